@@ -1,0 +1,1 @@
+"""Plain values, ports, config and errors. Imports nothing else of Brain's."""

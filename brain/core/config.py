@@ -1,0 +1,126 @@
+"""The settings in config.toml. Each has a default, and its description is its documentation."""
+
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, model_validator
+
+DEFAULT_MODEL = "unsloth/Qwen3-4B-Instruct-2507-GGUF"
+DEFAULT_MODEL_FILE = "Qwen3-4B-Instruct-2507-Q4_K_M.gguf"
+FALLBACK_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
+
+
+def _http_url(value: str) -> str:
+    parts = urlsplit(value)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("should be an address that starts with http:// or https://")
+    return value
+
+
+def _provider_name(value: object) -> object:
+    return value.strip().lower().replace("_", "-").replace(".", "-") if isinstance(value, str) else value
+
+
+Url = Annotated[str, AfterValidator(_http_url)]
+ProviderName = Annotated[Literal["llama-cpp", "ollama", "openai", "anthropic"], BeforeValidator(_provider_name)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True, allow_inf_nan=False)
+
+
+class SlackConfig(Section):
+    api_url: Url = Field("https://slack.com/api/", description="Slack's Web API, or a proxy or stand-in for it.")
+    working_emoji: str = Field("eyes", description="The reaction that shows that Brain is on a question.")
+    history_days: float = Field(365, ge=0, description="How far back to read on joining a channel.")
+    reread_days: float = Field(
+        7, ge=0, description="How far before an outage to look for new replies, edits and deletions."
+    )
+    ping_seconds: float = Field(5, gt=0, description="Four times this without a pong means a dead socket.")
+    timeout_seconds: float = Field(15, gt=0, description="How long to wait for one Web API call.")
+
+
+class ModelConfig(Section):
+    provider: ProviderName = Field("llama-cpp", description="`llama-cpp`, `ollama`, `openai` or `anthropic`.")
+    model: str = Field(
+        DEFAULT_MODEL,
+        min_length=1,
+        description="The server's name for it. For llama-cpp: a hub repository, a GGUF file or a checkpoint folder.",
+    )
+    file: str | None = Field(None, description="Which GGUF of the repository; its Q4_K_M if unset.")
+    url: Url | None = Field(None, description="The model server; the provider's usual address if unset.")
+    api_key: SecretStr | None = Field(None, description="If unset, `OPENAI_API_KEY` or `ANTHROPIC_API_KEY`, or none.")
+    context_tokens: int | None = Field(
+        None, ge=256, description="The window that prompts are fitted to: 4,096 if unset, 32,768 for Anthropic."
+    )
+    reply_tokens: int | None = Field(
+        None, ge=16, description="The longest reply: 768 for llama-cpp if unset, else what the window has room for."
+    )
+    small: bool | None = Field(
+        None, description="Check answers from memory more strictly. If unset, true for llama-cpp and Ollama."
+    )
+    parallel: int = Field(1, ge=1, le=64, description="Calls at once to a server. llama-cpp always runs one.")
+    timeout_seconds: float = Field(300, gt=0, description="How long a server may stay silent in a call.")
+    threads: int | None = Field(None, ge=1, description="llama-cpp: CPU threads; the cores allowed if unset.")
+    gpu_layers: int = Field(0, ge=-1, description="llama-cpp: layers on the GPU, -1 for all. Needs a GPU build.")
+
+    @model_validator(mode="after")
+    def _server_needs_a_model(self) -> Self:
+        if self.provider != "llama-cpp" and "model" not in self.model_fields_set:
+            raise ValueError(f'needs model = "…", the name that the {self.provider} server knows it by')
+        if self.provider == "llama-cpp" and self.url:
+            raise ValueError('has a url, so it needs provider = "ollama", "openai" or "anthropic"')
+        return self
+
+    @property
+    def window(self) -> int:
+        return self.context_tokens or (32_768 if self.provider == "anthropic" else 4096)
+
+    @property
+    def longest_reply(self) -> int:
+        return self.reply_tokens or (768 if self.provider == "llama-cpp" else min(self.window, 8192))
+
+    @property
+    def is_small(self) -> bool:
+        return self.provider in ("llama-cpp", "ollama") if self.small is None else self.small
+
+
+class EncoderConfig(Section):
+    model: str = Field(DEFAULT_ENCODER, min_length=1, description="A hub repository or folder, with tokenizer.json.")
+    file: str = Field("onnx/model_quantized.onnx", description="The ONNX file in it.")
+
+
+class ModelsConfig(Section):
+    main: ModelConfig = ModelConfig()
+    encoder: EncoderConfig = EncoderConfig()
+    triage: ModelConfig | None = None
+
+
+class TurnsConfig(Section):
+    thread_tokens: int = Field(600, ge=0, description="The most of a thread's earlier messages in a prompt.")
+    evidence_tokens: int = Field(400, ge=0, description="The most recalled evidence in a prompt.")
+    queue_limit: int = Field(200, ge=1, description="Questions that may wait; more are told that Brain is busy.")
+    queue_notice_seconds: float = Field(10, ge=0, description="After this long in the queue, the asker is told.")
+
+
+class TriageConfig(Section):
+    grace_seconds: float = Field(45, ge=0)
+
+
+class Config(Section):
+    name: str = Field("Brain", min_length=1, description="The name that Brain answers to.")
+    offline: bool = Field(False, description="Never pull a model; a missing one is an error.")
+    slack: SlackConfig = SlackConfig()
+    models: ModelsConfig = ModelsConfig()
+    turns: TurnsConfig = TurnsConfig()
+
+    # Part of the outside interface, so accepted; `without_effect` lets status say that nothing reads them.
+    triage: TriageConfig = TriageConfig()
+    operators: tuple[str, ...] = ()
+    mcp: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    agents: tuple[dict[str, Any], ...] = ()
+
+    def without_effect(self) -> list[str]:
+        unused = [key for key in ("triage", "operators", "mcp", "agents") if key in self.model_fields_set]
+        return unused + (["models.triage"] if self.models.triage else [])

@@ -1,0 +1,44 @@
+"""What a surface makes of an inbox row, in terms that the engine understands."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from brain.core.values import Message, MessageKey
+
+
+class Arrival(StrEnum):
+    LIVE = "live"  # delivered as it was posted, or as a retry of that
+    EDIT = "edit"
+    RECOVERED = "recovered"  # read back from history, and so perhaps missed
+    BACKGROUND = "background"  # fetched only to give another message its context
+
+
+@dataclass(frozen=True)
+class Address:
+    """Whom the author's own words name. Quoted and forwarded text names nobody."""
+
+    own_words: str = ""
+    mentions_brain: bool = False
+    mentions_others: bool = False
+
+
+@dataclass(frozen=True)
+class MessageSeen:
+    message: Message
+    address: Address
+    arrival: Arrival = Arrival.LIVE
+    answered: bool = False  # the surface shows a reply from Brain that this store knows nothing of
+
+
+@dataclass(frozen=True)
+class MessageDeleted:
+    key: MessageKey
+
+
+@dataclass(frozen=True)
+class Ignored:
+    reason: str
+    channel: str = ""
+
+
+Event = MessageSeen | MessageDeleted | Ignored

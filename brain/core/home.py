@@ -1,0 +1,130 @@
+"""Where one Brain keeps its things, and the tokens that it holds."""
+
+import fcntl
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import platformdirs
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from brain.core.errors import BrainError, ConfigError
+from brain.core.text import decode
+
+BOT_TOKEN, APP_TOKEN = "SLACK_BOT_TOKEN", "SLACK_APP_TOKEN"
+
+
+class Environment(BaseSettings):
+    model_config = SettingsConfigDict(env_ignore_empty=True, str_strip_whitespace=True)
+
+    brain_home: Path = platformdirs.user_data_path("brain")
+    brain_models: Path = platformdirs.user_cache_path("brain") / "models"
+    slack_bot_token: str = ""
+    slack_app_token: str = ""
+
+
+@dataclass(frozen=True)
+class SlackTokens:
+    bot: str = field(repr=False)
+    app: str = field(repr=False)
+
+    def __post_init__(self) -> None:
+        if self.bot.startswith("xapp-") and self.app.startswith("xoxb-"):
+            raise ConfigError(f"The two Slack tokens are swapped; {BOT_TOKEN} is the one that starts with xoxb-.")
+        for name, token, prefix in ((BOT_TOKEN, self.bot, "xoxb-"), (APP_TOKEN, self.app, "xapp-")):
+            if not token:
+                raise ConfigError(f"Slack needs two tokens and {name} is missing; set it, or run `brain init`.")
+            if not token.removeprefix("xoxe.").startswith(prefix) or not token.isascii() or len(token.split()) > 1:
+                raise ConfigError(f"{name} should be one word that starts with {prefix}; copy the token again.")
+
+
+@dataclass(frozen=True)
+class Home:
+    path: Path
+    models: Path
+
+    @classmethod
+    def from_environment(cls) -> "Home":
+        environment = Environment()
+        return cls(environment.brain_home.expanduser().absolute(), environment.brain_models.expanduser().absolute())
+
+    @property
+    def config(self) -> Path:
+        return self.path / "config.toml"
+
+    @property
+    def database(self) -> Path:
+        return self.path / "brain.db"
+
+    @property
+    def secrets(self) -> Path:
+        return self.path / "secrets.env"
+
+    @property
+    def socket(self) -> Path:
+        return self.path / "control.sock"
+
+    @property
+    def log(self) -> Path:
+        return self.path / "brain.log"
+
+    def for_demo(self) -> "Home":
+        return Home(self.path / "demo", self.models)
+
+    def create(self) -> None:
+        try:
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise ConfigError(
+                f"Could not create {self.path} ({error.strerror}); set BRAIN_HOME to a folder that you can write to."
+            ) from error
+
+    def slack_tokens(self) -> SlackTokens | None:
+        """The environment's tokens beat the stored ones. None means that Slack is off."""
+        environment, stored = Environment(), self._stored_secrets()
+        bot = environment.slack_bot_token or stored.get(BOT_TOKEN, "")
+        app = environment.slack_app_token or stored.get(APP_TOKEN, "")
+        return SlackTokens(bot, app) if bot or app else None
+
+    def store_slack_tokens(self, tokens: SlackTokens) -> None:
+        self.create()
+        secrets = self._stored_secrets() | {BOT_TOKEN: tokens.bot, APP_TOKEN: tokens.app}
+        write_atomically(self.secrets, "".join(f"{name}={value}\n" for name, value in secrets.items()))
+
+    @contextmanager
+    def service_lock(self) -> Iterator[None]:
+        """Held for a service's life. The kernel lets go of it however the process ends."""
+        self.create()
+        with (self.path / "service.lock").open("a+") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                lock.seek(0)
+                raise BrainError(
+                    f"Brain is already running on {self.path} (process {lock.read().strip() or 'unknown'}); "
+                    "use `brain attach` to watch it, or stop it first."
+                ) from None
+            lock.truncate(0)
+            lock.write(str(os.getpid()))
+            lock.flush()
+            yield
+
+    def _stored_secrets(self) -> dict[str, str]:
+        if not self.secrets.is_file():
+            return {}
+        lines = (line.strip().removeprefix("export ") for line in decode(self.secrets.read_bytes()).splitlines())
+        pairs = (line.partition("=") for line in lines if "=" in line and not line.startswith("#"))
+        return {name.strip().upper(): value.strip().strip("\"'") for name, _, value in pairs}
+
+
+def write_atomically(path: Path, text: str, mode: int = 0o600) -> None:
+    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    with os.fdopen(descriptor, "w", encoding="utf-8") as file:
+        os.fchmod(descriptor, mode)
+        file.write(text)
+        file.flush()
+        os.fsync(descriptor)
+    Path(temporary).replace(path)

@@ -1,0 +1,77 @@
+"""The seams between the engine and what surrounds it."""
+
+from collections.abc import Awaitable, Callable, Collection, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, Protocol
+
+from brain.core.events import Event
+from brain.core.values import Message, MessageKey, Reply
+
+Payload = dict[str, Any]
+
+
+class Action(StrEnum):
+    POST = "post"
+    DELETE = "delete"
+    SHOW_WORKING = "show_working"
+    CLEAR_WORKING = "clear_working"
+
+
+@dataclass(frozen=True)
+class Outgoing:
+    """One row of the outbox."""
+
+    id: str  # opaque and unique; travels with a post so that it can be found again
+    action: Action
+    channel: str
+    thread_ts: str
+    body: Payload
+    created_at: float
+
+
+class Surface(Protocol):
+    """A place where people talk. Its writes raise `Refused`, `TryLater` or `OutcomeUnknown`."""
+
+    name: str
+
+    @property
+    def ready(self) -> bool:
+        """Until it is, its rows wait in the store."""
+
+    async def interpret(self, payload: Payload) -> Sequence[Event]:
+        """Read one of this surface's inbox rows, keeping its rooms and people current on the way."""
+
+    async def verify(self, channels: Collection[str]) -> set[str]:
+        """Bring these rooms' flags and members up to date. Returns those for which that worked."""
+
+    def render(self, reply: Reply) -> list[Payload]:
+        """The bodies of the posts that carry a reply, in order."""
+
+    async def post(self, outgoing: Outgoing) -> Message: ...
+
+    async def find_post(self, outgoing: Outgoing) -> Message | None:
+        """The post, if an earlier try got through."""
+
+    async def delete(self, key: MessageKey) -> None: ...
+
+    async def set_working(self, key: MessageKey, thread_ts: str, working: bool) -> None: ...
+
+
+class Scheduler(Protocol):
+    def every(self, seconds: float, job: Callable[[], Awaitable[None]]) -> None: ...
+
+
+@dataclass(frozen=True)
+class Progress:
+    what: str  # empty once the work is over
+    done: float = 0
+    total: float | None = None
+    unit: str = ""  # "bytes", or a plural noun
+
+
+OnProgress = Callable[[Progress], None]
+
+
+def no_progress(_: Progress) -> None:
+    pass

@@ -1,0 +1,63 @@
+"""Text from outside is data: it carries no secret in, and no terminal control."""
+
+import re
+
+MAX_MESSAGE_CHARS = 100_000
+
+# No pattern may run over a quote mark, so that they are safe on serialised JSON too.
+_SECRETS = re.compile(
+    r"xox[a-z](?:\.xox[a-z])?-[A-Za-z0-9%-]{8,}"
+    r"|xapp-[A-Za-z0-9-]{8,}"
+    r"|(?<![A-Za-z0-9-])sk-[A-Za-z0-9_-]{20,}"
+    r"|gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}"
+    r"|AKIA[0-9A-Z]{16}"
+    r"|(?<=hooks\.slack\.com/services/)[A-Za-z0-9/]{10,}"
+    r'|-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[^"]{0,8000}?-----END [A-Z ]{0,20}PRIVATE KEY-----'
+)
+_ESCAPE_SEQUENCES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]{0,2000}(?:\x07|\x1b\\))")
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
+
+
+def redact(text: str) -> str:
+    return _SECRETS.sub("[secret]", text)
+
+
+def clean(text: str) -> str:
+    """Safe to store, to print and to put in a prompt."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return redact(_CONTROLS.sub("", _ESCAPE_SEQUENCES.sub("", text)))
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def shorten(text: str, limit: int) -> str:
+    if len(text) <= limit:
+        return text
+    head = text[: limit - 1]
+    space = head.rfind(" ")
+    return (head[:space] if space > limit // 2 else head).rstrip() + "…"
+
+
+def decode(data: bytes) -> str:
+    """A file as editors really save it: UTF-8, or UTF-16 with its mark, or else Windows-1252."""
+    if data[:2] in (b"\xff\xfe", b"\xfe\xff"):
+        return data.decode("utf-16", errors="replace")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return data.decode("cp1252", errors="replace")
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def amount(done: float, total: float | None, unit: str) -> str:
+    if not total:
+        return ""
+    counted = (
+        f"{done / 1e6:,.1f} of {total / 1e6:,.1f} MB" if unit == "bytes" else f"{done:,.0f} of {total:,.0f} {unit}"
+    )
+    return f"{done / total:.0%} ({counted})"

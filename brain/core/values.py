@@ -1,0 +1,100 @@
+"""The things that Brain talks about."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+SLACK = "slack"
+CHAT = "chat"
+
+
+class RoomKind(StrEnum):
+    PUBLIC = "public"
+    PRIVATE = "private"
+    GROUP_DM = "group_dm"
+    DM = "dm"
+    UNKNOWN = "unknown"
+
+
+class Standing(StrEnum):
+    MEMBER = "member"
+    GUEST = "guest"
+    OUTSIDER = "outsider"
+
+
+class MessageClass(StrEnum):
+    EXPLICIT = "explicit"
+    PASSIVE = "passive"
+    CONTEXT = "context"
+    IGNORED = "ignored"
+
+
+@dataclass(frozen=True)
+class Room:
+    id: str
+    name: str
+    kind: RoomKind
+    surface: str = SLACK
+    shared: bool = False  # with another organisation, now or soon
+    archived: bool = False
+    joined: bool = False  # Brain is in it
+
+    @property
+    def label(self) -> str:
+        if self.kind is RoomKind.DM:
+            return "DM"
+        return "group DM" if self.kind is RoomKind.GROUP_DM else f"#{self.name or self.id}"
+
+
+@dataclass(frozen=True)
+class Person:
+    id: str
+    name: str
+    standing: Standing = Standing.MEMBER
+    is_bot: bool = False
+    deactivated: bool = False
+
+
+class MessageKey(NamedTuple):
+    channel: str
+    ts: str
+
+
+@dataclass(frozen=True)
+class Message:
+    channel: str
+    ts: str
+    user: str
+    author: str
+    text: str
+    thread_ts: str | None = None  # None at the top level, for a thread's root too
+    edited_at: float = 0.0
+    from_bot: bool = False
+    own: bool = False
+    to_brain: bool = False
+
+    @property
+    def key(self) -> MessageKey:
+        return MessageKey(self.channel, self.ts)
+
+    @property
+    def root_ts(self) -> str:
+        return self.thread_ts or self.ts
+
+    @property
+    def at(self) -> float:
+        return float(self.ts)
+
+
+@dataclass(frozen=True)
+class Source:
+    """A message that a reply rests on."""
+
+    message: Message
+    room: Room
+
+
+@dataclass(frozen=True)
+class Reply:
+    markdown: str
+    sources: tuple[Source, ...] = ()
