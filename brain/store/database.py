@@ -1,0 +1,126 @@
+"""One SQLite file: a single writer, and readers that never wait for it."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import aiosqlite
+import pysqlite3  # the standard module cannot load extensions in every Python
+import sqlite_vec
+
+from brain.core.errors import StoreError
+
+Row = Any
+Values = Sequence[Any] | dict[str, Any]
+
+_READERS = 3
+_LOCK_PATIENCE_SECONDS = 60
+
+
+class Database:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._connections: list[aiosqlite.Connection] = []
+        self._readers: asyncio.LifoQueue[aiosqlite.Connection] = asyncio.LifoQueue()
+        self._write_lock = asyncio.Lock()
+        self._writing: asyncio.Task[Any] | None = None
+        self._on_commit: list[Callable[[], None]] = []
+
+    async def open(self) -> None:
+        with self._explaining():
+            if not self.path.exists():
+                os.close(os.open(self.path, os.O_CREAT | os.O_WRONLY, 0o600))
+            for _ in range(1 + _READERS):
+                self._connections.append(await aiosqlite.Connection(self._connect, 64))
+        self._writer, *readers = self._connections
+        for reader in readers:
+            self._readers.put_nowait(reader)
+
+    async def close(self) -> None:
+        while self._connections:
+            await self._connections.pop().close()
+
+    @asynccontextmanager
+    async def transaction(self) -> AsyncIterator[None]:
+        """This task's statements commit together, and its reads see them. Nested uses join the outermost."""
+        if self._writing is asyncio.current_task():
+            yield
+            return
+        async with self._write_lock:
+            self._writing = asyncio.current_task()
+            try:
+                await self._run(self._writer, "BEGIN IMMEDIATE")
+                yield
+                await self._run(self._writer, "COMMIT")
+            except BaseException:
+                # Queued behind whatever was cancelled, so it runs before the next transaction begins.
+                with suppress(pysqlite3.Error):
+                    await self._writer.rollback()
+                raise
+            finally:
+                self._writing, callbacks, self._on_commit = None, self._on_commit, []
+        for callback in callbacks:
+            callback()
+
+    def on_commit(self, callback: Callable[[], None]) -> None:
+        self._on_commit.append(callback)
+
+    async def write(self, sql: str, values: Values = ()) -> list[Row]:
+        """Returns the rows of a RETURNING clause."""
+        async with self.transaction():
+            return await self._run(self._writer, sql, values)
+
+    async def write_many(self, sql: str, values: Iterable[Values]) -> int:
+        async with self.transaction():
+            with self._explaining():
+                return (await self._writer.executemany(sql, values)).rowcount
+
+    async def read(self, sql: str, values: Values = ()) -> list[Row]:
+        if self._writing is asyncio.current_task():
+            return await self._run(self._writer, sql, values)
+        reader = await self._readers.get()
+        try:
+            return await self._run(reader, sql, values)
+        finally:
+            self._readers.put_nowait(reader)
+
+    async def read_value(self, sql: str, values: Values = ()) -> Any:
+        rows = await self.read(sql, values)
+        return rows[0][0] if rows else None
+
+    async def _run(self, connection: aiosqlite.Connection, sql: str, values: Values = ()) -> list[Row]:
+        with self._explaining():
+            return list(await connection.execute_fetchall(sql, values))
+
+    def _connect(self) -> Any:
+        connection = pysqlite3.connect(str(self.path), timeout=_LOCK_PATIENCE_SECONDS, isolation_level=None)
+        connection.row_factory = pysqlite3.Row
+        connection.enable_load_extension(True)
+        sqlite_vec.load(connection)
+        connection.enable_load_extension(False)
+        # FULL, because Slack never sends an acknowledged event again, even after a power cut.
+        for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON", "secure_delete = FAST"):
+            connection.execute(f"PRAGMA {pragma}").fetchall()
+        return connection
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except (pysqlite3.DatabaseError, OSError) as error:
+            for sign, advice in (
+                ("locked", "another program holds its write lock; close that program"),
+                ("full", "the disk is full; free some space"),
+                ("not a database", "it is not a SQLite file; move it away, or set BRAIN_HOME elsewhere"),
+                ("malformed", "it is damaged; restore a backup"),
+                ("I/O", "the disk failed; check the disk and its free space"),
+                ("readonly", "it is read-only; check its permissions"),
+                ("unable to open", "it cannot be opened; check its permissions"),
+                ("Errno", "it cannot be created; check the folder's permissions"),
+            ):
+                if sign in str(error):
+                    raise StoreError(f"Could not use {self.path}, as {advice}.") from error
+            raise

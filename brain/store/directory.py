@@ -1,0 +1,143 @@
+"""Rooms, people and who is in which: the present state that an audience is worked out from."""
+
+import json
+from collections.abc import Collection, Iterable
+from dataclasses import astuple
+
+from brain.core.audience import Audience, audience_of
+from brain.core.values import Person, Room, RoomKind, Standing
+from brain.store.database import Database, Row
+
+
+class Directory:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    async def audience(self, channel: str, asker: str | None = None) -> Audience:
+        """What a reply in this room may draw on now. The asker reads it, whatever the member list says."""
+        room = await self.room(channel)
+        members = await self.members(channel)
+        readers = None if members is None else await self._readers(members | ({asker} if asker else set()))
+        theirs = await self.rooms_of(readers[0].id) if readers and len(readers) == 1 else set()
+        return audience_of(room, readers, await self.rooms(), theirs)
+
+    async def audience_of_dm(self, person: Person) -> Audience:
+        """The same for a person's DM with Brain, whether or not they have opened one."""
+        theirs, rooms = await self.rooms_of(person.id), await self.rooms()
+        own_dm = next((r for r in rooms if r.kind is RoomKind.DM and r.joined and r.id in theirs), None)
+        return audience_of(own_dm or Room("", "", RoomKind.DM), [person], rooms, theirs)
+
+    async def room(self, channel: str) -> Room:
+        return await self.known_room(channel) or Room(channel, "", RoomKind.UNKNOWN)
+
+    async def known_room(self, channel: str) -> Room | None:
+        rows = await self._db.read("SELECT * FROM rooms WHERE id = ?", (channel,))
+        return _room(rows[0]) if rows else None
+
+    async def rooms(self) -> list[Room]:
+        return [_room(row) for row in await self._db.read("SELECT * FROM rooms ORDER BY name")]
+
+    async def save_rooms(self, rooms: Iterable[Room], *, live: bool = True) -> None:
+        await self._db.write_many(
+            """INSERT INTO rooms (id, name, kind, surface, shared, archived, joined, live)
+               VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+               ON CONFLICT (id) DO UPDATE SET
+                   name = excluded.name, kind = excluded.kind, surface = excluded.surface, shared = excluded.shared,
+                   archived = excluded.archived, joined = excluded.joined, live = excluded.live
+               WHERE excluded.live OR NOT rooms.live""",
+            [(*astuple(room), live) for room in rooms],
+        )
+
+    async def change_room_id(self, old: str, new: str) -> None:
+        async with self._db.transaction():
+            for table in ("messages", "deletions", "turns", "outbox", "journal"):
+                await self._db.write(f"UPDATE OR IGNORE {table} SET channel = ? WHERE channel = ?", (new, old))
+            await self._db.write("UPDATE OR IGNORE rooms SET id = ? WHERE id = ?", (new, old))
+            await self._db.write(
+                """DELETE FROM messages WHERE channel = :old
+                   OR (channel = :new AND ts IN (SELECT ts FROM deletions WHERE channel = :new))""",
+                {"old": old, "new": new},
+            )
+            await self._db.write("DELETE FROM rooms WHERE id = ?", (old,))
+
+    async def members(self, channel: str) -> set[str] | None:
+        rows = await self._db.read(
+            "SELECT person FROM rooms LEFT JOIN members ON channel = id WHERE id = ? AND members_known", (channel,)
+        )
+        return {row[0] for row in rows if row[0]} if rows else None
+
+    async def set_members(self, channel: str, members: Collection[str] | None, *, live: bool = True) -> None:
+        """None says that they are not known."""
+        async with self._db.transaction():
+            if await self._db.write(
+                "UPDATE rooms SET members_known = ? WHERE id = ? AND (? OR NOT live) RETURNING 1",
+                (members is not None, channel, live),
+            ):
+                await self._db.write("DELETE FROM members WHERE channel = ?", (channel,))
+                await self._db.write(
+                    "INSERT OR IGNORE INTO members SELECT ?, value FROM json_each(?)",
+                    (channel, json.dumps(list(members or ()))),
+                )
+
+    async def add_member(self, channel: str, person: str) -> None:
+        await self._db.write("INSERT OR IGNORE INTO members SELECT id, ? FROM rooms WHERE id = ?", (person, channel))
+
+    async def remove_member(self, channel: str, person: str) -> None:
+        await self._db.write("DELETE FROM members WHERE channel = ? AND person = ?", (channel, person))
+
+    async def rooms_of(self, person: str) -> set[str]:
+        return {row[0] for row in await self._db.read("SELECT channel FROM members WHERE person = ?", (person,))}
+
+    async def people(self, ids: Collection[str]) -> dict[str, Person]:
+        rows = await self._db.read(
+            "SELECT * FROM people WHERE id IN (SELECT value FROM json_each(?))", (json.dumps(list(ids)),)
+        )
+        return {row["id"]: _person(row) for row in rows}
+
+    async def people_called(self, name: str) -> list[Person]:
+        rows = await self._db.read("SELECT * FROM people WHERE id = ?", (name.upper(),))
+        rows = rows or await self._db.read("SELECT * FROM people WHERE id = ?1 OR name = ?1 COLLATE NOCASE", (name,))
+        return [_person(row) for row in rows]
+
+    async def save_people(self, people: Iterable[Person], *, live: bool = True) -> None:
+        await self._db.write_many(
+            """INSERT INTO people VALUES (?, ?, ?, ?, ?, ?)
+               ON CONFLICT (id) DO UPDATE SET
+                   name = excluded.name, standing = excluded.standing, is_bot = excluded.is_bot,
+                   deactivated = excluded.deactivated, live = excluded.live
+               WHERE excluded.live OR NOT people.live""",
+            [(*astuple(person), live) for person in people],
+        )
+
+    async def joined_at(self, channel: str) -> float | None:
+        at: float | None = await self._db.read_value("SELECT joined_at FROM rooms WHERE id = ?", (channel,))
+        return at
+
+    async def note_joining(self, channel: str, at: float) -> None:
+        """Until a room's history has been read, the latest estimate of when Brain first joined it wins."""
+        await self._db.write(
+            "UPDATE rooms SET joined_at = max(?, coalesce(joined_at, 0)) WHERE id = ? AND read_to IS NULL",
+            (at, channel),
+        )
+
+    async def read_to(self, channel: str) -> float | None:
+        at: float | None = await self._db.read_value("SELECT read_to FROM rooms WHERE id = ?", (channel,))
+        return at
+
+    async def set_read_to(self, channel: str, at: float) -> None:
+        await self._db.write("UPDATE rooms SET read_to = ? WHERE id = ?", (at, channel))
+
+    async def _readers(self, ids: set[str]) -> list[Person]:
+        """Someone unknown counts as an outsider. The workspace's own bots and those who have gone do not count."""
+        known = await self.people(ids)
+        everyone = (known.get(id_) or Person(id_, id_, Standing.OUTSIDER) for id_ in ids)
+        return [p for p in everyone if not p.deactivated and not (p.is_bot and p.standing is Standing.MEMBER)]
+
+
+def _room(row: Row) -> Room:
+    flags = (bool(row[flag]) for flag in ("shared", "archived", "joined"))
+    return Room(row["id"], row["name"], RoomKind(row["kind"]), row["surface"], *flags)
+
+
+def _person(row: Row) -> Person:
+    return Person(row["id"], row["name"], Standing(row["standing"]), bool(row["is_bot"]), bool(row["deactivated"]))

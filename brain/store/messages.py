@@ -1,0 +1,137 @@
+"""What was said. Every read of text takes an audience."""
+
+import json
+from collections.abc import Sequence
+from enum import Enum, auto
+
+from brain.core.audience import Audience
+from brain.core.tasks import Bell
+from brain.core.text import MAX_MESSAGE_CHARS, clean, one_line
+from brain.core.values import Message, MessageKey
+from brain.store.database import Database, Row
+
+_SAVE = """
+INSERT INTO messages (channel, ts, at, thread_ts, user, author, text, edited_at, from_bot, own, to_brain)
+SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11
+WHERE NOT EXISTS (SELECT 1 FROM deletions WHERE channel = ?1 AND ts = ?2)
+ON CONFLICT (channel, ts) DO UPDATE SET
+    text = excluded.text, edited_at = excluded.edited_at, to_brain = to_brain OR excluded.to_brain
+WHERE excluded.edited_at > edited_at
+"""
+
+
+class Saved(Enum):
+    NEW = auto()
+    EDITED = auto()
+    SAME = auto()
+    DELETED = auto()
+
+
+class Messages:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self.changed = Bell()
+
+    async def save(self, message: Message) -> Saved:
+        """Copies may come in any order and any number: the newest edit wins, and a deletion beats them all."""
+        async with self._db.transaction():
+            await self._db.write("INSERT OR IGNORE INTO rooms (id) VALUES (?)", (message.channel,))
+            before = await self._db.read_value("SELECT text FROM messages WHERE channel = ? AND ts = ?", message.key)
+            written = await self._db.write(f"{_SAVE} RETURNING text", _values(message))
+            self._db.on_commit(self.changed.ring)
+        if before is None:
+            return Saved.NEW if written else Saved.DELETED
+        return Saved.EDITED if written and written[0][0] != before else Saved.SAME
+
+    async def save_many(self, messages: Sequence[Message]) -> int:
+        """Returns how many were new or edited."""
+        async with self._db.transaction():
+            await self._db.write_many("INSERT OR IGNORE INTO rooms (id) VALUES (?)", {(m.channel,) for m in messages})
+            return await self._db.write_many(_SAVE, map(_values, messages))
+
+    async def delete(self, key: MessageKey) -> bool:
+        async with self._db.transaction():
+            await self._db.write("INSERT OR IGNORE INTO deletions VALUES (?, ?)", key)
+            self._db.on_commit(self.changed.ring)
+            return bool(await self._db.write("DELETE FROM messages WHERE channel = ? AND ts = ? RETURNING 1", key))
+
+    async def delete_room(self, channel: str) -> None:
+        async with self._db.transaction():
+            await self._db.write(
+                "INSERT OR IGNORE INTO deletions SELECT channel, ts FROM messages WHERE channel = ?", (channel,)
+            )
+            await self._db.write("DELETE FROM messages WHERE channel = ?", (channel,))
+            self._db.on_commit(self.changed.ring)
+
+    async def get(self, audience: Audience, key: MessageKey) -> Message | None:
+        found = await self._select(audience, key.channel, "ts = ?", (key.ts,))
+        return found[0] if found else None
+
+    async def thread(
+        self, audience: Audience, root: MessageKey, *, before: float = float("inf"), limit: int = 200
+    ) -> list[Message]:
+        """The root if it is kept, then its last replies, oldest first."""
+        first = await self._select(audience, root.channel, "ts = ? AND at < ?", (root.ts, before))
+        replies = await self._select(
+            audience, root.channel, "thread_ts = ? AND at < ? ORDER BY at DESC LIMIT ?", (root.ts, before, limit)
+        )
+        return first + replies[::-1]
+
+    async def latest(
+        self, audience: Audience, channel: str, *, before: float = float("inf"), limit: int = 50
+    ) -> list[Message]:
+        """A room's last top-level messages, oldest first."""
+        condition = "thread_ts IS NULL AND at < ? ORDER BY at DESC LIMIT ?"
+        return (await self._select(audience, channel, condition, (before, limit)))[::-1]
+
+    async def after(self, audience: Audience, message: Message, *, limit: int, in_thread: bool) -> list[Message]:
+        """What came next: in the message's thread, or else at the top level."""
+        condition = "thread_ts IS ? AND at > ? ORDER BY at LIMIT ?"
+        thread_ts = message.root_ts if in_thread else None
+        return await self._select(audience, message.channel, condition, (thread_ts, message.at, limit))
+
+    async def is_known(self, key: MessageKey) -> bool:
+        """Kept, or known to have been deleted."""
+        where = "WHERE channel = ?1 AND ts = ?2"
+        return bool(await self._db.read(f"SELECT 1 FROM messages {where} UNION SELECT 1 FROM deletions {where}", key))
+
+    async def timestamps(self, channel: str, thread_ts: str | None, since: float = 0) -> set[str]:
+        rows = await self._db.read(
+            "SELECT ts FROM messages WHERE channel = ? AND thread_ts IS ? AND at >= ?", (channel, thread_ts, since)
+        )
+        return {row[0] for row in rows}
+
+    async def threads_active_since(self, channel: str, since: float) -> set[str]:
+        rows = await self._db.read(
+            "SELECT DISTINCT thread_ts FROM messages WHERE channel = ? AND thread_ts NOT NULL AND at >= ?",
+            (channel, since),
+        )
+        return {row[0] for row in rows}
+
+    async def count(self) -> int:
+        return int(await self._db.read_value("SELECT count(*) FROM messages"))
+
+    async def _select(
+        self, audience: Audience, channel: str, condition: str, values: tuple[object, ...]
+    ) -> list[Message]:
+        if not audience.may_read(channel):
+            return []
+        rows = await self._db.read(f"SELECT * FROM messages WHERE channel = ? AND {condition}", (channel, *values))
+        return [message_from(row) for row in rows]
+
+
+def readable_rooms(audience: Audience) -> str:
+    """For `json_each`."""
+    return json.dumps(sorted(audience.rooms))
+
+
+def message_from(row: Row) -> Message:
+    flags = (bool(row[flag]) for flag in ("from_bot", "own", "to_brain"))
+    return Message(
+        row["channel"], row["ts"], row["user"], row["author"], row["text"], row["thread_ts"], row["edited_at"], *flags
+    )
+
+
+def _values(m: Message) -> tuple[object, ...]:
+    author, text = one_line(clean(m.author)), clean(m.text)[:MAX_MESSAGE_CHARS]
+    return (m.channel, m.ts, m.at, m.thread_ts, m.user, author, text, m.edited_at, m.from_bot, m.own, m.to_brain)

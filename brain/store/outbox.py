@@ -1,0 +1,136 @@
+"""Everything that Brain says or shows is a row here first. The rows of one lane go out in order."""
+
+import json
+import uuid
+from collections.abc import Collection
+from dataclasses import dataclass
+from enum import StrEnum
+
+from brain.core.clock import Clock
+from brain.core.ports import Action, Outgoing, Payload
+from brain.core.tasks import Bell
+from brain.core.values import MessageKey
+from brain.store.database import Database, Row
+from brain.store.turns import Turn
+
+_UNFINISHED = "state IN ('pending', 'in_doubt')"
+
+
+class Purpose(StrEnum):
+    REPLY = "reply"
+    NOTICE = "notice"
+    SIGNAL = "signal"
+
+
+class SendState(StrEnum):
+    PENDING = "pending"
+    IN_DOUBT = "in_doubt"  # a try has begun, and may have got through
+    SENT = "sent"
+    FAILED = "failed"
+    DROPPED = "dropped"
+
+
+@dataclass(frozen=True)
+class Queued:
+    outgoing: Outgoing
+    turn_id: int
+    purpose: Purpose
+    surface: str
+    lane: str
+    state: SendState
+    attempts: int
+    not_before: float
+    posted_ts: str | None
+
+
+class Outbox:
+    def __init__(self, db: Database, clock: Clock) -> None:
+        self._db = db
+        self._clock = clock
+        self.changed = Bell()
+
+    async def add(self, turn: Turn, purpose: Purpose, action: Action, body: Payload) -> None:
+        channel, now = turn.question.channel, self._clock.now()
+        # Signals have a lane of their own, so that a held-up reaction never delays a reply.
+        lane = f"signal/{turn.id}" if purpose is Purpose.SIGNAL else f"{channel}/{turn.thread_ts}"
+        async with self._db.transaction():
+            await self._db.write(
+                """INSERT INTO outbox (id, turn, purpose, surface, lane, action, channel, thread_ts, body, created_at)
+                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+                (
+                    uuid.uuid4().hex,
+                    turn.id,
+                    purpose,
+                    turn.surface,
+                    lane,
+                    action,
+                    channel,
+                    turn.thread_ts,
+                    json.dumps(body),
+                    now,
+                ),
+            )
+            self._db.on_commit(self.changed.ring)
+
+    async def heads(self, surfaces: Collection[str]) -> list[Queued]:
+        """The first unfinished row of each lane."""
+        rows = await self._db.read(
+            f"""SELECT * FROM outbox WHERE seq IN (SELECT min(seq) FROM outbox WHERE {_UNFINISHED} GROUP BY lane)
+                AND surface IN (SELECT value FROM json_each(?)) ORDER BY seq""",
+            (json.dumps(list(surfaces)),),
+        )
+        return [_queued(row) for row in rows]
+
+    async def posts_of(self, turn_id: int, purpose: Purpose) -> list[Queued]:
+        rows = await self._db.read(
+            "SELECT * FROM outbox WHERE turn = ? AND purpose = ? AND action = 'post' ORDER BY seq", (turn_id, purpose)
+        )
+        return [_queued(row) for row in rows]
+
+    async def posted_in(self, root: MessageKey) -> set[str]:
+        """The ids and timestamps of this store's posts in a thread."""
+        rows = await self._db.read("SELECT id, posted_ts FROM outbox WHERE channel = ? AND thread_ts = ?", root)
+        return {value for row in rows for value in row if value}
+
+    async def hold(self, queued: Queued, state: SendState, seconds: float, *, attempted: bool = False) -> bool:
+        """False if the row has been dropped meanwhile."""
+        return bool(
+            await self._db.write(
+                f"""UPDATE outbox SET state = ?, not_before = ?, attempts = attempts + ?
+                    WHERE id = ? AND {_UNFINISHED} RETURNING 1""",
+                (state, self._clock.now() + seconds, attempted, queued.outgoing.id),
+            )
+        )
+
+    async def finish(self, queued: Queued, state: SendState, posted_ts: str | None = None) -> None:
+        await self._db.write(
+            "UPDATE outbox SET state = ?, posted_ts = ?, body = '{}' WHERE id = ?",
+            (state, posted_ts, queued.outgoing.id),
+        )
+
+    async def drop_pending(self, turn_id: int, purpose: Purpose) -> None:
+        await self._db.write(
+            """UPDATE outbox SET state = 'dropped', body = '{}'
+               WHERE turn = ? AND purpose = ? AND action = 'post' AND state = 'pending'""",
+            (turn_id, purpose),
+        )
+
+    async def size(self) -> int:
+        return int(await self._db.read_value(f"SELECT count(*) FROM outbox WHERE {_UNFINISHED}"))
+
+
+def _queued(row: Row) -> Queued:
+    outgoing = Outgoing(
+        row["id"], Action(row["action"]), row["channel"], row["thread_ts"], json.loads(row["body"]), row["created_at"]
+    )
+    return Queued(
+        outgoing,
+        row["turn"],
+        Purpose(row["purpose"]),
+        row["surface"],
+        row["lane"],
+        SendState(row["state"]),
+        row["attempts"],
+        row["not_before"],
+        row["posted_ts"],
+    )

@@ -1,0 +1,42 @@
+"""The store's parts, over one open database."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from brain.core.clock import Clock
+from brain.store.database import Database
+from brain.store.directory import Directory
+from brain.store.inbox import Inbox
+from brain.store.index import SearchIndex
+from brain.store.journal import Journal
+from brain.store.messages import Messages
+from brain.store.migrations import migrate
+from brain.store.outbox import Outbox
+from brain.store.state import State
+from brain.store.turns import Turns
+
+
+class Store:
+    def __init__(self, db: Database, clock: Clock) -> None:
+        self.db = db
+        self.transaction = db.transaction
+        self.state = State(db)
+        self.directory = Directory(db)
+        self.messages = Messages(db)
+        self.index = SearchIndex(db, self.state)
+        self.inbox = Inbox(db)
+        self.turns = Turns(db, clock)
+        self.outbox = Outbox(db, clock)
+        self.journal = Journal(db, clock)
+
+
+@asynccontextmanager
+async def open_store(path: Path, clock: Clock) -> AsyncIterator[Store]:
+    db = Database(path)
+    try:
+        await db.open()
+        await migrate(db)
+        yield Store(db, clock)
+    finally:
+        await db.close()

@@ -1,0 +1,105 @@
+"""One row for each question put to Brain. Its unique key is why none is answered twice."""
+
+import json
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from brain.core.clock import Clock
+from brain.core.tasks import Bell
+from brain.core.values import Message, MessageKey
+from brain.store.database import Database, Row
+
+
+class TurnState(StrEnum):
+    OPEN = "open"
+    ANSWERED = "answered"
+    FAILED = "failed"
+    SILENT = "silent"
+    WITHDRAWN = "withdrawn"
+    SKIPPED = "skipped"
+
+
+@dataclass(frozen=True)
+class Turn:
+    id: int
+    surface: str
+    question: MessageKey
+    thread_ts: str
+    user: str
+    optional: bool  # only inferred to be for Brain, so silence is a fair outcome
+
+
+@dataclass(frozen=True)
+class Read:
+    """A message, in the version that a turn saw."""
+
+    key: MessageKey
+    fingerprint: int
+
+
+class Turns:
+    def __init__(self, db: Database, clock: Clock) -> None:
+        self._db = db
+        self._clock = clock
+        self.changed = Bell()
+
+    async def create(
+        self, surface: str, question: Message, *, optional: bool = False, state: TurnState = TurnState.OPEN
+    ) -> Turn | None:
+        """None if the question has a turn already."""
+        async with self._db.transaction():
+            rows = await self._db.write(
+                """INSERT OR IGNORE INTO turns (surface, channel, ts, thread_ts, user, optional, state, created_at)
+                   VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING *""",
+                (surface, *question.key, question.root_ts, question.user, optional, state, self._clock.now()),
+            )
+            await self._db.write("UPDATE messages SET to_brain = 1 WHERE channel = ? AND ts = ?", question.key)
+            self._db.on_commit(self.changed.ring)
+        return _turn(rows[0]) if rows else None
+
+    async def get(self, turn_id: int) -> Turn:
+        return _turn((await self._db.read("SELECT * FROM turns WHERE id = ?", (turn_id,)))[0])
+
+    async def open(self) -> list[Turn]:
+        return [_turn(row) for row in await self._db.read("SELECT * FROM turns WHERE state = 'open' ORDER BY id")]
+
+    async def count_start(self, turn: Turn, by: int = 1) -> int:
+        rows = await self._db.write("UPDATE turns SET starts = starts + ? WHERE id = ? RETURNING starts", (by, turn.id))
+        return int(rows[0][0])
+
+    async def finish(
+        self, turn: Turn, state: TurnState, reads: Collection[Read] = (), sources: Sequence[MessageKey] = ()
+    ) -> bool:
+        """False if something else has ended it first."""
+        listed = json.dumps([[*read.key, read.fingerprint] for read in reads])
+        async with self._db.transaction():
+            self._db.on_commit(self.changed.ring)
+            return bool(
+                await self._db.write(
+                    "UPDATE turns SET state = ?, reads = ?, sources = ? WHERE id = ? AND state = 'open' RETURNING 1",
+                    (state, listed, json.dumps(sources), turn.id),
+                )
+            )
+
+    async def reopen(self, turn: Turn) -> None:
+        async with self._db.transaction():
+            await self._db.write("UPDATE turns SET state = 'open', reads = '[]' WHERE id = ?", (turn.id,))
+            self._db.on_commit(self.changed.ring)
+
+    async def reads(self, turn: Turn) -> list[Read]:
+        listed = json.loads(await self._db.read_value("SELECT reads FROM turns WHERE id = ?", (turn.id,)))
+        return [Read(MessageKey(channel, ts), fingerprint) for channel, ts, fingerprint in listed]
+
+    async def sources_of_post(self, post: MessageKey) -> list[MessageKey]:
+        listed = await self._db.read_value(
+            """SELECT sources FROM outbox o JOIN turns t ON t.id = o.turn
+               WHERE o.channel = ? AND o.posted_ts = ? AND o.purpose = 'reply'""",
+            post,
+        )
+        return [MessageKey(*key) for key in json.loads(listed or "[]")]
+
+
+def _turn(row: Row) -> Turn:
+    question = MessageKey(row["channel"], row["ts"])
+    return Turn(row["id"], row["surface"], question, row["thread_ts"], row["user"], bool(row["optional"]))
