@@ -1,0 +1,1 @@
+"""Language models, the encoder, their files and their queue."""

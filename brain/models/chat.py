@@ -1,0 +1,88 @@
+"""The one interface that every language model stands behind."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+from brain.core.ports import OnProgress
+
+Schema = dict[str, Any]
+OnText = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    parameters: Schema
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class ChatMessage:
+    role: Literal["user", "assistant", "tool"]
+    text: str
+    calls: tuple[ToolCall, ...] = ()  # made by an assistant message
+    answers: ToolCall | None = None  # the call whose result a tool message is
+
+
+@dataclass(frozen=True)
+class Request:
+    system: str
+    messages: tuple[ChatMessage, ...]
+    max_tokens: int = 512
+    tools: tuple[Tool, ...] = ()
+    schema: Schema | None = None  # the reply is JSON of this shape
+    temperature: float = 0.0
+
+
+@dataclass(frozen=True)
+class RawCall:
+    """A call as the model wrote it, not yet checked."""
+
+    id: str
+    name: str
+    arguments: str | dict[str, Any]
+
+
+@dataclass
+class Output:
+    """What a provider got back, as it came."""
+
+    text: str = ""
+    calls: list[RawCall] = field(default_factory=list)
+    prompt_tokens: int | None = None  # cached or not
+    completion_tokens: int | None = None
+    cut_short: bool = False
+
+
+@dataclass(frozen=True)
+class Completion:
+    """An output with its reasoning removed and its calls and JSON checked."""
+
+    text: str
+    prompt_tokens: int
+    completion_tokens: int
+    calls: tuple[ToolCall, ...] = ()
+    data: Any = None
+    cut_short: bool = False
+    fault: str | None = None  # why the output cannot be used, in words that the model can act on
+
+
+class Provider(Protocol):
+    async def load(self, on_progress: OnProgress) -> None:
+        """Get ready, or raise `ModelError` saying what is in the way."""
+
+    async def count_tokens(self, text: str) -> int:
+        """Exact where the tokenizer is at hand; otherwise an estimate that errs high."""
+
+    async def generate(self, request: Request, on_text: OnText) -> Output:
+        """Stream one reply. Cancelling the task stops the model."""
+
+    async def close(self) -> None: ...

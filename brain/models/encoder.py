@@ -1,0 +1,111 @@
+"""The local sentence encoder: text in, unit vectors out."""
+
+import asyncio
+from collections.abc import Iterator, Sequence
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from brain.core.config import EncoderConfig
+from brain.core.errors import ModelError
+from brain.core.ports import OnProgress
+from brain.core.tasks import in_daemon_thread, inference_thread, usable_cores
+from brain.models.library import TOKENIZER, Installed, Library
+from brain.models.loading import Loader
+
+Vectors = NDArray[np.float32]
+
+MAX_TOKENS = 256
+_MAX_CHARS = MAX_TOKENS * 12
+_TOKENS_A_BATCH = 1024  # small enough to stay in cache, and for a question to get its turn between batches
+
+
+class Encoder(Protocol):
+    loader: Loader
+
+    @property
+    def space(self) -> str:
+        """Names the vector space. Vectors from different spaces are never compared."""
+
+    async def encode(self, texts: Sequence[str]) -> Vectors: ...
+
+    async def close(self) -> None: ...
+
+
+class OnnxEncoder:
+    def __init__(self, config: EncoderConfig, library: Library) -> None:
+        self.loader = Loader(self._load)
+        self._config = config
+        self._library = library
+        self._thread = inference_thread("encoder")
+        self._session: Any = None
+        self._tokenizer: Any = None
+
+    @property
+    def space(self) -> str:
+        return f"{self._config.model}/{self._config.file}"
+
+    async def encode(self, texts: Sequence[str]) -> Vectors:
+        await self.loader.ready()
+        loop = asyncio.get_running_loop()
+        tokens = await loop.run_in_executor(self._thread, self._tokenise, texts)
+        order = sorted(range(len(texts)), key=lambda index: len(tokens[index]))
+        parts = [
+            await loop.run_in_executor(self._thread, self._run, batch)
+            for batch in _batches([tokens[index] for index in order])
+        ]
+        return np.concatenate(parts)[np.argsort(order)] if parts else np.empty((0, 0), np.float32)
+
+    async def close(self) -> None:
+        await self.loader.stop()
+        self._thread.shutdown(wait=False, cancel_futures=True)
+
+    async def _load(self, on_progress: OnProgress) -> None:
+        installed = await in_daemon_thread(lambda: self._library.encoder(self._config, on_progress))
+        await asyncio.get_running_loop().run_in_executor(self._thread, self._open, installed)
+
+    def _open(self, installed: Installed) -> None:
+        import onnxruntime
+        import tokenizers
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = min(usable_cores(), 8)
+        options.log_severity_level = 4
+        # Between calls its threads would otherwise spin on the cores that the language model needs.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        try:
+            tokenizer = tokenizers.Tokenizer.from_file(installed.path / TOKENIZER)
+            tokenizer.truncation, tokenizer.padding = tokenizers.Truncation(MAX_TOKENS), None
+            self._tokenizer = tokenizer.compile()
+            model = str(installed.path / self._config.file)
+            self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+        except Exception as error:  # neither library has a base class for its errors
+            raise ModelError(f"The encoder in {installed.path} is damaged; run `brain models pull`.") from error
+
+    def _tokenise(self, texts: Sequence[str]) -> list[list[int]]:
+        return [self._tokenizer.encode(text[:_MAX_CHARS]).ids for text in texts]
+
+    def _run(self, batch: list[list[int]]) -> Vectors:
+        ids = np.zeros((len(batch), len(batch[-1])), np.int64)
+        mask = np.zeros_like(ids)
+        for row, tokens in enumerate(batch):
+            ids[row, : len(tokens)], mask[row, : len(tokens)] = tokens, 1
+        offered = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
+        hidden = self._session.run(None, {wanted.name: offered[wanted.name] for wanted in self._session.get_inputs()})[
+            0
+        ]
+        pooled = np.einsum("btd,bt->bd", hidden, mask.astype(np.float32)) if hidden.ndim == 3 else hidden
+        vectors: Vectors = pooled / np.maximum(np.linalg.norm(pooled, axis=1, keepdims=True), 1e-9)
+        return vectors.astype(np.float32, copy=False)
+
+
+def _batches(shortest_first: list[list[int]]) -> Iterator[list[list[int]]]:
+    batch: list[list[int]] = []
+    for tokens in shortest_first:
+        if batch and (len(batch) + 1) * len(tokens) > _TOKENS_A_BATCH:
+            yield batch
+            batch = []
+        batch.append(tokens)
+    if batch:
+        yield batch

@@ -1,0 +1,98 @@
+"""A provider with the guarantees that the engine relies on, whichever provider it is."""
+
+import asyncio
+from dataclasses import replace
+
+from brain.core.config import ModelConfig
+from brain.core.errors import PromptTooLong
+from brain.core.text import clean
+from brain.models.chat import Completion, OnText, Output, Provider, Request
+from brain.models.loading import Loader
+from brain.models.reasoning import visible_so_far, without_reasoning
+from brain.models.structured import Malformed, call_written_as_text, checked_call, checked_json, spelled_out
+
+TEMPLATE_TOKENS = 6  # a chat template's markers around one message
+_MIN_REPLY_TOKENS = 16
+_STREAM_SECONDS = 0.05
+
+
+class LanguageModel:
+    def __init__(self, config: ModelConfig, provider: Provider) -> None:
+        self.config = config
+        self.loader = Loader(provider.load)
+        self._provider = provider
+
+    @property
+    def prompt_room(self) -> int:
+        """The most that a prompt may take and still leave room for an answer."""
+        return self.config.window - min(self.config.longest_reply, self.config.window // 4)
+
+    async def count_tokens(self, text: str) -> int:
+        await self.loader.ready()
+        return await self._provider.count_tokens(text)
+
+    async def count_prompt(self, request: Request) -> int:
+        plain = spelled_out(request)
+        text = "\n".join([plain.system, *(message.text for message in plain.messages)])
+        return await self.count_tokens(text) + TEMPLATE_TOKENS * (len(plain.messages) + 2)
+
+    async def complete(self, request: Request, on_text: OnText | None = None) -> Completion:
+        """`on_text` gets the whole visible text so far, since a late closing tag can take some of it back."""
+        prompt_tokens = await self.count_prompt(request)
+        room = self.config.window - prompt_tokens
+        if room < _MIN_REPLY_TOKENS:
+            raise PromptTooLong(
+                f"The prompt takes about {prompt_tokens:,} tokens and the model's window is {self.config.window:,}; "
+                "shorten it, or raise models.main.context_tokens."
+            )
+        request = replace(request, max_tokens=min(request.max_tokens, room))
+        stream = _VisibleStream(on_text)
+        with self.loader.watching():
+            output = await self._provider.generate(request, stream.add)
+        completion = Completion(
+            text=clean(without_reasoning(output.text)),
+            prompt_tokens=output.prompt_tokens or prompt_tokens,
+            completion_tokens=output.completion_tokens or await self.count_tokens(output.text),
+            cut_short=output.cut_short,
+        )
+        try:
+            completion = _checked(completion, output, request)
+        except Malformed as problem:
+            completion = replace(completion, text="", fault=str(problem))
+        stream.show(completion.text)
+        return completion
+
+    async def close(self) -> None:
+        await self.loader.stop()
+        await self._provider.close()
+
+
+def _checked(completion: Completion, output: Output, request: Request) -> Completion:
+    if request.schema is not None:
+        return replace(completion, data=checked_json(completion.text, request.schema))
+    calls = output.calls
+    if not calls and (written := call_written_as_text(completion.text)):
+        calls, completion = [written], replace(completion, text="")
+    if calls and output.cut_short:
+        raise Malformed("the tool call was cut short")
+    return replace(completion, calls=tuple(checked_call(call, request.tools) for call in calls))
+
+
+class _VisibleStream:
+    def __init__(self, on_text: OnText | None) -> None:
+        self._on_text = on_text
+        self._pieces: list[str] = []
+        self._shown = ""
+        self._due = 0.0
+
+    def add(self, piece: str) -> None:
+        self._pieces.append(piece)
+        now = asyncio.get_running_loop().time()
+        if self._on_text and now >= self._due:
+            self._due = now + _STREAM_SECONDS
+            self.show(clean(visible_so_far("".join(self._pieces))))
+
+    def show(self, text: str) -> None:
+        if self._on_text and text != self._shown:
+            self._shown = text
+            self._on_text(text)

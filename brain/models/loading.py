@@ -1,0 +1,70 @@
+"""Loads a model once, in the background, and knows how that is going."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+
+from brain.core.errors import ModelError, PromptTooLong
+from brain.core.ports import OnProgress, Progress, no_progress
+from brain.core.tasks import cancel_and_wait
+
+
+class LoadState(StrEnum):
+    IDLE = "not loaded"
+    LOADING = "loading"
+    READY = "ready"
+    FAILED = "failed"
+
+
+class Loader:
+    def __init__(self, load: Callable[[OnProgress], Awaitable[None]]) -> None:
+        self.state = LoadState.IDLE
+        self.fault: str | None = None
+        self.progress: Progress | None = None
+        self.on_progress: OnProgress = no_progress  # may be called from any thread
+        self._load = load
+        self._task: asyncio.Task[None] | None = None
+
+    async def ready(self) -> None:
+        """Callers share one load, and one that gives up does not stop it. After a failure the next tries again."""
+        if self.state is LoadState.READY:
+            return
+        if self._task is None or self._task.done():
+            self.state = LoadState.LOADING
+            self._task = asyncio.create_task(self._attempt())
+        await asyncio.shield(self._task)
+        if self.fault:
+            raise ModelError(self.fault)
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        """A failed call stands as the model's fault until one succeeds."""
+        try:
+            yield
+        except PromptTooLong:
+            raise
+        except ModelError as error:
+            self.state, self.fault = LoadState.FAILED, str(error)
+            raise
+
+    async def stop(self) -> None:
+        if self._task:
+            await cancel_and_wait(self._task)
+
+    async def _attempt(self) -> None:
+        try:
+            await self._load(self._report)
+        except ModelError as error:
+            self.state, self.fault = LoadState.FAILED, str(error)
+        except OSError as error:
+            self.state, self.fault = LoadState.FAILED, f"Could not load the model ({error}); check BRAIN_MODELS."
+        else:
+            self.state, self.fault = LoadState.READY, None
+        finally:
+            self.progress = None
+            self.on_progress(Progress(""))
+
+    def _report(self, progress: Progress) -> None:
+        self.progress = progress
+        self.on_progress(progress)
