@@ -1,0 +1,1 @@
+"""The built-in chat, and the demo company that lives in it."""

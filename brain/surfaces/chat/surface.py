@@ -1,0 +1,115 @@
+"""The built-in chat as a `Surface`. The store is all there is to it, so it works with no network."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from brain.core.clock import Clock
+from brain.core.errors import BrainError
+from brain.core.events import Address, Event, MessageSeen
+from brain.core.ports import Outgoing, Payload
+from brain.core.text import MAX_MESSAGE_CHARS, clean
+from brain.core.values import CHAT, Message, MessageKey, Person, Reply, Room, RoomKind
+from brain.store.store import Store
+
+BRAIN_USER = "chat-brain"
+OPERATOR = Person("chat-operator", "Operator")
+
+_USER_KEY = "chat.user"
+_LAST_TS_KEY = "chat.last_microsecond"
+_CHANNEL_NAME = re.compile(r"\w[\w-]{0,79}")
+
+
+class ChatSurface:
+    name = CHAT
+    ready = True
+
+    def __init__(self, store: Store, clock: Clock, brain_name: str) -> None:
+        self._store = store
+        self._directory = store.directory
+        self._clock = clock
+        self._brain_name = brain_name
+
+    async def user(self) -> Person:
+        """Whom the person at the keyboard types as. Their first visit sets up #general and their DM."""
+        id_ = await self._store.state.get(_USER_KEY)
+        if id_ is None:
+            async with self._store.transaction():
+                await self.seat(OPERATOR)
+                await self.open_channel("general", [OPERATOR.id])
+            return OPERATOR
+        return (await self._directory.people([id_]))[id_]
+
+    async def seat(self, person: Person) -> None:
+        await self._directory.save_people([person])
+        await self._open(Room(f"chat-dm-{person.id}", "", RoomKind.DM, CHAT, joined=True), [person.id])
+        await self._store.state.set(_USER_KEY, person.id)
+
+    async def open_channel(self, name: str, members: Collection[str], *, private: bool = False) -> Room:
+        name = "-".join(name.strip().removeprefix("#").lower().split())
+        if not _CHANNEL_NAME.fullmatch(name):
+            raise BrainError("A channel's name is up to 80 letters, digits and hyphens; choose another.")
+        room = Room(f"chat-room-{name}", name, RoomKind.PRIVATE if private else RoomKind.PUBLIC, CHAT, joined=True)
+        if await self._directory.known_room(room.id):
+            raise BrainError(f"There is already a channel called #{name}; choose another name.")
+        await self._open(room, members)
+        return room
+
+    async def rooms(self, person: Person) -> list[Room]:
+        theirs = await self._directory.rooms_of(person.id)
+        rooms = (room for room in await self._directory.rooms() if room.surface == CHAT)
+        visible = (room for room in rooms if room.kind is RoomKind.PUBLIC or room.id in theirs)
+        return sorted(visible, key=lambda room: (room.kind is not RoomKind.DM, room.name))
+
+    async def send(self, person: Person, channel: str, text: str, thread_ts: str | None = None) -> MessageKey:
+        if channel not in {room.id for room in await self.rooms(person)}:
+            raise BrainError(f"{person.name} is in no room of the built-in chat called {channel}.")
+        if not (text := clean(text).strip()) or len(text) > MAX_MESSAGE_CHARS:
+            raise BrainError(f"A message is from 1 to {MAX_MESSAGE_CHARS:,} characters long.")
+        if thread_ts and not await self._store.messages.is_known(MessageKey(channel, thread_ts)):
+            raise BrainError("There is no such thread in that room.")
+        ts = await self._next_ts()
+        message = {"channel": channel, "ts": ts, "user": person.id, "author": person.name, "text": text}
+        await self._store.inbox.put(CHAT, message | {"thread_ts": thread_ts})
+        return MessageKey(channel, ts)
+
+    async def interpret(self, payload: Payload) -> Sequence[Event]:
+        text = payload["text"]
+        mention = re.compile(rf"(?<![\w.])@{re.escape(self._brain_name)}\b", re.IGNORECASE)
+        for_brain, for_others = mention.search(text), re.search(r"(?<![\w.])@\w", mention.sub("", text))
+        return [MessageSeen(Message(**payload), Address(text, bool(for_brain), bool(for_others)))]
+
+    async def verify(self, channels: Collection[str]) -> set[str]:
+        return set(channels)
+
+    def render(self, reply: Reply) -> list[Payload]:
+        """Sources are not written out: the chat looks them up, so that a deleted one is no longer shown."""
+        starts = range(0, len(reply.markdown), MAX_MESSAGE_CHARS)
+        return [{"text": reply.markdown[start : start + MAX_MESSAGE_CHARS]} for start in starts]
+
+    async def post(self, outgoing: Outgoing) -> Message:
+        """The message exists once it is stored, which the outbox does as it marks the row sent."""
+        ts, text = await self._next_ts(), outgoing.body["text"]
+        return Message(
+            outgoing.channel, ts, BRAIN_USER, self._brain_name, text, outgoing.thread_ts, from_bot=True, own=True
+        )
+
+    async def find_post(self, outgoing: Outgoing) -> Message | None:
+        return None  # a row that is not marked sent was never stored
+
+    async def delete(self, key: MessageKey) -> None:
+        await self._store.messages.delete(key)
+
+    async def set_working(self, key: MessageKey, thread_ts: str, working: bool) -> None:
+        """The chat shows this from the open turns themselves."""
+
+    async def _open(self, room: Room, members: Collection[str]) -> None:
+        async with self._store.transaction():
+            await self._directory.save_rooms([room])
+            await self._directory.set_members(room.id, members)
+
+    async def _next_ts(self) -> str:
+        """Unique and rising, even if the clock is set back."""
+        async with self._store.transaction():
+            microsecond = max(int(self._clock.now() * 1e6), (await self._store.state.get(_LAST_TS_KEY) or 0) + 1)
+            await self._store.state.set(_LAST_TS_KEY, microsecond)
+        return f"{microsecond // 10**6}.{microsecond % 10**6:06}"

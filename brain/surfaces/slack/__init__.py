@@ -1,0 +1,1 @@
+"""Slack: Socket Mode, the Web API and exports."""

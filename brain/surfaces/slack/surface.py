@@ -1,0 +1,165 @@
+"""Slack as a `Surface`."""
+
+import asyncio
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from fnmatch import fnmatchcase
+
+from brain.core.citations import SOURCES_LABEL, source_label
+from brain.core.clock import Clock
+from brain.core.config import Config
+from brain.core.errors import BrainError, OutcomeUnknown, Refused
+from brain.core.events import Event
+from brain.core.home import SlackTokens
+from brain.core.ports import Outgoing, Payload, Scheduler
+from brain.core.tasks import keep_running
+from brain.core.values import SLACK, Message, MessageKey, Reply, Room, RoomKind
+from brain.store.store import Store
+from brain.surfaces.slack.api import SlackApi
+from brain.surfaces.slack.catch_up import CatchUp
+from brain.surfaces.slack.events import Interpreter
+from brain.surfaces.slack.history import History, outbox_id
+from brain.surfaces.slack.link import Link
+from brain.surfaces.slack.markup import escape, plain_text
+from brain.surfaces.slack.mrkdwn import Block, to_blocks
+from brain.surfaces.slack.payloads import is_ts, permalink
+from brain.surfaces.slack.roster import Roster
+from brain.surfaces.slack.splitting import split
+
+_METADATA_TYPE = "brain_post"  # a dot in it would make Slack drop the metadata
+_REFRESH_SECONDS = 900
+_ALREADY_SO = ("already_reacted", "no_reaction", "message_not_found")
+
+
+class SlackSurface:
+    name = SLACK
+
+    def __init__(self, tokens: SlackTokens, config: Config, store: Store, clock: Clock) -> None:
+        self._config = config
+        self._store = store
+        self._clock = clock
+        self._api = SlackApi(config.slack, tokens)
+        self._roster = Roster(self._api, store, clock)
+        self._history = History(self._api, store, config.slack, clock)
+        self.catch_up = CatchUp(store, self._roster, self._history)
+        self.link = Link(self._api, tokens, config, store, self._roster, self.catch_up.after_gap)
+        self._interpreter = Interpreter(
+            self._api, store, clock, self._roster, self._history, self.catch_up, config.name
+        )
+
+    @property
+    def ready(self) -> bool:
+        return self.link.identified.is_set()
+
+    @property
+    def faults(self) -> list[str]:
+        return list(dict.fromkeys([*self.link.faults, *self.catch_up.faults.values()]))
+
+    async def run(self, scheduler: Scheduler) -> None:
+        async def refresh() -> None:
+            if self.link.connected:
+                self.catch_up.refresh()
+
+        scheduler.every(_REFRESH_SECONDS, refresh)
+        async with asyncio.TaskGroup() as group:
+            group.create_task(keep_running("link to Slack", self.link.run))
+            group.create_task(keep_running("reading of Slack's history", self.catch_up.run))
+
+    async def close(self) -> None:
+        await self._api.close()
+
+    async def interpret(self, payload: Payload) -> Sequence[Event]:
+        return await self._interpreter.interpret(payload)
+
+    async def verify(self, channels: Collection[str]) -> set[str]:
+        results = await asyncio.gather(*map(self._roster.verify, channels))
+        return {channel for channel, verified in zip(channels, results, strict=True) if verified}
+
+    def render(self, reply: Reply) -> list[Payload]:
+        blocks, us = to_blocks(reply.markdown), self._roster.identity
+        links = [f"<{escape(permalink(us, s.message))}|{escape(source_label(s))}>" for s in reply.sources]
+        if links:
+            blocks.append(Block(f"{SOURCES_LABEL} " + " · ".join(links).replace("@", "@\u200b")))
+        return [{"text": text} for text in split(blocks) or ["…"]]
+
+    async def post(self, outgoing: Outgoing) -> Message:
+        # Plain `text` with no `link_names`, in which Slack parses no bare @here.
+        response = await self._api.call(
+            "chat.postMessage",
+            channel=outgoing.channel,
+            thread_ts=outgoing.thread_ts,
+            text=outgoing.body["text"],
+            unfurl_links=False,
+            unfurl_media=False,
+            metadata={"event_type": _METADATA_TYPE, "event_payload": {"id": outgoing.id}},
+        )
+        if not is_ts(response.get("ts")):
+            raise OutcomeUnknown("Slack did not say where the post went.")
+        return self._as_message(outgoing, response["ts"])
+
+    async def find_post(self, outgoing: Outgoing) -> Message | None:
+        thread = await self._history.thread(MessageKey(outgoing.channel, outgoing.thread_ts), patience=0)
+        # Slack puts a reply at the top level when its parent has gone.
+        recent = thread or (
+            await self._api.call("conversations.history", channel=outgoing.channel, include_all_metadata=True)
+        ).get("messages", [])
+        return next((self._as_message(outgoing, raw["ts"]) for raw in recent if outbox_id(raw) == outgoing.id), None)
+
+    async def delete(self, key: MessageKey) -> None:
+        try:
+            await self._api.call("chat.delete", channel=key.channel, ts=key.ts)
+        except Refused as refusal:
+            if refusal.code not in _ALREADY_SO:
+                raise
+
+    async def set_working(self, key: MessageKey, thread_ts: str, working: bool) -> None:
+        if await self._has_status_line(key.channel):
+            with suppress(Refused):
+                status = "is looking into it…" if working else ""
+                await self._api.call(
+                    "assistant.threads.setStatus", channel_id=key.channel, thread_ts=thread_ts, status=status
+                )
+                return
+        try:
+            emoji = self._config.slack.working_emoji.strip(":")
+            await self._api.call(
+                "reactions.add" if working else "reactions.remove", channel=key.channel, timestamp=key.ts, name=emoji
+            )
+        except Refused as refusal:
+            if refusal.code not in _ALREADY_SO:
+                raise
+
+    async def join(self, pattern: str) -> list[tuple[Room, str]]:
+        """Joins the public channels whose names fit a shell pattern, and says how each went."""
+        if not self.ready:
+            await self.link.identify()
+        pattern = pattern.strip().removeprefix("#").casefold()
+        public = [r for r in await self._roster.list_rooms() if r.kind is RoomKind.PUBLIC and not r.archived]
+        matching = [room for room in public if fnmatchcase(room.name.casefold(), pattern)]
+        if not matching:
+            raise BrainError(f"No public channel matches {pattern}; for a private one, use /invite in Slack.")
+        return [(room, "already joined" if room.joined else await self._join(room)) for room in matching]
+
+    async def _join(self, room: Room) -> str:
+        started = self._clock.now()
+        try:
+            await self._api.read("conversations.join", channel=room.id)
+        except Refused as refusal:
+            if refusal.code == "missing_scope":
+                raise
+            return f"refused ({refusal.code})"
+        await self._store.directory.save_rooms([replace(room, joined=True)])
+        await self._store.directory.note_joining(room.id, started)
+        self.catch_up.read_room(room.id)
+        return "joined"
+
+    async def _has_status_line(self, channel: str) -> bool:
+        scopes = self.link.credentials.scopes if self.link.credentials else None
+        return "assistant:write" in (scopes or ()) and (await self._store.directory.room(channel)).kind is RoomKind.DM
+
+    def _as_message(self, outgoing: Outgoing, ts: str) -> Message:
+        text, us = plain_text(outgoing.body["text"], {}), self._roster.identity
+        return Message(
+            outgoing.channel, ts, us.user_id, self._config.name, text, outgoing.thread_ts, from_bot=True, own=True
+        )
