@@ -1,0 +1,1 @@
+"""From an event in the inbox to a reply in the outbox."""

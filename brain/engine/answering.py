@@ -1,0 +1,129 @@
+"""From a question to a checked reply: recall, one model call, and the check."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from brain.core.config import Config
+from brain.core.errors import ModelError, PromptTooLong
+from brain.core.values import Message, Reply
+from brain.engine.context import Context, ContextLoader, Question
+from brain.engine.prompt import Budget, Mode, Prompt, fit_prompt
+from brain.engine.topic import Topics
+from brain.engine.verdicts import check
+from brain.engine.wording import Intent, intent_of, without_address
+from brain.models.catalogue import Models
+from brain.models.chat import Completion, Request
+from brain.models.loading import LoadState
+
+Watcher = Callable[[str, dict[str, Any]], None]
+
+_TRIES = 3
+_SHORT_ANSWER_TOKENS = 120
+_SUMMARY_ROOM = 2.5  # times the usual budgets
+_ENCODER_PATIENCE_SECONDS = 60
+_CUT_SHORT = "_(I stopped here, at my length limit.)_"
+
+
+class NoAnswer(ModelError):
+    """The model was reached, and gave nothing that can be posted."""
+
+
+@dataclass
+class Usage:
+    model_calls: int = 0
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+
+
+@dataclass(frozen=True)
+class Answer:
+    reply: Reply
+    reason: str
+    read: list[Message] = field(default_factory=list)  # everything that the model was shown
+
+
+class Answerer:
+    def __init__(self, config: Config, models: Models, loader: ContextLoader) -> None:
+        self._config = config
+        self._model = models.main
+        self._encoder = models.encoder
+        self._loader = loader
+        self._topics = Topics(models.encoder)
+
+    async def answer(self, question: Question, usage: Usage, watch: Watcher, *, insist: bool = True) -> Answer:
+        """`usage` is counted up in place, so that it survives a failure. Unless it is to `insist`, it asks once."""
+        request = without_address(question.text, self._config.name) or "Hello!"
+        intent = intent_of(request)
+        if self._model.loader.state is not LoadState.READY:
+            watch("loading", {})
+        await self._model.loader.ready()
+        with suppress(ModelError, TimeoutError):  # keywords alone are better than no answer
+            await asyncio.wait_for(self._encoder.loader.ready(), _ENCODER_PATIENCE_SECONDS)
+
+        watch("recalling", {})
+        context = await self._loader.load(question, request, intent)
+        mode = await self._mode(request, intent, context)
+        prompt, completion = await self._draft(question, request, mode, context, usage, watch, insist)
+        draft = _tidied(completion, self._config.name, whole_sentences=mode is Mode.FROM_NOTES)
+        checked = check(draft, request, prompt, mode, strict=self._model.config.is_small)
+        read = [*prompt.thread, *(line.message for note in prompt.notes for line in note.lines)]
+        return Answer(checked.reply, checked.reason, read)
+
+    async def _mode(self, request: str, intent: Intent, context: Context) -> Mode:
+        if intent is not Intent.QUESTION:
+            return Mode.SUMMARY if intent is Intent.SUMMARY else Mode.FREE
+        if any(note.strong for note in context.notes) or self._encoder.loader.state is not LoadState.READY:
+            return Mode.FROM_NOTES
+        return Mode.FREE if await self._topics.is_general(request) else Mode.FROM_NOTES
+
+    async def _draft(
+        self, question: Question, request: str, mode: Mode, context: Context, usage: Usage, watch: Watcher, insist: bool
+    ) -> tuple[Prompt, Completion]:
+        turns, scale = self._config.turns, _SUMMARY_ROOM if mode is Mode.SUMMARY else 1
+        budget = Budget(self._model.prompt_room, int(turns.thread_tokens * scale), int(turns.evidence_tokens * scale))
+        fault = None
+        for tries_left in reversed(range(_TRIES)):
+            prompt = await fit_prompt(
+                self._model, self._config.name, question.asker, request, mode, context.thread, context.notes, budget
+            )
+            watch("reading", {"evidence": [line.message.key for note in prompt.notes for line in note.lines]})
+            usage.model_calls += 1
+            try:
+                completion = await self._model.complete(
+                    self._adjusted(prompt.request, mode, fault), lambda text: watch("writing", {"text": text})
+                )
+            except PromptTooLong:
+                # The server counts more tokens than Brain estimated, or has a smaller window than it was told.
+                if not tries_left or not (prompt.thread or prompt.notes):
+                    raise
+                budget = replace(budget, thread=budget.thread // 4, evidence=budget.evidence // 2)
+                continue
+            usage.prompt_tokens += completion.prompt_tokens
+            usage.completion_tokens += completion.completion_tokens
+            if completion.text:
+                return prompt, completion
+            fault = completion.fault or "the reply was empty"
+            if not insist and not completion.fault:
+                break
+        raise NoAnswer(f"The model gave no usable answer ({fault}); ask again, or in other words.")
+
+    def _adjusted(self, request: Request, mode: Mode, fault: str | None) -> Request:
+        if mode is Mode.FROM_NOTES and self._model.config.provider == "llama-cpp":
+            request = replace(request, max_tokens=min(request.max_tokens, _SHORT_ANSWER_TOKENS))
+        if fault is None:
+            return request
+        *earlier, last = request.messages
+        nudged = replace(last, text=f"{last.text}\n\n(Your last try failed: {fault}. Reply in plain words.)")
+        return replace(request, messages=(*earlier, nudged), temperature=0.5)
+
+
+def _tidied(completion: Completion, name: str, *, whole_sentences: bool) -> str:
+    text = completion.text.removeprefix(f"{name}:").strip() or completion.text
+    if not completion.cut_short:
+        return text
+    if whole_sentences and (end := text.rfind(". ")) > 0 and "```" not in text:
+        return text[: end + 1]
+    return text + ("\n```" if text.count("```") % 2 else "") + f"\n\n{_CUT_SHORT}"

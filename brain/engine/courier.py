@@ -1,0 +1,140 @@
+"""Empties the outbox. A post that may have got through is looked for before it is sent again."""
+
+import asyncio
+import logging
+from dataclasses import replace
+
+from brain.core.clock import DAY, Clock
+from brain.core.errors import OutcomeUnknown, Refused, StoreError, TryLater
+from brain.core.ports import Action, Surface
+from brain.core.tasks import cancel_and_wait
+from brain.core.values import Message, MessageKey
+from brain.engine.surfaces import Surfaces
+from brain.store.journal import Kind
+from brain.store.outbox import Purpose, Queued, SendState
+from brain.store.store import Store
+from brain.store.turns import Turn
+
+log = logging.getLogger(__name__)
+
+SETTLE_SECONDS = 3.0  # for a post in flight to show up in history
+_POLL_SECONDS = 1.0
+_LONGEST_PAUSE_SECONDS = 60.0
+_UNVERIFIED_SECONDS = 120.0
+_LANES_AT_ONCE = 8
+
+
+class Courier:
+    def __init__(self, store: Store, surfaces: Surfaces, clock: Clock, settle_seconds: float = SETTLE_SECONDS) -> None:
+        self._store = store
+        self._outbox = store.outbox
+        self._surfaces = surfaces
+        self._clock = clock
+        self._settle = settle_seconds
+        self._lanes: dict[str, asyncio.Task[None]] = {}
+
+    async def run(self) -> None:
+        settled_at = self._clock.now() + self._settle  # the last process may have died with a post in flight
+        try:
+            while True:
+                self._lanes = {lane: task for lane, task in self._lanes.items() if not task.done()}
+                pause = _POLL_SECONDS
+                for queued in await self._outbox.heads(self._surfaces.ready):
+                    due = max(queued.not_before, settled_at if queued.state is SendState.IN_DOUBT else 0)
+                    if (wait := due - self._clock.now()) > 0:
+                        pause = min(pause, wait)
+                    elif queued.lane not in self._lanes and len(self._lanes) < _LANES_AT_ONCE:
+                        self._lanes[queued.lane] = task = asyncio.create_task(self._attempt(queued))
+                        task.add_done_callback(lambda _: self._outbox.changed.ring())
+                await self._outbox.changed.wait(pause)
+        finally:
+            await cancel_and_wait(*self._lanes.values())
+
+    async def _attempt(self, queued: Queued) -> None:
+        try:
+            try:
+                await self._deliver(queued, await self._store.turns.get(queued.turn_id))
+            except Refused as refusal:
+                await self._give_up(queued, str(refusal))
+            except TryLater as later:
+                await self._retry(queued, later.seconds, str(later))
+            except OutcomeUnknown as unknown:
+                await self._retry(replace(queued, state=SendState.IN_DOUBT), self._backoff(queued), str(unknown))
+            except StoreError:
+                raise
+            except Exception as error:
+                log.exception("Could not send a row of the outbox.")
+                await self._retry(
+                    replace(queued, state=SendState.IN_DOUBT), self._backoff(queued), type(error).__name__
+                )
+        except StoreError as error:
+            log.error("%s", error)
+            await asyncio.sleep(self._settle)
+
+    async def _deliver(self, queued: Queued, turn: Turn) -> None:
+        surface, outgoing = self._surfaces[queued.surface], queued.outgoing
+        if outgoing.action is Action.POST:
+            return await self._post(surface, queued, turn)
+        if outgoing.action is Action.DELETE:
+            for notice in await self._outbox.posts_of(turn.id, Purpose.NOTICE):
+                if notice.posted_ts:
+                    key = MessageKey(outgoing.channel, notice.posted_ts)
+                    await surface.delete(key)
+                    await self._store.messages.delete(key)
+                    self._store.journal.announce(Kind.OUTBOX, "notice removed", key)
+        else:
+            key = MessageKey(outgoing.channel, outgoing.body["ts"])
+            await surface.set_working(key, outgoing.thread_ts, outgoing.action is Action.SHOW_WORKING)
+        return await self._outbox.finish(queued, SendState.SENT)
+
+    async def _post(self, surface: Surface, queued: Queued, turn: Turn) -> None:
+        if queued.state is SendState.IN_DOUBT and (found := await surface.find_post(queued.outgoing)):
+            return await self._posted(queued, found, "found already posted")
+        if queued.purpose is Purpose.REPLY and not await self._may_send(queued, turn):
+            return await self._withhold(queued, turn)
+        if await self._outbox.hold(queued, SendState.IN_DOUBT, 0):
+            await self._posted(queued, await surface.post(queued.outgoing), "posted")
+        return None
+
+    async def _may_send(self, queued: Queued, turn: Turn) -> bool:
+        """What the turn read must be readable, now, by everyone who can read the destination now."""
+        channel, reads = queued.outgoing.channel, await self._store.turns.reads(turn)
+        elsewhere = {read.key.channel for read in reads} - {channel}
+        if elsewhere and await self._surfaces.unverified({channel, *elsewhere}):
+            if self._clock.now() - queued.outgoing.created_at < _UNVERIFIED_SECONDS:
+                raise TryLater("Who reads the room could not be checked.", self._backoff(queued))
+            return False
+        return await self._surfaces.still_readable(reads, await self._store.directory.audience(channel, turn.user))
+
+    async def _withhold(self, queued: Queued, turn: Turn) -> None:
+        async with self._store.transaction():
+            begun = any(part.posted_ts for part in await self._outbox.posts_of(turn.id, Purpose.REPLY))
+            await self._outbox.finish(queued, SendState.DROPPED)
+            await self._outbox.drop_pending(turn.id, Purpose.REPLY)
+            if not begun:
+                await self._store.turns.reopen(turn)
+            reason = "withheld, as its sources or its audience changed" + ("" if begun else "; answering again")
+            await self._store.journal.record(Kind.OUTBOX, reason, turn.question)
+
+    async def _posted(self, queued: Queued, message: Message, how: str) -> None:
+        async with self._store.transaction():
+            await self._outbox.finish(queued, SendState.SENT, message.ts)
+            await self._store.messages.save(message)
+            await self._store.journal.record(Kind.OUTBOX, f"{queued.purpose} {how}", message.key)
+
+    async def _retry(self, queued: Queued, seconds: float, why: str) -> None:
+        if self._clock.now() - queued.outgoing.created_at > DAY:
+            await self._give_up(queued, f"Still not sent after a day. {why}")
+        else:
+            await self._outbox.hold(queued, queued.state, seconds, attempted=True)
+
+    async def _give_up(self, queued: Queued, why: str) -> None:
+        outcome = "outcome unknown" if queued.state is SendState.IN_DOUBT else "failed"
+        reason = f"{queued.outgoing.action} {outcome}: {why}"
+        log.warning("In %s, %s", queued.outgoing.channel, reason)
+        async with self._store.transaction():
+            await self._outbox.finish(queued, SendState.FAILED)
+            await self._store.journal.record(Kind.OUTBOX, reason, MessageKey(queued.outgoing.channel, ""))
+
+    def _backoff(self, queued: Queued) -> float:
+        return min(self._settle * 1.5 ** min(queued.attempts, 20), _LONGEST_PAUSE_SECONDS)

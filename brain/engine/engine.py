@@ -1,0 +1,80 @@
+"""The stages, joined up."""
+
+import asyncio
+import logging
+from collections.abc import Iterable
+
+from brain.core.clock import Clock
+from brain.core.config import Config
+from brain.core.errors import ModelError
+from brain.core.ports import Surface
+from brain.core.tasks import keep_running
+from brain.engine.answering import Answerer
+from brain.engine.context import ContextLoader
+from brain.engine.courier import SETTLE_SECONDS, Courier
+from brain.engine.evidence import Evidence
+from brain.engine.intake import Intake
+from brain.engine.surfaces import Surfaces
+from brain.engine.turns import TurnRunner
+from brain.memory.indexer import Indexer
+from brain.memory.recall import Recall
+from brain.models.catalogue import Models
+from brain.models.loading import Loader
+from brain.models.pacer import Pacer
+from brain.store.journal import Kind
+from brain.store.store import Store
+
+log = logging.getLogger(__name__)
+
+_RELOAD_SECONDS = 30
+
+
+class Engine:
+    def __init__(
+        self,
+        config: Config,
+        store: Store,
+        models: Models,
+        surfaces: Iterable[Surface],
+        clock: Clock,
+        settle_seconds: float = SETTLE_SECONDS,
+    ) -> None:
+        main = config.models.main
+        self._store = store
+        self._models = models
+        self.surfaces = Surfaces(store, surfaces)
+        self.recall = Recall(store, models.encoder)
+        self.indexer = Indexer(store, models.encoder)
+        self.pacer = Pacer(clock, 1 if main.provider == "llama-cpp" else main.parallel, config.turns.queue_limit)
+        loader = ContextLoader(store, self.surfaces, Evidence(store, self.recall, config.name), config.name)
+        self.answerer = Answerer(config, models, loader)
+        self._intake = Intake(store, self.surfaces, clock, config.name)
+        self._turns = TurnRunner(store, self.surfaces, self.answerer, self.pacer, config.turns, clock)
+        self._courier = Courier(store, self.surfaces, clock, settle_seconds)
+
+    async def run(self) -> None:
+        async with asyncio.TaskGroup() as group:
+            group.create_task(keep_running("intake", self._intake.run))
+            group.create_task(keep_running("turn runner", self._turns.run))
+            group.create_task(keep_running("outbox", self._courier.run))
+            group.create_task(self._index())
+            group.create_task(self._load("The language model", self._models.main.loader))
+
+    async def _index(self) -> None:
+        await self._load("The encoder", self._models.encoder.loader)
+        await keep_running("indexer", self.indexer.run)
+
+    async def _load(self, what: str, loader: Loader) -> None:
+        reported = None
+        while True:
+            try:
+                await loader.ready()
+            except ModelError as error:
+                if reported != (reported := str(error)):
+                    log.warning("%s", error)
+                    self._store.journal.announce(Kind.SYSTEM, str(error))
+                await asyncio.sleep(_RELOAD_SECONDS)
+            else:
+                log.info("%s is ready.", what)
+                self._store.journal.announce(Kind.SYSTEM, f"{what} is ready.")
+                return

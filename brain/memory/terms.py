@@ -1,0 +1,38 @@
+"""The words of a text that carry its meaning."""
+
+import re
+
+_WORD = re.compile(r"[^\W_]+")
+_SUFFIX = re.compile(r"(?:ations?|ership|ments?|ings?|ers?|ies|ied|ed|es|ly|s|e|y)$")
+
+STOPWORDS = frozenset(
+    """a about above after again all also am an and any anybody anyone anything are aren as at be because been before
+    being below between both but by can cannot could couldn d did didn do does doesn doing don down during each else
+    for from further get gets got had has hasn have haven having he hello her here hers hey hi him his how i if in
+    into is isn it its itself just know knows ll m many may me might more most much must my no nor not now of off ok
+    okay on once only or other our ours out over please re really remind s same shall she should shouldn so some
+    somebody someone something such t tell than thanks that the their theirs them then there these they this those
+    through to too under until up us ve very was wasn we were weren what whats when where whether which while who
+    whom whose why will with won would wouldn you your yours""".split()  # noqa: SIM905
+)
+
+
+def words(text: str) -> list[str]:
+    return _WORD.findall(text.lower())
+
+
+def terms(text: str) -> list[str]:
+    """Each once, in order."""
+    return list(dict.fromkeys(word for word in words(text) if word not in STOPWORDS))
+
+
+def stem(word: str) -> str:
+    """Rough, and only for comparing two texts; the keyword index has a real stemmer."""
+    short = _SUFFIX.sub("", word)
+    if len(short) < 3:
+        return word
+    return short[:-1] if len(short) > 3 and short[-1] == short[-2] and short[-1].isalpha() else short
+
+
+def stems(text: str) -> set[str]:
+    return {stem(term) for term in terms(text)}
