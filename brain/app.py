@@ -1,0 +1,73 @@
+"""Builds the parts, and runs them in one task group."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from brain.control.local import LocalControl
+from brain.control.parts import Parts
+from brain.control.socket import serving
+from brain.core.clock import Clock, SystemClock
+from brain.core.config import Config
+from brain.core.home import Home, SlackTokens
+from brain.core.ports import OnProgress, Surface
+from brain.engine.courier import SETTLE_SECONDS
+from brain.engine.engine import Engine
+from brain.engine.scheduler import Timers
+from brain.models.catalogue import Models
+from brain.store.store import open_store
+from brain.surfaces.chat.surface import ChatSurface
+
+
+@asynccontextmanager
+async def assemble(
+    home: Home,
+    config: Config,
+    tokens: SlackTokens | None = None,
+    *,
+    models: Models | None = None,
+    clock: Clock | None = None,
+    settle_seconds: float = SETTLE_SECONDS,
+    on_progress: OnProgress | None = None,
+) -> AsyncIterator[Parts]:
+    clock, models = clock or SystemClock(), models or Models(config, home)
+    if on_progress:
+        models.report_to(on_progress)
+    home.create()
+    async with AsyncExitStack() as stack:
+        store = await stack.enter_async_context(open_store(home.database, clock))
+        stack.push_async_callback(models.close)
+        chat, slack = ChatSurface(store, clock, config.name), None
+        if tokens:
+            from brain.surfaces.slack.surface import SlackSurface  # slow to import, and often not needed
+
+            slack = SlackSurface(tokens, config, store, clock)
+            stack.push_async_callback(slack.close)
+        surfaces: list[Surface] = [chat, slack] if slack else [chat]
+        engine = Engine(config, store, models, surfaces, clock, settle_seconds)
+        yield Parts(home, config, clock, store, models, engine, chat, slack)
+
+
+@asynccontextmanager
+async def running(parts: Parts) -> AsyncIterator[LocalControl]:
+    """What only the operator can mend is raised at once. What may pass is retried, and shown in the status."""
+    parts.models.check_available()
+    if parts.slack:
+        await parts.slack.link.check()
+    await parts.chat.user()
+    control, timers = LocalControl(parts), Timers()
+    parts.running = True
+    try:
+        async with serving(control, parts.home.socket), asyncio.TaskGroup() as group:
+            tasks = [group.create_task(parts.engine.run()), group.create_task(timers.run())]
+            if parts.slack:
+                tasks.append(group.create_task(parts.slack.run(timers)))
+            try:
+                yield control
+            finally:
+                for task in tasks:
+                    task.cancel()
+    except BaseExceptionGroup as faults:
+        raise faults.exceptions[0] from None
+    finally:
+        parts.running = False

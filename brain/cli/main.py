@@ -1,0 +1,60 @@
+"""The `brain` command."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from brain import __version__
+from brain.cli import memory, models, service, slack
+from brain.cli.output import complain, set_up_logging
+from brain.control.builder import Builder
+from brain.core.errors import BrainError
+
+app = typer.Typer(
+    name="brain",
+    help="An AI teammate for Slack that runs on one box of your own.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for group in (service.app, memory.app, slack.app):
+    app.add_typer(group)
+app.add_typer(slack.channels, name="channels")
+app.add_typer(models.app, name="models")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"brain {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    set_up_logging()
+
+
+def run(builder: Builder) -> None:
+    arguments = sys.argv[1:]
+    if arguments[:1] == ["--json"] and arguments[1:]:  # people put it on either side of the command
+        arguments = [*arguments[1:], "--json"]
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        app(arguments, prog_name="brain", obj=builder)
+    except BrainError as error:
+        complain(str(error))
+        sys.exit(1)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except OSError as error:
+        complain(f"Could not use {error.filename or 'a file'} ({error.strerror}); check its permissions and the disk.")
+        sys.exit(1)

@@ -1,0 +1,85 @@
+"""Results go to stdout. Progress, warnings and errors go to stderr."""
+
+import json
+import logging
+import sys
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from logging.handlers import RotatingFileHandler
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Console
+from rich.progress import BarColumn, SpinnerColumn, TextColumn, TimeElapsedColumn
+from rich.progress import Progress as Bar
+
+from brain.core.ports import OnProgress, Progress
+from brain.core.text import amount, clean
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
+
+_LINE_EVERY_SECONDS = 5
+_LOG_BYTES = 5_000_000
+
+
+class _Redacting(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return clean(super().format(record))
+
+
+class _ToStderr(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        complain(self.format(record))
+
+
+def print_json(value: Mapping[str, object]) -> None:
+    print(json.dumps(value), flush=True)
+
+
+def complain(sentence: str) -> None:
+    print(clean(sentence), file=sys.stderr, flush=True)
+
+
+def set_up_logging(*, file: Path | None = None, terminal: bool = True) -> None:
+    """Libraries log only their warnings: below that, some of them print whole messages."""
+    handlers: list[logging.Handler] = [_ToStderr()] if terminal else []
+    if file:
+        file.touch(0o600)
+        handlers.append(RotatingFileHandler(file, maxBytes=_LOG_BYTES, backupCount=1, encoding="utf-8"))
+        handlers[-1].setFormatter(_Redacting("%(asctime)s %(levelname)s %(message)s"))
+    logging.basicConfig(level=logging.WARNING, handlers=handlers, format="%(message)s", force=True)
+    logging.getLogger("brain").setLevel(logging.INFO if file else logging.WARNING)
+
+
+@contextmanager
+def progress(waiting_for: str | None = None, *, bar: bool = True) -> Iterator[OnProgress]:
+    """A bar on a terminal; elsewhere a line now and then."""
+    if not (bar and sys.stderr.isatty()):
+        yield _Lines()
+        return
+    text = TextColumn("{task.description}", markup=False)
+    columns = (SpinnerColumn(), text, BarColumn(), TextColumn("{task.fields[amount]}"), TimeElapsedColumn())
+    with Bar(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as shown:
+        current, task = waiting_for, shown.add_task(waiting_for or "", total=None, amount="", visible=bool(waiting_for))
+
+        def update(step: Progress) -> None:
+            nonlocal current, task
+            if (what := step.what or waiting_for or "") != current:
+                shown.remove_task(task)
+                current, task = what, shown.add_task(what, total=step.total, amount="", visible=bool(what))
+            shown.update(task, completed=step.done, amount=amount(step.done, step.total, step.unit))
+
+        yield update
+
+
+class _Lines:
+    def __init__(self) -> None:
+        self._what = ""
+        self._due = 0.0
+
+    def __call__(self, step: Progress) -> None:
+        if step.total and (step.what != self._what or time.monotonic() >= self._due):
+            complain(f"{step.what}: {amount(step.done, step.total, step.unit)}")
+            self._what, self._due = step.what, time.monotonic() + _LINE_EVERY_SECONDS

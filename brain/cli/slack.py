@@ -1,0 +1,110 @@
+"""Connecting Slack, and choosing its channels."""
+
+import asyncio
+import getpass
+import json
+import sys
+from collections.abc import Awaitable, Callable
+from typing import Annotated
+
+import typer
+
+from brain.cli.output import AsJson, complain, print_json
+from brain.control.api import Control, RoomView
+from brain.control.builder import Builder
+from brain.core.errors import BrainError
+from brain.core.home import APP_TOKEN, BOT_TOKEN, Environment, Home, SlackTokens
+from brain.core.ports import no_progress
+from brain.core.text import decode
+
+app = typer.Typer()
+channels = typer.Typer(help="List channels, and join public ones.", no_args_is_help=True)
+
+_STEPS = """
+1. At https://api.slack.com/apps choose Create New App, From a manifest, and paste the JSON above.
+2. Install it to your workspace. OAuth & Permissions then shows the bot token.
+3. Under Basic Information, make an app-level token with the scope connections:write.
+"""
+
+
+@app.command()
+def init(
+    context: typer.Context,
+    manifest_only: Annotated[bool, typer.Option("--manifest", help="Only print the manifest.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Print the Slack app's manifest, then check and store its tokens.
+
+    The tokens come from the environment, or else from a prompt or two lines of stdin.
+    """
+    builder: Builder = context.obj
+    home = Home.from_environment()
+    manifest = builder.manifest(home)
+    print_json({"manifest": manifest}) if as_json else print(
+        json.dumps(manifest, indent=2, ensure_ascii=False), flush=True
+    )
+    if manifest_only:
+        return
+    complain(_STEPS)
+    tokens = _read_tokens()
+    found = asyncio.run(builder.check_tokens(home, tokens))
+    home.store_slack_tokens(tokens)
+    for warning in found["warnings"]:
+        complain(f"Warning: {warning}")
+    if as_json:
+        print_json({**found, "stored": str(home.secrets)})
+        return
+    if not found["scopes_known"]:
+        print(
+            "The app's scopes are unknown, as Slack's reply did not list them. Brain will say so if a call needs one."
+        )
+    print(f"The tokens work for {found['team']}, and are stored in {home.secrets}, which only you can read.")
+    print("Next: `brain channels join '*'` or /invite in Slack, and then `brain run`.")
+
+
+@channels.command("list")
+def list_(context: typer.Context, as_json: AsJson = False) -> None:
+    """List the channels that Brain knows of."""
+    _show(context.obj, lambda control: control.channels(), slack=False, as_json=as_json)
+
+
+@channels.command()
+def join(
+    context: typer.Context,
+    pattern: Annotated[str, typer.Argument(help="A name, or a pattern such as 'eng-*'.")],
+    as_json: AsJson = False,
+) -> None:
+    """Join the public channels whose names match."""
+    rooms = _show(context.obj, lambda control: control.join_channels(pattern=pattern), slack=True, as_json=as_json)
+    if refused := [room["name"] for room in rooms if not room["joined"]]:
+        raise BrainError(f"Slack would not let Brain join {', '.join(refused)}; use /invite there.")
+
+
+def _show(
+    builder: Builder, call: Callable[[Control], Awaitable[list[RoomView]]], *, slack: bool, as_json: bool
+) -> list[RoomView]:
+    async def fetch() -> list[RoomView]:
+        async with builder.control(Home.from_environment(), no_progress, slack=slack) as control:
+            return await call(control)
+
+    rooms = asyncio.run(fetch())
+    for room in rooms:
+        state = room.get("outcome") or ("joined" if room["joined"] else "")
+        print_json(room) if as_json else print(
+            f"{room['name']:<32} {room['channel']:<14} {room['kind']:<9} {state}".rstrip()
+        )
+    return rooms
+
+
+def _read_tokens() -> SlackTokens:
+    environment = Environment()
+    given = {"xoxb-": environment.slack_bot_token, "xapp-": environment.slack_app_token}
+    wanted = [prefix for prefix, token in given.items() if not token]
+    if wanted and sys.stdin.isatty():
+        given |= {prefix: getpass.getpass(f"The token that starts with {prefix} ").strip() for prefix in wanted}
+    elif wanted:
+        typed = decode(sys.stdin.buffer.read(4096)).split()
+        if not typed and len(wanted) == 2:
+            raise BrainError(f"No tokens were given; run this in a terminal, or set {BOT_TOKEN} and {APP_TOKEN}.")
+        given |= dict(zip(wanted, sorted(typed, key=lambda token: token.startswith("xapp-")), strict=False))
+    return SlackTokens(*given.values())

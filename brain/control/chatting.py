@@ -1,0 +1,53 @@
+"""The built-in chat, as its user sees it."""
+
+from brain.control.api import ChatMessageView, ChatView, MessageView
+from brain.control.parts import Parts
+from brain.control.views import message_view, room_view
+from brain.core.audience import Audience
+from brain.core.values import Message, MessageKey
+from brain.surfaces.chat.demo import SUGGESTIONS_KEY
+
+_SHOWN_THREADS = 40
+_REPLIES_INLINE = 6
+
+
+async def overview(parts: Parts) -> ChatView:
+    user = await parts.chat.user()
+    return {
+        "you": user.name,
+        "brain": parts.config.name,
+        "rooms": [room_view(room) for room in await parts.chat.rooms(user)],
+        "suggestions": await parts.store.state.get(SUGGESTIONS_KEY) or [],
+    }
+
+
+async def messages(parts: Parts, channel: str, thread_ts: str | None) -> list[ChatMessageView]:
+    """One whole thread; or a room's latest messages, each followed by its last replies."""
+    store = parts.store
+    audience = Audience(
+        frozenset(room.id for room in await parts.chat.rooms(await parts.chat.user())), "the chat's user"
+    )
+    if thread_ts:
+        shown = await store.messages.thread(audience, MessageKey(channel, thread_ts))
+    else:
+        roots = await store.messages.latest(audience, channel, limit=_SHOWN_THREADS)
+        shown = [m for root in roots for m in await store.messages.thread(audience, root.key, limit=_REPLIES_INLINE)]
+    waiting = {turn.question for turn in await store.turns.open()}
+    citable = await store.directory.audience(channel)
+    return [
+        {
+            "ts": message.ts,
+            "thread_ts": message.thread_ts,
+            "author": message.author,
+            "text": message.text,
+            "own": message.own,
+            "working": message.key in waiting,
+            "sources": await _sources(parts, message, citable) if message.own else [],
+        }
+        for message in shown
+    ]
+
+
+async def _sources(parts: Parts, post: Message, audience: Audience) -> list[MessageView]:
+    found = [await parts.store.messages.get(audience, key) for key in await parts.store.turns.sources_of_post(post.key)]
+    return [message_view(message, await parts.store.directory.room(message.channel)) for message in found if message]

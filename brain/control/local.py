@@ -1,0 +1,58 @@
+"""`Control`, in the process that holds the parts."""
+
+from collections.abc import AsyncGenerator
+
+from brain.control import asking, chatting
+from brain.control.api import AnswerView, ChatMessageView, ChatView, EventView, RoomView, SearchView, StatusView
+from brain.control.feed import Feed
+from brain.control.parts import Parts
+from brain.control.status import status
+from brain.control.views import room_view
+from brain.core.errors import BrainError
+from brain.core.values import RoomKind
+
+
+class LocalControl:
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+
+    async def status(self) -> StatusView:
+        return await status(self._parts)
+
+    async def ask(self, *, text: str, channel: str | None = None, user: str | None = None) -> AnswerView:
+        return await asking.ask(self._parts, text, channel, user)
+
+    async def search(
+        self, *, query: str, limit: int = 10, channel: str | None = None, user: str | None = None
+    ) -> SearchView:
+        return await asking.search(self._parts, query, limit, channel, user)
+
+    async def channels(self) -> list[RoomView]:
+        return [room_view(room) for room in await self._parts.store.directory.rooms() if room.kind is not RoomKind.DM]
+
+    async def join_channels(self, *, pattern: str) -> list[RoomView]:
+        if self._parts.slack is None:
+            raise BrainError("Slack is off, as there are no tokens; run `brain init` first.")
+        joined = []
+        for room, outcome in await self._parts.slack.join(pattern):
+            view = room_view(await self._parts.store.directory.room(room.id))
+            view["outcome"] = outcome
+            joined.append(view)
+        return joined
+
+    async def chat(self) -> ChatView:
+        return await chatting.overview(self._parts)
+
+    async def chat_messages(self, *, channel: str, thread_ts: str | None = None) -> list[ChatMessageView]:
+        return await chatting.messages(self._parts, channel, thread_ts)
+
+    async def chat_send(self, *, channel: str, text: str, thread_ts: str | None = None) -> str:
+        chat = self._parts.chat
+        return (await chat.send(await chat.user(), channel, text, thread_ts)).ts
+
+    async def chat_create_channel(self, *, name: str) -> RoomView:
+        chat = self._parts.chat
+        return room_view(await chat.open_channel(name, [(await chat.user()).id]))
+
+    def events(self, *, recent: int = 0) -> AsyncGenerator[EventView, None]:
+        return Feed(self._parts).events(recent)

@@ -1,0 +1,28 @@
+"""One Brain, built and not necessarily running."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from brain.core.clock import Clock
+from brain.core.config import Config
+from brain.core.home import Home
+from brain.engine.engine import Engine
+from brain.models.catalogue import Models
+from brain.store.store import Store
+from brain.surfaces.chat.surface import ChatSurface
+
+if TYPE_CHECKING:
+    from brain.surfaces.slack.surface import SlackSurface
+
+
+@dataclass
+class Parts:
+    home: Home
+    config: Config
+    clock: Clock
+    store: Store
+    models: Models
+    engine: Engine
+    chat: ChatSurface
+    slack: "SlackSurface | None"
+    running: bool = False

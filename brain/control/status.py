@@ -1,0 +1,68 @@
+"""What is connected, loaded and waiting."""
+
+import os
+from dataclasses import asdict
+from typing import cast
+
+from brain import __version__
+from brain.control.api import ModelView, ProgressView, SlackView, StatusView
+from brain.control.parts import Parts
+from brain.core.values import SLACK, RoomKind
+from brain.models.catalogue import Models
+from brain.surfaces.slack.payloads import stored_identity
+
+
+async def status(parts: Parts) -> StatusView:
+    store, models = parts.store, parts.models
+    faults = [*(parts.slack.faults if parts.slack else []), models.main.loader.fault, models.encoder.loader.fault]
+    unused = parts.config.without_effect()
+    return {
+        "version": __version__,
+        "home": str(parts.home.path),
+        "running": parts.running,
+        "pid": os.getpid() if parts.running else None,
+        "slack": await _slack(parts),
+        "models": model_views(models, running=parts.running),
+        "messages": await store.messages.count(),
+        "unindexed": await store.index.backlog_size(),
+        "inbox": await store.inbox.size(),
+        "open_turns": len(await store.turns.open()),
+        "outbox": await store.outbox.size(),
+        "faults": list(dict.fromkeys(filter(None, faults))),
+        "notes": [f"These settings have no effect in this version: {', '.join(unused)}."] if unused else [],
+    }
+
+
+def model_views(models: Models, *, running: bool) -> list[ModelView]:
+    views: list[ModelView] = []
+    for listing, loader in zip(models.listings(), (models.main.loader, models.encoder.loader), strict=True):
+        installed = listing.installed
+        at_rest = "on a server" if listing.url else "on disk" if installed else "not pulled"
+        files = [installed.path, *installed.path.rglob("*")] if installed else []
+        views.append(
+            {
+                "role": listing.role,
+                "provider": listing.provider,
+                "model": listing.model,
+                "state": loader.state if running else at_rest,
+                "path": str(installed.path) if installed else None,
+                "bytes": sum(file.stat().st_size for file in files if file.is_file()) or None,
+                "url": listing.url,
+                "note": installed.note if installed else None,
+                "progress": cast(ProgressView, asdict(loader.progress)) if loader.progress else None,
+            }
+        )
+    return views
+
+
+async def _slack(parts: Parts) -> SlackView:
+    slack, rooms = parts.slack, await parts.store.directory.rooms()
+    connected = bool(slack and slack.link.connected)
+    live = "connected" if connected else "disconnected"
+    return {
+        "state": "off" if slack is None else live if parts.running else "configured",
+        "connected": connected,
+        "team": (await stored_identity(parts.store)).team or None,
+        "channels": sum(room.surface == SLACK and room.joined and room.kind is not RoomKind.DM for room in rooms),
+        "catching_up": bool(slack and slack.catch_up.busy),
+    }

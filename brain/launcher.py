@@ -1,0 +1,76 @@
+"""The command line's `Builder`. It imports late, so that a command pays only for the parts that it uses."""
+
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from brain.control.api import Control, ModelView
+from brain.control.builder import ImportView, TokenCheck
+from brain.control.socket import NotRunning, connect
+from brain.core.config_file import load_config
+from brain.core.home import Home, SlackTokens
+from brain.core.ports import OnProgress
+
+
+class Launcher:
+    @asynccontextmanager
+    async def service(self, home: Home, on_progress: OnProgress, *, demo: bool) -> AsyncIterator[Control]:
+        from brain.app import assemble, running
+        from brain.models.catalogue import Models
+        from brain.surfaces.chat.demo import seed_demo
+
+        config = load_config(home.config)
+        models = Models(config, home)
+        home.create()
+        home, tokens = (home.for_demo(), None) if demo else (home, home.slack_tokens())
+        with home.service_lock():
+            async with assemble(home, config, tokens, models=models, on_progress=on_progress) as parts:
+                if demo:
+                    await seed_demo(parts.store, parts.chat, parts.clock)
+                async with running(parts) as control:
+                    yield control
+
+    @asynccontextmanager
+    async def control(self, home: Home, on_progress: OnProgress, *, slack: bool = False) -> AsyncIterator[Control]:
+        config = load_config(home.config)
+        try:
+            service = await connect(home.socket)
+        except NotRunning:
+            service = None
+        if service:
+            yield service
+            return
+        from brain.app import assemble
+        from brain.control.local import LocalControl
+
+        async with assemble(home, config, home.slack_tokens() if slack else None, on_progress=on_progress) as parts:
+            yield LocalControl(parts)
+
+    async def import_export(
+        self, home: Home, path: Path, on_progress: OnProgress, on_warning: Callable[[str], None]
+    ) -> ImportView:
+        from brain.app import assemble
+        from brain.control.importing import import_export
+
+        async with assemble(home, load_config(home.config), on_progress=on_progress) as parts:
+            return await import_export(parts, path, on_progress, on_warning)
+
+    async def models(self, home: Home, on_progress: OnProgress, *, pull: bool) -> list[ModelView]:
+        from brain.control.status import model_views
+        from brain.models.catalogue import Models
+
+        models = Models(load_config(home.config), home)
+        if pull:
+            await models.pull(on_progress)
+        return model_views(models, running=False)
+
+    def manifest(self, home: Home) -> dict[str, object]:
+        from brain.surfaces.slack.manifest import manifest
+
+        return manifest(load_config(home.config).name)
+
+    async def check_tokens(self, home: Home, tokens: SlackTokens) -> TokenCheck:
+        from brain.surfaces.slack.credentials import check_tokens
+
+        found = await check_tokens(load_config(home.config).slack, tokens)
+        return {"team": found.identity.team, "scopes_known": found.scopes is not None, "warnings": found.warnings}

@@ -1,0 +1,1 @@
+"""The control room. A view: no rules live here."""
