@@ -95,7 +95,7 @@ def search(
 
 def _lines_of_stdin() -> Iterator[str]:
     # Unbuffered, because a thread left waiting in a buffered read would abort the interpreter at exit.
-    stdin = sys.stdin.buffer.raw  # type: ignore[attr-defined]
+    stdin = sys.stdin.buffer.raw  # type: ignore[union-attr]
     for line in stdin:
         if line[:2] in (b"\xff\xfe", b"\xfe\xff"):  # UTF-16, as PowerShell saves it
             line += stdin.read()
@@ -109,4 +109,5 @@ def _print_hits(found: SearchView, *, heading: bool) -> None:
 
 
 def _cited(message: MessageView) -> str:
-    return f"{message['author']} in {message['room']}, {day(float(message['ts']))}: {shorten(one_line(message['text']), 160)}"
+    text = shorten(one_line(message["text"]), 160)
+    return f"{message['author']} in {message['room']}, {day(float(message['ts']))}: {text}"

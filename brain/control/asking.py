@@ -78,7 +78,7 @@ async def _standpoint(parts: Parts, channel: str | None, user: str | None) -> _S
     person = None if user is None else await _person(parts, user)
     if channel is not None:
         room = await _room(parts, channel)
-        audience = partial(parts.engine.surfaces.audience, room.id, person and person.id)
+        audience = partial(parts.engine.surfaces.audience, room.id, person.id if person else None)
         return _Standpoint(audience, room.id, person.name if person else "")
     if person:
         return _Standpoint(partial(parts.store.directory.audience_of_dm, person), asker=person.name)

@@ -46,7 +46,9 @@ class Engine:
         self.recall = Recall(store, models.encoder)
         self.indexer = Indexer(store, models.encoder)
         self.pacer = Pacer(clock, 1 if main.provider == "llama-cpp" else main.parallel, config.turns.queue_limit)
-        loader = ContextLoader(store, self.surfaces, Evidence(store, self.recall, config.name), config.name)
+        loader = ContextLoader(
+            store, self.surfaces, Evidence(store, self.recall, models.encoder, config.name), config.name
+        )
         self.answerer = Answerer(config, models, loader)
         self._intake = Intake(store, self.surfaces, clock, config.name)
         self._turns = TurnRunner(store, self.surfaces, self.answerer, self.pacer, config.turns, clock)

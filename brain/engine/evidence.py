@@ -8,12 +8,21 @@ from brain.core.audience import Audience
 from brain.core.text import one_line, shorten
 from brain.core.values import Message, MessageKey, Room
 from brain.engine.wording import Intent, intent_of, without_address
+from brain.memory.fit import word_matches
 from brain.memory.recall import Hit, Recall
 from brain.memory.terms import stems
+from brain.models.encoder import Encoder
+from brain.models.loading import LoadState
 from brain.store.store import Store
 
-_HITS = 24
-_NEAR_BEST = 0.72  # a note far behind the best one only distracts
+# A note's fit is the mean of its sentence similarity and its word match. Chosen on bench/facts.toml's tuning set.
+STRONG_FIT = 0.575
+CLOSE_FIT = 0.49
+_LEAST_FIT = 0.42
+_NEAR_BEST = 0.8  # a note far behind the best one only distracts
+
+_HITS = 30
+_CANDIDATES = 10
 _EXCERPT_CHARS = 420
 _ANSWER_SECONDS = 900
 
@@ -30,32 +39,52 @@ class Note:
 
     lines: tuple[Line, ...]
     room: Room
-    score: float = 0.0
-    strong: bool = False
+    fit: float = 0.0
+
+    @property
+    def strong(self) -> bool:
+        return self.fit >= STRONG_FIT
 
 
 class Evidence:
-    def __init__(self, store: Store, recall: Recall, name: str) -> None:
+    def __init__(self, store: Store, recall: Recall, encoder: Encoder, name: str) -> None:
         self._store = store
         self._recall = recall
+        self._encoder = encoder
         self._name = name
 
     async def find(self, audience: Audience, query: str, skip: Collection[MessageKey], limit: int) -> list[Note]:
+        """The best first."""
         hits = await self._recall.search(audience, query, _HITS + len(skip))
-        notes: list[Note] = []
-        taken = set(skip)
+        taken, found = set(skip), []
         for hit in hits:
-            if hit.message.key in taken or not self._is_evidence(hit.message) or not _bears_on(hit):
+            if hit.message.key in taken or not self._is_evidence(hit.message):
                 continue
-            if len(notes) == limit or (notes and hit.score < _NEAR_BEST * notes[0].score):
+            messages = [m for m in await self._exchange(audience, hit.message) if m.key not in skip]
+            if not all(map(_only_asks, messages)):
+                taken.update(message.key for message in messages)
+                found.append((hit, tuple(Line(message, excerpt(message.text, query)) for message in messages)))
+            if len(found) == _CANDIDATES:
                 break
-            messages = [m for m in await self._exchange(audience, hit.message) if m.key not in taken]
-            if all(_only_asks(message) for message in messages):
-                continue
-            taken.update(message.key for message in messages)
-            lines = tuple(Line(message, excerpt(message.text, query)) for message in messages)
-            notes.append(Note(lines, await self._store.directory.room(hit.message.channel), hit.score, _is_strong(hit)))
-        return notes
+        fits = await self._fits(query, found)
+        least = max(_LEAST_FIT, _NEAR_BEST * max(fits, default=0))
+        notes = [
+            Note(lines, await self._store.directory.room(hit.message.channel), fit)
+            for (hit, lines), fit in zip(found, fits, strict=True)
+            if fit >= least
+        ]
+        return sorted(notes, key=lambda note: -note.fit)[:limit]
+
+    async def _fits(self, query: str, found: list[tuple[Hit, tuple[Line, ...]]]) -> list[float]:
+        if self._encoder.loader.state is not LoadState.READY:
+            return [hit.coverage for hit, _ in found]
+        texts = [" ".join(f"{line.message.author} {line.text}" for line in lines) for _, lines in found]
+        matches = await word_matches(self._encoder, query, texts)
+        # Not the index's vectors: those drown the relevant part of a long message, and may not be made yet.
+        excerpts = [next(line.text for line in lines if line.message == hit.message) for hit, lines in found]
+        vectors = await self._encoder.encode([query, *excerpts])
+        similarities = (vectors[1:] @ vectors[0]).tolist()
+        return [(similarity + match) / 2 for similarity, match in zip(similarities, matches, strict=True)]
 
     async def _exchange(self, audience: Audience, message: Message) -> list[Message]:
         messages = self._store.messages
@@ -103,13 +132,3 @@ def _asks(message: Message) -> bool:
 
 def _only_asks(message: Message) -> bool:
     return _asks(message) and not re.search(r"[.!\n]\s*\S|[?？]\s*\w", message.text)
-
-
-def _bears_on(hit: Hit) -> bool:
-    if hit.similarity is None:
-        return hit.coverage >= 0.3
-    return hit.similarity + 0.5 * hit.coverage >= 0.42
-
-
-def _is_strong(hit: Hit) -> bool:
-    return hit.coverage >= 0.6 if hit.similarity is None else hit.similarity + 0.5 * hit.coverage >= 0.75

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 
-from brain.core.citations import day
 from brain.core.values import Source
 from brain.engine.evidence import Line, Note
 from brain.memory.terms import STOPWORDS, stem, stems, words
@@ -53,6 +52,11 @@ def claims(draft: str, request: str) -> set[str]:
     return _keys(draft) - _keys(request) - _FRAMING
 
 
+def best_note(added: set[str], notes: Sequence[Note]) -> Note:
+    """The note that the draft draws on most; with nothing to go by, the first."""
+    return max(notes, key=lambda note: len(backed(added, " ".join(map(_with_author, note.lines)))))
+
+
 def backed(added: set[str], text: str) -> set[str]:
     return added & _keys(text)
 
@@ -69,10 +73,6 @@ def sources_of(added: set[str], notes: Sequence[Note], at_least: int = 1) -> tup
         chosen.append(Source(line.message, note.room))
         added = added - covered
     return tuple(chosen)
-
-
-def as_shown(notes: Sequence[Note]) -> str:
-    return "\n".join(f"{_with_author(line)} {day(line.message.at)}" for note in notes for line in note.lines)
 
 
 def _with_author(line: Line) -> str:

@@ -1,5 +1,6 @@
 """Builds a prompt that fits. The instructions never vary, so that a model's cache of them is reused."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -9,11 +10,17 @@ from brain.core.errors import PromptTooLong
 from brain.core.text import shorten
 from brain.core.values import Message
 from brain.engine.evidence import Note
+from brain.memory.terms import terms
 from brain.models.chat import ChatMessage, Request
 from brain.models.language_model import TEMPLATE_TOKENS, LanguageModel
 
 _THREAD_MESSAGE_CHARS = 1200
 _NOTES_HEADING = "Notes from the company's chat:"
+_FIRST_PERSON = re.compile(r"\b(?:i|me|my|mine|myself)\b", re.IGNORECASE)
+_ASKS_WHO_SAID = re.compile(
+    r"\bwho (?:\w+ )?(?:said|says|mentioned|asked|posted|announced|suggested|reported)\b", re.IGNORECASE
+)
+_ASKS_WHEN_SAID = re.compile(r"\b(?:when (?:did|was|were)|since when|how long ago|latest|recently)\b", re.IGNORECASE)
 
 
 class Mode(Enum):
@@ -34,6 +41,7 @@ class Prompt:
     request: Request
     thread: tuple[Message, ...]  # what it holds, of what was offered
     notes: tuple[Note, ...]
+    notes_text: str
 
 
 def instructions(name: str) -> str:
@@ -57,7 +65,9 @@ async def fit_prompt(
 ) -> Prompt:
     """The instructions and the request always go in whole. Then come the best notes, then the latest messages."""
 
-    def build(thread: Sequence[Message], notes: Sequence[Note]) -> Request:
+    written = [_note(note, request, model.config.is_small and mode is Mode.FROM_NOTES) for note in notes]
+
+    def build(thread: Sequence[Message], notes: Sequence[str]) -> Request:
         messages = _messages(asker, request, mode, thread, notes)
         return Request(instructions(name), messages, model.config.longest_reply)
 
@@ -68,16 +78,16 @@ async def fit_prompt(
             "Send a shorter part, or ask the operator to raise models.main.context_tokens."
         )
     spare = budget.total - fixed
-    kept_notes, used = await _within(model, [_note(note) for note in notes], min(budget.evidence, spare))
+    kept_notes, used = await _within(model, written, min(budget.evidence, spare))
     # The root says what the thread is about, so it comes next after the very latest message.
     by_worth = [*thread[-1:], *thread[:-1][:1], *reversed(thread[1:-1])]
     kept, _ = await _within(model, [_said(message) for message in by_worth], min(budget.thread, spare - used))
 
     while True:
         shown = sorted(by_worth[:kept], key=lambda message: message.at)
-        built = build(shown, notes[:kept_notes])
+        built = build(shown, written[:kept_notes])
         if await model.count_prompt(built) <= budget.total:
-            return Prompt(built, tuple(shown), tuple(notes[:kept_notes]))
+            return Prompt(built, tuple(shown), tuple(notes[:kept_notes]), "\n".join(written[:kept_notes]))
         kept, kept_notes = (kept - 1, kept_notes) if kept else (0, kept_notes - 1)
 
 
@@ -93,9 +103,9 @@ async def _within(model: LanguageModel, texts: Sequence[str], budget: int) -> tu
 
 
 def _messages(
-    asker: str, request: str, mode: Mode, thread: Sequence[Message], notes: Sequence[Note]
+    asker: str, request: str, mode: Mode, thread: Sequence[Message], notes: Sequence[str]
 ) -> tuple[ChatMessage, ...]:
-    parts = ["\n".join([_NOTES_HEADING, *map(_note, notes)])] if notes else []
+    parts = ["\n".join([_NOTES_HEADING, *notes])] if notes else []
     if mode is Mode.SUMMARY and thread:
         parts.append("\n".join(["The conversation:", *(f"{m.author}: {_text(m)}" for m in thread)]))
         thread = ()
@@ -118,10 +128,17 @@ def _messages(
     return tuple(messages)
 
 
-def _note(note: Note) -> str:
-    first, *rest = note.lines
-    head = f'- {first.message.author} wrote on {day(first.message.at)}: "{first.text}"'
-    return "\n".join([head, *(f'  {line.message.author} replied: "{line.text}"' for line in rest)])
+def _note(note: Note, request: str, terse: bool) -> str:
+    """A small model gives any name or date that it is shown as the answer, so it sees those only where they count."""
+    dated = not terse or _ASKS_WHEN_SAID.search(request)
+    lines = []
+    for line in note.lines:
+        author = line.message.author
+        named = not terse or _FIRST_PERSON.search(line.text) or _ASKS_WHO_SAID.search(request)
+        by = f"{author} wrote" if named or set(terms(author)) & set(terms(request)) else ""
+        label = " ".join(filter(None, ["Reply" if lines and not by else by, dated and f"on {day(line.message.at)}"]))
+        lines.append(f'{label}: "{line.text}"'.removeprefix(": "))
+    return "- " + "\n  ".join(lines)
 
 
 def _said(message: Message) -> str:

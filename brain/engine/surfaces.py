@@ -23,7 +23,7 @@ class Surfaces:
         return [name for name, surface in self._by_name.items() if surface.ready]
 
     async def unverified(self, channels: Collection[str]) -> set[str]:
-        """Refreshes these rooms, and returns those that could not be. Where a surface is off, the store's word stands."""
+        """Refreshes these rooms, and returns those that failed. Where a surface is off, the store's word stands."""
         rooms = [await self._store.directory.room(channel) for channel in channels]
         failed: set[str] = set()
         for name, surface in self._by_name.items():

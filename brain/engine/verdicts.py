@@ -4,11 +4,13 @@ import re
 from dataclasses import dataclass
 
 from brain.core.values import Reply, Source
-from brain.engine.evidence import Note
-from brain.engine.grounding import admits_ignorance, as_shown, backed, claims, sources_of, unsupported
+from brain.engine.evidence import CLOSE_FIT, Note
+from brain.engine.grounding import admits_ignorance, backed, best_note, claims, sources_of, unsupported
 from brain.engine.prompt import Mode, Prompt
 
 NOTHING_FOUND = "I don't know. I couldn't find that in anything that I can read from here."
+UNSURE = "I couldn't find a clear answer. The closest that I found is:"
+FOUND = "This is the closest that I found:"
 
 _BACKED_SHARE = 0.5
 _CITED_IN_PASSING = 3  # shared words, before free writing counts as drawing on a note
@@ -26,33 +28,35 @@ def check(draft: str, request: str, prompt: Prompt, mode: Mode, *, strict: bool)
         return Checked(Reply(draft, sources_of(added, notes, _CITED_IN_PASSING)), "written by the model")
 
     thread = "\n".join(f"{message.author} {message.text}" for message in prompt.thread)
-    shown = f"{prompt.request.system}\n{request}\n{thread}\n{as_shown(notes)}"
-    invented = unsupported(draft, shown)
+    invented = unsupported(draft, f"{prompt.request.system}\n{request}\n{thread}\n{prompt.notes_text}")
     if admits_ignorance(draft):
         if strict and notes and notes[0].strong:
-            return _instead(notes, "the model found no answer in close evidence")
+            return _instead(notes[0], "the model found no answer in close evidence")
         return Checked(Reply(NOTHING_FOUND if strict or invented else draft), "memory holds no answer")
     if invented:
-        return _instead(notes, "the draft had names or numbers that the evidence lacks")
-    if strict:
-        support = backed(added, f"{thread}\n{as_shown(notes)}")
-        if not (notes or thread) or len(support) < _BACKED_SHARE * len(added):
-            return _instead(notes, "the draft said more than the evidence does")
+        return _instead(notes[0] if notes else None, "the draft had names or numbers that the evidence lacks")
+
+    drawn_on = best_note(added, notes) if notes else None
+    in_thread = bool(thread) and len(backed(added, thread)) >= _BACKED_SHARE * len(added)
+    # Shown a note on the same subject, a small model answers from it though it answers another question.
+    if strict and not in_thread:
+        if drawn_on is None or not drawn_on.strong:
+            return _instead(notes[0] if notes and notes[0].strong else drawn_on, "no evidence fits the question well")
+        if len(backed(added, f"{thread}\n{prompt.notes_text}")) < _BACKED_SHARE * len(added):
+            return _instead(drawn_on, "the draft said more than the evidence does")
 
     sources = sources_of(added, notes)
-    if notes and not sources and not backed(added, thread):
-        sources = (Source(notes[0].lines[-1].message, notes[0].room),)
+    if drawn_on and not sources and not in_thread:
+        sources = (Source(drawn_on.lines[-1].message, drawn_on.room),)
     return Checked(Reply(draft, sources), "checked against the evidence")
 
 
-def _instead(notes: tuple[Note, ...], why: str) -> Checked:
-    if not notes:
+def _instead(note: Note | None, why: str) -> Checked:
+    if note is None or note.fit < CLOSE_FIT:
         return Checked(Reply(NOTHING_FOUND), f"{why}, and memory holds no answer")
-    best = notes[0]
-    opening = "This is the closest that I found:" if best.strong else "I don't know. The closest that I found is:"
-    quotes = "\n>\n".join(f"> {_literal(line.message.author)}: {_literal(line.text)}" for line in best.lines)
-    sources = tuple(Source(line.message, best.room) for line in best.lines)
-    return Checked(Reply(f"{opening}\n\n{quotes}", sources), f"{why}, so its source is quoted")
+    quotes = "\n>\n".join(f"> {_literal(line.message.author)}: {_literal(line.text)}" for line in note.lines)
+    sources = tuple(Source(line.message, note.room) for line in note.lines)
+    return Checked(Reply(f"{FOUND if note.strong else UNSURE}\n\n{quotes}", sources), f"{why}, so a source is quoted")
 
 
 def _literal(text: str) -> str:

@@ -6,7 +6,8 @@ from enum import StrEnum
 _I = re.IGNORECASE
 _GREETING = r"(?:hi|hey|hello|hiya|yo|ok|okay|so|well|good (?:morning|afternoon|evening)|morning|thanks|thank you)"
 _PREAMBLE = re.compile(
-    rf"^(?:(?:{_GREETING}|please|pls|now|also|and|then|(?:can|could|would|will) you|help me|i (?:need|want) you to)\b[\s,.!:]*)+",
+    rf"^(?:(?:{_GREETING}|please|pls|now|also|and|then"
+    r"|(?:can|could|would|will) you|help me|i (?:need|want) you to)\b[\s,.!:]*)+",
     _I,
 )
 _ASKING = re.compile(
@@ -18,7 +19,8 @@ _MAKING = re.compile(
     r"(?:write|draft|compose|rewrite|rephrase|reword|translate|shorten|expand|proofread|fix|correct|improve|polish"
     r"|make|create|generate|produce|prepare|brainstorm|suggest|come up with|think of|convert|turn|format|calculate"
     r"|say|repeat|reply|respond|print|count|continue|add|use|try|change|put|export"
-    r"|(?:tell|give|show) me (?:an?|some|another|\w+) (?:\w+ )?(?:jokes?|stor(?:y|ies)|poems?|haikus?|ideas?|names|examples?|tips))\b",
+    r"|(?:tell|give|show) me (?:an?|some|another|\w+) (?:\w+ )?"
+    r"(?:jokes?|stor(?:y|ies)|poems?|haikus?|ideas?|names|examples?|tips))\b",
     _I,
 )
 _SUMMING = re.compile(r"\b(?:summari[sz]e|summary|sum (?:\w+ ){0,2}up|recap|tl;?dr|catch me up|what did i miss)\b", _I)

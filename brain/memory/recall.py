@@ -15,7 +15,7 @@ MAX_HITS = 1000
 
 _CANDIDATES = 60
 _MAX_TERMS = 32
-_KEYWORD_WEIGHT = 0.3
+_KEYWORD_WEIGHT = 0.25
 _COMMON_SHARE, _COMMON_COUNT = 0.1, 2000
 
 
@@ -23,7 +23,6 @@ _COMMON_SHARE, _COMMON_COUNT = 0.1, 2000
 class Hit:
     message: Message
     score: float
-    similarity: float | None  # None while the message has no vector
     coverage: float  # the share of the query's words that it holds, rare ones counting for more
 
 
@@ -49,7 +48,7 @@ class Recall:
             # A message too new to have a vector is judged on its words, and so is not buried.
             meaning = similar.get(id_, 0.8 * coverage)
             score = _KEYWORD_WEIGHT * lexical + (1 - _KEYWORD_WEIGHT) * meaning
-            hits.append(Hit(message, score, similar.get(id_), coverage))
+            hits.append(Hit(message, score, coverage))
         return sorted(hits, key=lambda hit: (-round(hit.score, 4), -hit.message.at))[:limit]
 
     async def _by_keywords(

@@ -69,7 +69,7 @@ def convert(checkpoint: Path, folder: Path, name: str, on_progress: OnProgress) 
         on_progress(Progress(f"Quantising {name} to {kind}"))
         parameters = llama_cpp.llama_model_quantize_default_params()
         parameters.ftype = getattr(llama_cpp, f"LLAMA_FTYPE_MOSTLY_{kind}")
-        if llama_cpp.llama_model_quantize(bytes(unquantised), bytes(quantised), ctypes.byref(parameters)):  # type: ignore[arg-type]
+        if llama_cpp.llama_model_quantize(bytes(unquantised), bytes(quantised), ctypes.byref(parameters)):
             raise ModelError(f"llama.cpp could not quantise {name}; check the free space in {folder}.")
         return quantised.replace(folder / f"{name}-{kind}.gguf")
     except (KeyError, ValueError, struct.error, MemoryError) as error:
@@ -126,7 +126,7 @@ def _pair_rotary_rows(weights: NDArray[Any], head_size: int) -> NDArray[Any]:
     """The checkpoint rotates row i of a head with row i + half; llama.cpp rotates neighbours."""
     within_head = np.arange(head_size).reshape(2, -1).T.ravel()
     rows = np.arange(0, len(weights), head_size)[:, None] + within_head
-    return weights[rows.ravel()]
+    return weights.take(rows.ravel(), axis=0)
 
 
 def _add_vocabulary(writer: gguf.GGUFWriter, checkpoint: Path, config: dict[str, Any]) -> None:

@@ -17,7 +17,7 @@ def _to_log(level: int, text: bytes, _: object) -> None:
     log.debug("llama.cpp: %s", text.decode(errors="replace").rstrip())
 
 
-llama_cpp.llama_log_set(_to_log, None)  # type: ignore[arg-type]
+llama_cpp.llama_log_set(_to_log, None)
 
 # To load quietly, the binding points the whole process's stdout and stderr at /dev/null for some seconds.
 # That would blank the TUI and swallow other threads' output, and the callback above makes it needless.

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from llama_cpp.llama_chat_format import CHATML_CHAT_TEMPLATE, Jinja2ChatFormatter
-from llama_cpp.llama_grammar import json_schema_to_gbnf
+from llama_cpp.llama_grammar import LlamaGrammar, json_schema_to_gbnf
 
 from brain.core.config import ModelConfig
 from brain.core.errors import ModelError, PromptTooLong
@@ -34,6 +34,7 @@ class LlamaRunner:
                 n_threads=threads,
                 n_threads_batch=threads,
                 n_gpu_layers=config.gpu_layers,
+                flash_attn=True,
                 verbose=False,
             )
         except (ValueError, RuntimeError) as error:
@@ -109,7 +110,7 @@ class LlamaRunner:
             [last],
             reset=False,
             temp=request.temperature,
-            grammar=llama_cpp.LlamaGrammar.from_string(grammar) if grammar else None,
+            grammar=LlamaGrammar.from_string(grammar) if grammar else None,
         )
         for written, token in enumerate(tokens, 1):
             output.completion_tokens = written
@@ -134,7 +135,7 @@ class LlamaRunner:
 
 def _grammar(request: Request) -> str | None:
     if request.schema is not None:
-        return json_schema_to_gbnf(json.dumps(inline_references(request.schema)))
+        return str(json_schema_to_gbnf(json.dumps(inline_references(request.schema))))
     if not request.tools:
         return None
     call = json_schema_to_gbnf(json.dumps(call_schema(request.tools)))

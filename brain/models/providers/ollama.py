@@ -53,7 +53,7 @@ class OllamaClient:
                     on_progress(Progress(f"Ollama: {step.status}", step.completed or 0, step.total, "bytes"))
 
     async def close(self) -> None:
-        await self._client.close()  # type: ignore[no-untyped-call]
+        await self._client.close()
 
     async def _call_by_grammar(self, request: Request, on_text: OnText) -> Output:
         """For a model whose template has no tools. Ollama's grammars are JSON only, so words come wrapped."""

@@ -1,6 +1,7 @@
 """The files of a Slack export, zipped or unpacked, read in place and in bounded memory."""
 
 import codecs
+import io
 import json
 import os
 import unicodedata
@@ -94,7 +95,7 @@ def _in_folder(root: Path) -> Iterator[Entry]:
             folders.clear()
         for name in files:
             if (path := Path(folder, name)).is_file():
-                yield Entry((*parts, name), path.stat().st_size, partial(path.open, "rb"))
+                yield Entry((*parts, name), path.stat().st_size, partial(io.FileIO, path))
 
 
 def _in_zip(archive: zipfile.ZipFile) -> Iterator[Entry]:

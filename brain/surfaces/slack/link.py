@@ -56,7 +56,7 @@ class Link:
     @property
     def faults(self) -> list[str]:
         warnings = self.credentials.warnings if self.credentials else []
-        return [*filter(None, [self._fault, self._shares_app and _SHARED_APP]), *warnings]
+        return [*filter(None, [self._fault, _SHARED_APP if self._shares_app else None]), *warnings]
 
     async def check(self) -> None:
         """Raises `Refused` for what only the operator can mend. Slack being out of reach is not that."""

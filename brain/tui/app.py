@@ -1,0 +1,89 @@
+"""The control room. It knows Brain only through `Control`."""
+
+import asyncio
+from contextlib import aclosing
+from typing import ClassVar
+
+from textual import events, work
+from textual.app import App, ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal
+from textual.widgets import Footer
+
+from brain.control.api import Control, EventView
+from brain.core.errors import BrainError
+from brain.tui.chat import ChatPane
+from brain.tui.live import LivePane
+from brain.tui.status_bar import StatusBar
+
+_RECENT_EVENTS = 200
+_STATUS_SECONDS = 1.0
+
+
+class ControlRoom(App[None]):
+    TITLE = "Brain"
+    CSS_PATH = "app.tcss"
+    ENABLE_COMMAND_PALETTE = False
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (140, "-wide")]  # noqa: RUF012
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("f1", "show('live')", "Live", priority=True),
+        Binding("f2", "show('chat')", "Chat", priority=True),
+        Binding("ctrl+q", "quit", "Quit", priority=True),
+    ]
+
+    def __init__(self, control: Control, *, chat_first: bool = False, stop: asyncio.Event | None = None) -> None:
+        super().__init__()
+        self._control = control
+        self._first = "chat" if chat_first else "live"
+        self._stop = stop
+
+    def compose(self) -> ComposeResult:
+        self._bar, self._chat, self._live = StatusBar(), ChatPane(self._control), LivePane()
+        yield self._bar
+        with Horizontal(id="panes"):
+            yield self._chat
+            yield self._live
+        yield Footer(compact=True)
+
+    def on_ready(self, _: events.Ready) -> None:
+        self.action_show(self._first)
+        self._follow_events()
+        self._follow_status()
+        if self._stop:
+            self._leave_on(self._stop)
+
+    def action_show(self, pane: str) -> None:
+        """A narrow terminal shows one pane, and a wide one both."""
+        self._chat.set_class(pane == "chat", "-chosen")
+        self._live.set_class(pane == "live", "-chosen")
+        self.call_after_refresh((self._chat if pane == "chat" else self._live).take_focus)
+
+    @work
+    async def _follow_events(self) -> None:
+        while True:
+            try:
+                async with aclosing(self._control.events(recent=_RECENT_EVENTS)) as stream:
+                    self._live.start_over()
+                    self._chat.reload()
+                    async for event in stream:
+                        self._show_event(event)
+            except BrainError:
+                await asyncio.sleep(_STATUS_SECONDS)  # the status bar says why
+
+    def _show_event(self, event: EventView) -> None:
+        self._live.show(event)
+        self._chat.show(event)
+
+    @work
+    async def _follow_status(self) -> None:
+        while True:
+            try:
+                self._bar.show(await self._control.status())
+            except BrainError as error:
+                self._bar.show_fault(str(error))
+            await asyncio.sleep(_STATUS_SECONDS)
+
+    @work
+    async def _leave_on(self, stop: asyncio.Event) -> None:
+        await stop.wait()
+        self.exit()
