@@ -80,7 +80,7 @@ class ContextLoader:
             if not subject and (channel := named or question.channel):
                 return [], await self._latest(channel, question, audience)
         query = request[:_QUERY_CHARS]
-        if thread and leans_on_context(request):
+        if thread and (leans_on_context(request) or len(terms(request)) <= 1):
             people = [m for m in thread if not m.own] or thread
             query = f"{without_address(people[-1].text, self._name)[:300]} {query}"
         skip = [message.key for message in [*thread[-20:], *filter(None, [question.message])]]

@@ -17,7 +17,7 @@ from brain.store.store import Store
 
 # A note's fit is the mean of its sentence similarity and its word match. Chosen on bench/facts.toml's tuning set.
 STRONG_FIT = 0.575
-CLOSE_FIT = 0.49
+CLOSE_FIT = 0.46
 _LEAST_FIT = 0.42
 _NEAR_BEST = 0.8  # a note far behind the best one only distracts
 
@@ -84,7 +84,10 @@ class Evidence:
         excerpts = [next(line.text for line in lines if line.message == hit.message) for hit, lines in found]
         vectors = await self._encoder.encode([query, *excerpts])
         similarities = (vectors[1:] @ vectors[0]).tolist()
-        return [(similarity + match) / 2 for similarity, match in zip(similarities, matches, strict=True)]
+        return [
+            (similarity + match) / 2 * _substance(query, lines)
+            for (_, lines), similarity, match in zip(found, similarities, matches, strict=True)
+        ]
 
     async def _exchange(self, audience: Audience, message: Message) -> list[Message]:
         messages = self._store.messages
@@ -124,6 +127,12 @@ def excerpt(text: str, query: str, limit: int = _EXCERPT_CHARS) -> str:
         range(len(sentences)), key=lambda i: (len(shared[i]), len(set().union(*shared[i : i + 2])), -i), default=0
     )
     return ("… " if start else "") + shorten(" ".join(filter(None, sentences[start : start + 20])), limit)
+
+
+def _substance(query: str, lines: tuple[Line, ...]) -> float:
+    """A word or two is near any question that shares one, and seldom answers it."""
+    said = stems(" ".join(line.text for line in lines))
+    return 0.85 if len(said) < 3 and not (said & stems(query) and said - stems(query)) else 1.0
 
 
 def _asks(message: Message) -> bool:

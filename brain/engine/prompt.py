@@ -131,7 +131,7 @@ def _messages(
 def _note(note: Note, request: str, terse: bool) -> str:
     """A small model gives any name or date that it is shown as the answer, so it sees those only where they count."""
     dated = not terse or _ASKS_WHEN_SAID.search(request)
-    lines = []
+    lines: list[str] = []
     for line in note.lines:
         author = line.message.author
         named = not terse or _FIRST_PERSON.search(line.text) or _ASKS_WHO_SAID.search(request)

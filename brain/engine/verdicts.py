@@ -29,21 +29,22 @@ def check(draft: str, request: str, prompt: Prompt, mode: Mode, *, strict: bool)
 
     thread = "\n".join(f"{message.author} {message.text}" for message in prompt.thread)
     invented = unsupported(draft, f"{prompt.request.system}\n{request}\n{thread}\n{prompt.notes_text}")
+    drawn_on = best_note(added, notes) if notes else None
+    quotable = _quotable(added, notes, drawn_on, strict)
     if admits_ignorance(draft):
-        if strict and notes and notes[0].strong:
-            return _instead(notes[0], "the model found no answer in close evidence")
+        if strict and quotable and quotable.strong:
+            return _instead(quotable, "the model found no answer in close evidence")
         return Checked(Reply(NOTHING_FOUND if strict or invented else draft), "memory holds no answer")
     if invented:
-        return _instead(notes[0] if notes else None, "the draft had names or numbers that the evidence lacks")
+        return _instead(quotable, "the draft had names or numbers that the evidence lacks")
 
-    drawn_on = best_note(added, notes) if notes else None
     in_thread = bool(thread) and len(backed(added, thread)) >= _BACKED_SHARE * len(added)
     # Shown a note on the same subject, a small model answers from it though it answers another question.
     if strict and not in_thread:
         if drawn_on is None or not drawn_on.strong:
-            return _instead(notes[0] if notes and notes[0].strong else drawn_on, "no evidence fits the question well")
+            return _instead(quotable, "no evidence fits the question well")
         if len(backed(added, f"{thread}\n{prompt.notes_text}")) < _BACKED_SHARE * len(added):
-            return _instead(drawn_on, "the draft said more than the evidence does")
+            return _instead(quotable, "the draft said more than the evidence does")
 
     sources = sources_of(added, notes)
     if drawn_on and not sources and not in_thread:
@@ -51,8 +52,18 @@ def check(draft: str, request: str, prompt: Prompt, mode: Mode, *, strict: bool)
     return Checked(Reply(draft, sources), "checked against the evidence")
 
 
+def _quotable(added: set[str], notes: tuple[Note, ...], drawn_on: Note | None, strict: bool) -> Note | None:
+    """The best note if it fits well; a looser one only if a small model took real content from it too."""
+    if drawn_on is None:
+        return None
+    if notes[0].strong or (not strict and notes[0].fit >= CLOSE_FIT):
+        return notes[0]
+    taken = backed(added, " ".join(line.text for line in drawn_on.lines))
+    return drawn_on if drawn_on.fit >= CLOSE_FIT and len(taken) >= 2 else None
+
+
 def _instead(note: Note | None, why: str) -> Checked:
-    if note is None or note.fit < CLOSE_FIT:
+    if note is None:
         return Checked(Reply(NOTHING_FOUND), f"{why}, and memory holds no answer")
     quotes = "\n>\n".join(f"> {_literal(line.message.author)}: {_literal(line.text)}" for line in note.lines)
     sources = tuple(Source(line.message, note.room) for line in note.lines)

@@ -85,7 +85,7 @@ def is_social(text: str) -> bool:
 def leans_on_context(request: str) -> bool:
     """True if it cannot be understood without what came before."""
     count = len(request.split())
-    return count <= 2 or (count <= 14 and bool(_LEANING.search(request)))
+    return not is_social(request) and (count == 1 or (count <= 14 and bool(_LEANING.search(request))))
 
 
 def _core(text: str) -> str:

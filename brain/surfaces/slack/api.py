@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+import warnings
 from collections.abc import AsyncGenerator
 from typing import Any, Literal
 from urllib.parse import urlsplit
@@ -51,6 +52,8 @@ _READ_TRIES = 3
 # At DEBUG the SDK logs whole messages, and its errors carry socket URLs; Brain reports faults itself.
 sdk_log = logging.getLogger("slack_sdk")
 sdk_log.setLevel(logging.CRITICAL)
+# Where Slack has retired it, the call is refused and a reaction stands in.
+warnings.filterwarnings("ignore", "assistant.threads.setStatus is deprecated")
 
 
 class SlackApi:

@@ -24,7 +24,7 @@ class CatchUp:
         self._bell = Bell()
         self._listings_due = False
         self._all_rooms_due = False
-        self._members_due = False
+        self._uncounted: list[str] = []
         self._rooms: dict[str, None] = {}
         self._threads: set[MessageKey] = set()
         self._working = False
@@ -70,7 +70,7 @@ class CatchUp:
             return self._read_listings
         if self._rooms:
             return self._read_next_room
-        if self._members_due:
+        if self._uncounted:
             return self._read_members
         return self._read_next_thread if self._threads else None
 
@@ -82,7 +82,8 @@ class CatchUp:
         except BaseException:
             self._listings_due = True
             raise
-        everything, self._all_rooms_due, self._members_due = self._all_rooms_due, False, True
+        everything, self._all_rooms_due = self._all_rooms_due, False
+        self._uncounted = await self._roster.rooms_to_count()
         directory = self._store.directory
         for room in sorted(await directory.rooms(), key=lambda room: room.kind is not RoomKind.DM):
             if room.surface == SLACK and room.joined:
@@ -105,8 +106,8 @@ class CatchUp:
             raise
 
     async def _read_members(self) -> None:
-        self._members_due = False
-        await self._roster.list_members()
+        channel = self._uncounted.pop(0)
+        await self._unless_refused(f"members of {channel}", self._roster.list_members(channel))
 
     async def _read_next_thread(self) -> None:
         root = self._threads.pop()

@@ -133,12 +133,16 @@ class Roster:
         await self._store.state.set(_LISTED_AT, started)
         return listed
 
-    async def list_members(self) -> None:
-        """Of the private rooms, which a member's DM may draw on. Other rooms are checked when they are used."""
-        for room in await self._directory.rooms():
-            if room.surface == SLACK and room.joined and room.kind in (RoomKind.PRIVATE, RoomKind.GROUP_DM):
-                with suppress(Refused):
-                    await self._read_members(room.id, patience=600)
+    async def rooms_to_count(self) -> list[str]:
+        """Those whose members decide what a DM may draw on. Any room is checked again when it is used."""
+        rooms = [
+            r for r in await self._directory.rooms() if r.surface == SLACK and r.joined and r.kind is not RoomKind.DM
+        ]
+        public = [r.id for r in rooms if r.kind is RoomKind.PUBLIC and await self._directory.members(r.id) is None]
+        return [*(room.id for room in rooms if room.kind is not RoomKind.PUBLIC), *public]
+
+    async def list_members(self, channel: str) -> None:
+        await self._read_members(channel, patience=600)
 
     async def _listing(self, types: str) -> list[Room]:
         found = await self._api.everything("conversations.list", "channels", types=types, limit=500)

@@ -42,7 +42,7 @@ class Connection(SocketModeClient):
         """Returns when the socket has closed, been dismissed or gone silent."""
         try:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self.connect(), 2 * self.ping_interval)
+                await asyncio.wait_for(self.connect(), 2 * self.ping_interval)  # type: ignore[no-untyped-call]
             while not self._over.is_set() and await self.is_connected():
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._over.wait(), _WATCH_SECONDS)
@@ -87,4 +87,4 @@ class Connection(SocketModeClient):
         # A dead peer never answers the closing handshake; the second `close` then has only the clearing up to do.
         for _ in range(2):
             with suppress(TimeoutError, OSError, aiohttp.ClientError):
-                await asyncio.wait_for(self.close(), _FAREWELL_SECONDS)
+                await asyncio.wait_for(self.close(), _FAREWELL_SECONDS)  # type: ignore[no-untyped-call]
