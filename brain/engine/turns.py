@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Collection
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import asdict
 from functools import partial
 from typing import Any
@@ -29,6 +29,7 @@ from brain.store.turns import Read, Turn, TurnState
 log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 1.0
+_POSTING_SECONDS = 5.0
 _MAX_STARTS = 5
 _SORRY = "Sorry, I couldn't answer that."
 
@@ -89,14 +90,23 @@ class TurnRunner:
     async def _its_turn(self, turn: Turn) -> AsyncIterator[None]:
         """One turn at a time in a thread, so that each sees the last one's answer."""
         self._watch(turn, "queued", {})
-        thread = self._threads.setdefault(MessageKey(turn.question.channel, turn.thread_ts), asyncio.Lock())
+        root = MessageKey(turn.question.channel, turn.thread_ts)
+        thread = self._threads.setdefault(root, asyncio.Lock())
         notice = asyncio.create_task(self._announce_wait(turn))
         try:
-            async with thread, self._pacer.slot(Priority.PERSON, turn.user):
-                await cancel_and_wait(notice)
-                yield
+            async with thread:
+                await self._earlier_replies_posted(root)
+                async with self._pacer.slot(Priority.PERSON, turn.user):
+                    await cancel_and_wait(notice)
+                    yield
         finally:
             await cancel_and_wait(notice)
+
+    async def _earlier_replies_posted(self, root: MessageKey) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_POSTING_SECONDS):
+                while await self._store.outbox.has_reply_waiting(root):
+                    await asyncio.sleep(_POSTING_SECONDS / 100)
 
     async def _announce_wait(self, turn: Turn) -> None:
         await asyncio.sleep(self._config.queue_notice_seconds)

@@ -3,7 +3,7 @@
 import re
 
 _WORD = re.compile(r"[^\W_]+")
-_SUFFIX = re.compile(r"(?:ations?|ership|ments?|ings?|ers?|ies|ied|ed|es|ly|s|e|y)$")
+_SUFFIX = re.compile(r"(?:ation|ership|ment|ing|er|ie|ied|ed|ly|e|y)$")
 
 STOPWORDS = frozenset(
     """a about above after again all also am an and any anybody anyone anything are aren as at be because been before
@@ -28,6 +28,8 @@ def terms(text: str) -> list[str]:
 
 def stem(word: str) -> str:
     """Rough, and only for comparing two texts; the keyword index has a real stemmer."""
+    if len(word) > 3 and word.endswith("s") and not word.endswith(("ss", "us")):
+        word = word[:-1]
     short = _SUFFIX.sub("", word)
     if len(short) < 3:
         return word

@@ -92,6 +92,10 @@ class Outbox:
         rows = await self._db.read("SELECT id, posted_ts FROM outbox WHERE channel = ? AND thread_ts = ?", root)
         return {value for row in rows for value in row if value}
 
+    async def has_reply_waiting(self, root: MessageKey) -> bool:
+        where = f"channel = ? AND thread_ts = ? AND purpose = 'reply' AND {_UNFINISHED}"
+        return bool(await self._db.read(f"SELECT 1 FROM outbox WHERE {where}", root))
+
     async def hold(self, queued: Queued, state: SendState, seconds: float, *, attempted: bool = False) -> bool:
         """False if the row has been dropped meanwhile."""
         return bool(

@@ -106,8 +106,8 @@ def test_standing(fields, standing):
 
 
 KEYS = st.sampled_from(
-    "type text blocks elements attachments files fields rows subtype message edited user url".split()
-)  # noqa: SIM905
+    ["type", "text", "blocks", "elements", "attachments", "files", "fields", "rows", "subtype", "message", "edited", "user", "url"]
+)
 LEAVES = (
     st.none()
     | st.integers()

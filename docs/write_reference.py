@@ -1,0 +1,93 @@
+"""Writes commands.md and settings.md from the code. With --check, only says whether they are current."""
+
+import json
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import typer.main
+
+from brain.cli.main import app
+from brain.core.config_file import settings
+
+COMMANDS = """# Commands
+
+Written by `make docs`. With `--json` a command prints one JSON object a line on stdout, and nothing else there.
+A failure is a non-zero exit and one sentence on stderr. `status`, `ask`, `search` and `channels` go through the
+service if it is running, and work without it if not.
+
+| Command | Does |
+|---|---|
+{rows}
+
+Without `--channel` or `--user`, `ask` and `search` have the operator's view of everything, and each read of private
+text is recorded in the journal.
+
+| Command | Its JSON fields |
+|---|---|
+| `ask` | `answer`, `sources`, `reason`, `model_calls`, `prompt_tokens` (all calls, cached or not), \
+`completion_tokens`, `seconds`. A source has `channel`, `ts`, `room`, `author`, `text`, `url` |
+| `search` | `query`, and `hits` of `channel`, `ts`, `room`, `author`, `text`, `score`. At most 1,000 hits |
+| `import` | `messages`, `new`, `rooms`, `people`, `warnings`, `seconds` |
+| `status` | `version`, `home`, `running`, `pid`, `slack`, `models`, `messages`, `unindexed`, `inbox`, `open_turns`, \
+`outbox`, `faults`, `notes` |
+| `models` | `role`, `provider`, `model`, `state`, `path`, `bytes`, `url`, `note`, `progress` |
+| `channels` | `channel`, `name`, `kind`, `joined`, and after `join`, `outcome` |
+| `init` | `manifest`; then `team`, `scopes_known`, `warnings`, `stored` |
+"""
+
+SETTINGS = """# Settings
+
+Written by `make docs`. Settings go in `config.toml` in Brain's home, and are read at start. Each has a default, so the
+file may be missing. Keys may be in any letter case, and the file may be at most 256 kB. An unknown key is an error.
+
+| Setting | Default | Meaning |
+|---|---|---|
+{rows}
+
+`operators`, `[triage]`, `[models.triage]`, `[mcp.*]` and `[[agents]]` are accepted and have no effect in this version;
+`brain status` says so when they are set.
+
+| Environment variable | Meaning |
+|---|---|
+| `BRAIN_HOME` | Holds `config.toml`, `brain.db`, `secrets.env`, `brain.log`, the control socket, and the demo's home \
+in `demo/`. By default `~/.local/share/brain` |
+| `BRAIN_MODELS` | Model files, shared between homes. By default `~/.cache/brain/models` |
+| `SLACK_BOT_TOKEN`, `SLACK_APP_TOKEN` | Turn Slack on. They beat the tokens that `brain init` stored |
+| `HTTPS_PROXY`, `NO_PROXY`, `HF_TOKEN`, `HF_ENDPOINT` | Their usual meanings |
+"""
+
+
+def command_rows(command: Any, path: str) -> Iterator[str]:
+    if hasattr(command, "commands"):
+        for name, inner in command.commands.items():
+            yield from command_rows(inner, f"{path} {name}")
+        return
+    usage = [path]
+    for parameter in command.params:
+        if parameter.param_type_name == "argument":
+            usage.append(parameter.name.upper() if parameter.required else f"[{parameter.name.upper()}]")
+        else:
+            usage.append(f"[{parameter.opts[0]}{'' if parameter.is_flag else ' ' + parameter.name.upper()}]")
+    yield f"| `{' '.join(usage)}` | {' '.join(command.help.split())} |"
+
+
+def setting_rows() -> Iterator[str]:
+    for name, field in settings():
+        if field.description and not name.startswith("models.triage"):
+            default = "" if field.default is None else f"`{json.dumps(field.default)}`"
+            yield f"| `{name}` | {default} | {field.description} |"
+
+
+if __name__ == "__main__":
+    pages = {
+        "commands.md": COMMANDS.format(rows="\n".join(command_rows(typer.main.get_command(app), "brain"))),
+        "settings.md": SETTINGS.format(rows="\n".join(setting_rows())),
+    }
+    for page, text in pages.items():
+        path = Path(__file__).with_name(page)
+        if "--check" not in sys.argv:
+            path.write_text(text, "utf-8")
+        elif path.read_text("utf-8") != text:
+            sys.exit(f"{page} is out of date; run `make docs`.")

@@ -1,0 +1,124 @@
+import stat
+
+import pytest
+
+from brain.core.config import DEFAULT_MODEL
+from brain.core.config_file import load_config
+from brain.core.errors import BrainError, ConfigError
+from brain.core.home import SlackTokens
+
+WHOLE = """
+[slack]
+api_url = "https://slack.com/api/"
+
+[triage]
+grace_seconds = 45
+
+[models.main]
+provider = "openai"
+model = "Qwen3-32b"
+url = "http://gpu-box:8000/v1"
+
+[mcp.Tickets]
+command = "ticket-server"
+
+[[agents]]
+name = "Birch"
+"""
+
+
+@pytest.fixture
+def load(tmp_path):
+    def from_content(content):
+        (tmp_path / "config.toml").write_bytes(content if isinstance(content, bytes) else content.encode())
+        return load_config(tmp_path / "config.toml")
+
+    return from_content
+
+
+def test_a_missing_config_is_all_defaults(tmp_path):
+    main = load_config(tmp_path / "none.toml").models.main
+    assert (main.provider, main.model) == ("llama-cpp", DEFAULT_MODEL)
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        b"\xef\xbb\xbf" + WHOLE.replace("\n", "\r\n\r\n").encode(),
+        WHOLE.replace("\n", "\r").encode(),
+        WHOLE.encode("utf-16"),
+        ("# café\n" + WHOLE).encode("cp1252"),
+        WHOLE.replace("[models.main]", "[Models.Main]").replace("api_url", "API-URL").replace("openai", " OpenAI"),
+    ],
+    ids=range(5),
+)
+def test_a_config_reads_the_same_however_it_was_saved(load, saved):
+    assert load(saved) == load(WHOLE)
+
+
+def test_settings_that_nothing_reads_are_accepted_and_named(load):
+    assert load(WHOLE).without_effect() == ["triage", "mcp", "agents"]
+
+
+@pytest.mark.parametrize(
+    ("content", "sentence"),
+    [
+        (
+            "[models.main]\nprovidr = 'ollama'",
+            "models.main.providr is not a setting; did you mean models.main.provider?",
+        ),
+        ("[slak]\napi_url = 'http://x'", "slak is not a setting; did you mean slack?"),
+        ("[slack]\noffline = true", "slack.offline is not a setting; did you mean offline?"),
+        ("zebra = 1", "zebra is not a setting; remove it."),
+        ("[models.main]\nprovider = 'gpt'", "should be 'llama-cpp', 'ollama', 'openai' or 'anthropic'"),
+        ("[models.main]\nprovider = 'ollama'", "models.main needs model ="),
+        ("[models.main]\nurl = 'http://x'", "has a url, so it needs provider ="),
+        ("[slack]\napi_url = 'slack.com'", "slack.api_url should be an address that starts with http"),
+        ("slack = 3", "slack should be a table"),
+        ("offline = true\nOffline = false", "offline is set twice"),
+        ("\n[slack\n", "line 2"),
+        pytest.param("#" * 300_000, "over 256,000 bytes", id="huge"),
+        pytest.param("a = " + "[" * 5000, "not valid TOML", id="deep"),
+    ],
+)
+def test_a_bad_config_gets_one_sentence_with_the_cause(load, content, sentence):
+    with pytest.raises(ConfigError) as raised:
+        load(content)
+    assert sentence in str(raised.value) and "config.toml" in str(raised.value) and "\n" not in str(raised.value)
+
+
+def test_tokens_are_stored_for_the_owner_alone_and_the_environment_beats_them(home, monkeypatch):
+    assert home.slack_tokens() is None
+    home.store_slack_tokens(SlackTokens("xoxb-1", "xapp-1"))
+    assert (stat.S_IMODE(home.secrets.stat().st_mode), stat.S_IMODE(home.path.stat().st_mode)) == (0o600, 0o700)
+    monkeypatch.setenv("SLACK_BOT_TOKEN", " xoxb-2\n")
+    assert home.slack_tokens() == SlackTokens("xoxb-2", "xapp-1")
+    assert "xoxb" not in repr(home.slack_tokens())
+
+
+def test_a_secrets_file_edited_by_hand_is_read(home):
+    home.create()
+    home.secrets.write_bytes(
+        b'\xef\xbb\xbf# ours\r\nexport slack_bot_token = "xoxb-1"\r\n\r\nSLACK_APP_TOKEN=xapp-1 \r\n'
+    )
+    assert home.slack_tokens() == SlackTokens("xoxb-1", "xapp-1")
+
+
+@pytest.mark.parametrize(
+    ("bot", "app", "cause"),
+    [
+        ("xapp-1", "xoxb-1", "swapped"),
+        ("xoxb-1", "", "SLACK_APP_TOKEN is missing"),
+        ("xoxp-1", "xapp-1", "starts with xoxb-"),
+    ],
+)
+def test_tokens_of_the_wrong_shape_are_named(bot, app, cause):
+    with pytest.raises(ConfigError, match=cause):
+        SlackTokens(bot, app)
+
+
+def test_a_home_has_one_service_at_a_time(home):
+    with home.service_lock(), pytest.raises(BrainError, match="already running"), home.service_lock():
+        pass
+    with home.service_lock():
+        assert (home.path / "service.lock").read_text().isdigit()

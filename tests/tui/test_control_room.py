@@ -1,0 +1,79 @@
+import pytest
+from textual.widgets import Input
+
+from brain.control.socket import connect
+from brain.tui.app import ControlRoom
+from tests.support.loopback import until
+from tests.support.slack import BRAIN
+
+
+def screen(app):
+    return "\n".join(strip.text for strip in app.screen._compositor.render_strips())
+
+
+async def shows(app, *texts):
+    await until(lambda: all(text in screen(app) for text in texts))
+
+
+async def type_line(app, pilot, text):
+    await until(lambda: isinstance(app.focused, Input))
+    app.focused.value = text
+    await pilot.press("enter")
+
+
+async def test_live_shows_each_message_with_its_class_and_the_turn_with_its_evidence(brain, slack):
+    app = ControlRoom(brain.control)
+    async with app.run_test(size=(100, 30)):
+        await shows(app, "● Slack", "Connected to Slack")
+        await slack.say("COPS", "UTHEO", "Priya owns [b]billing[/b].")
+        await shows(app, "passive", "Theo: Priya owns [b]billing[/b].", "nobody asked Brain")
+
+        brain.model.gate.clear()
+        brain.model.default = "Priya does."
+        await slack.say("CENG", "UNOOR", f"<@{BRAIN}> who owns billing?")
+        await shows(app, "explicit", "[1] #ops Theo: Priya owns", "reading the evidence")
+        assert "Priya does." not in screen(app)
+        brain.model.gate.set()
+        await shows(app, "Priya does.", "1 call")
+
+
+@pytest.mark.parametrize("size", [(80, 24), (160, 45)])
+async def test_chatting_in_a_channel_a_dm_and_a_thread(alone, size):
+    await alone.start()
+    alone.model.default = "**Priya** does."
+    app = ControlRoom(alone.control, chat_first=True)
+    async with app.run_test(size=size) as pilot:
+        await shows(app, "Nothing has been said here yet")
+        await pilot.press("ctrl+n")
+        await shows(app, "Message #general")
+        await type_line(app, pilot, "Priya owns billing.")
+        await shows(app, "Priya owns billing.")
+
+        await pilot.press("ctrl+p")
+        await shows(app, "Message @Brain")
+        alone.model.gate.clear()
+        await type_line(app, pilot, "Who owns billing?")
+        await shows(app, "Brain is on it")
+        alone.model.gate.set()
+        await shows(app, "Priya does.", "↳ Operator in #general")
+
+        await pilot.press("ctrl+t")
+        await shows(app, "Reply in the thread")
+        await type_line(app, pilot, "are you sure")
+        await until(lambda: len(alone.model.requests) == 2)
+        assert alone.model.requests[1].messages[1].role == "assistant"
+        await pilot.press("escape")
+        await type_line(app, pilot, "/new ideas")
+        await shows(app, "Message #ideas")
+
+
+async def test_an_attached_terminal_says_when_the_service_goes_and_comes_back_with_it(alone):
+    await alone.start()
+    app = ControlRoom(await connect(alone.home.socket))
+    async with app.run_test():
+        await shows(app, "Slack off")
+        await alone.stop()
+        await shows(app, "✕")
+        await alone.start()
+        await alone.control.chat_send(channel="chat-room-general", text="back again")
+        await shows(app, "Slack off", "back again")
