@@ -12,12 +12,22 @@ import pysqlite3  # the standard module cannot load extensions in every Python
 import sqlite_vec
 
 from brain.core.errors import StoreError
+from brain.core.tasks import cancel_and_wait
 
 Row = Any
 Values = Sequence[Any] | dict[str, Any]
 
 _READERS = 3
 _LOCK_PATIENCE_SECONDS = 60
+_COMMITS_A_CHECKPOINT = 100
+_PRAGMAS = (
+    "journal_mode = WAL",
+    "synchronous = FULL",  # Slack never sends an acknowledged event again, even after a power cut
+    "wal_autocheckpoint = 16000",  # only a backstop: see `_checkpoint`
+    "journal_size_limit = 16000000",
+    "foreign_keys = ON",
+    "secure_delete = FAST",
+)
 
 
 class Database:
@@ -28,6 +38,8 @@ class Database:
         self._write_lock = asyncio.Lock()
         self._writing: asyncio.Task[Any] | None = None
         self._on_commit: list[Callable[[], None]] = []
+        self._commits = 0
+        self._checkpointing: asyncio.Task[None] | None = None
 
     async def open(self) -> None:
         with self._explaining():
@@ -40,6 +52,8 @@ class Database:
             self._readers.put_nowait(reader)
 
     async def close(self) -> None:
+        if self._checkpointing:
+            await cancel_and_wait(self._checkpointing)
         while self._connections:
             await self._connections.pop().close()
 
@@ -64,6 +78,9 @@ class Database:
                 self._writing, callbacks, self._on_commit = None, self._on_commit, []
         for callback in callbacks:
             callback()
+        self._commits += 1
+        if self._commits >= _COMMITS_A_CHECKPOINT and (self._checkpointing is None or self._checkpointing.done()):
+            self._commits, self._checkpointing = 0, asyncio.create_task(self._checkpoint())
 
     def on_commit(self, callback: Callable[[], None]) -> None:
         self._on_commit.append(callback)
@@ -91,6 +108,12 @@ class Database:
         rows = await self.read(sql, values)
         return rows[0][0] if rows else None
 
+    async def _checkpoint(self) -> None:
+        """Left to SQLite, this runs inside some commit, and can hold an acknowledgement up for half a second."""
+        with suppress(StoreError):
+            for _ in range(2):  # the second copies what came during the first, so that the log can start over
+                await self.read("PRAGMA wal_checkpoint(PASSIVE)")
+
     async def _run(self, connection: aiosqlite.Connection, sql: str, values: Values = ()) -> list[Row]:
         with self._explaining():
             return list(await connection.execute_fetchall(sql, values))
@@ -101,8 +124,7 @@ class Database:
         connection.enable_load_extension(True)
         sqlite_vec.load(connection)
         connection.enable_load_extension(False)
-        # FULL, because Slack never sends an acknowledged event again, even after a power cut.
-        for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON", "secure_delete = FAST"):
+        for pragma in _PRAGMAS:
             connection.execute(f"PRAGMA {pragma}").fetchall()
         return connection
 
