@@ -62,7 +62,9 @@ async def by_slack(brain: Command, cases: Cases, verbose: bool, export: Path) ->
             started, ts = time.perf_counter(), await slack.say("CASK", "UASKER", f"<@{BRAIN}> {text}")
             (post,) = await until(lambda: slack.replies("CASK", ts), 600)
             seconds, (answer, _, links) = time.perf_counter() - started, post["text"].partition("\n\nSources: ")
-            cited = [(id_, f"{whole}.{part}") for id_, whole, part in re.findall(r"archives/(\w+)/p(\d+)(\d{6})", links)]
+            cited = [
+                (id_, f"{whole}.{part}") for id_, whole, part in re.findall(r"archives/(\w+)/p(\d+)(\d{6})", links)
+            ]
             async with assemble(brain.home, Config()) as parts:
                 entries = await parts.store.journal.recent(50)
             (turn,) = (entry.data for entry in entries if entry.kind is Kind.TURN and entry.about.ts == ts)
@@ -99,7 +101,9 @@ async def report(name: str, ask: Ask, cases: Cases, verbose: bool) -> None:
         return outcome, is_good(outcome)
 
     def right_and_cited(case: Case) -> Callable[[Outcome], bool]:
-        return lambda got: case.is_right(got.text) and (case.source in got.sources if case.source else got.text != NOTHING_FOUND)
+        return lambda got: (
+            case.is_right(got.text) and (case.source in got.sources if case.source else got.text != NOTHING_FOUND)
+        )
 
     print(name, flush=True)
     facts = [await judged(case.ask, right_and_cited(case)) for case in cases.facts]
@@ -107,7 +111,9 @@ async def report(name: str, ask: Ask, cases: Cases, verbose: bool) -> None:
     free = [await judged(case.ask, right_and_cited(case)) for case in cases.free]
     right = [outcome for outcome, good in facts if good]
     quoted = sum(outcome.text.startswith((FOUND, UNSURE)) for outcome in right)
-    print(f"  right and cited: {len(right)} of {len(facts)} ({len(right) / len(facts):.0%}), {quoted} by quoting the source")
+    print(
+        f"  right and cited: {len(right)} of {len(facts)} ({len(right) / len(facts):.0%}), {quoted} by quoting the source"
+    )
     for label, results in (("said that memory has no answer", unknown), ("wrote, summed up or chatted", free)):
         if results:
             print(f"  {label}: {sum(good for _, good in results)} of {len(results)}")

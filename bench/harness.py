@@ -16,7 +16,9 @@ from tests.support.slack import APP_TOKEN, BOT_TOKEN, Slack
 def arguments(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("data", type=lambda path: Path(path).resolve(), help="the folder of benchmark data")
-    parser.add_argument("--brain", type=shlex.split, default=[sys.executable, "-m", "brain"], help="the command to measure")
+    parser.add_argument(
+        "--brain", type=shlex.split, default=[sys.executable, "-m", "brain"], help="the command to measure"
+    )
     return parser
 
 
@@ -35,7 +37,9 @@ def connect(brain: Command, slack: Slack) -> None:
 async def is_idle(brain: Command) -> bool:
     (status,) = (await brain("status", "--json")).objects
     assert not status["faults"], status["faults"]
-    waiting = any(status[key] for key in ("inbox", "unindexed", "open_turns", "outbox")) or status["slack"]["catching_up"]
+    waiting = (
+        any(status[key] for key in ("inbox", "unindexed", "open_turns", "outbox")) or status["slack"]["catching_up"]
+    )
     return all(model["state"] == "ready" for model in status["models"]) and not waiting
 
 

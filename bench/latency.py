@@ -63,7 +63,9 @@ async def cancelling(home: Home) -> None:
         await asyncio.sleep(2 + number / 7)
         call.cancel()
         waits.append(await tiny_call())
-    print(f"after a cancel, the next call is served in {max(waits):.2f} s (worst of 8); alone, {await tiny_call():.2f} s")
+    print(
+        f"after a cancel, the next call is served in {max(waits):.2f} s (worst of 8); alone, {await tiny_call():.2f} s"
+    )
     await models.close()
 
 

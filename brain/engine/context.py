@@ -78,7 +78,7 @@ class ContextLoader:
             if not named and (in_thread or len(subject) > 12):  # the thread, or text that came with the request
                 return thread, []
             if not subject and (channel := named or question.channel):
-                return [], await self._latest(channel, question, audience)
+                return [], await self._latest(channel, audience)
         query = request[:_QUERY_CHARS]
         if thread and (leans_on_context(request) or len(terms(request)) <= 1):
             people = [m for m in thread if not m.own] or thread
@@ -106,8 +106,13 @@ class ContextLoader:
         rooms = await self._store.directory.rooms() if names else []
         return next((room.id for room in rooms if room.name.lower() in names and audience.may_read(room.id)), None)
 
-    async def _latest(self, channel: str, question: Question, audience: Audience) -> list[Note]:
+    async def _latest(self, channel: str, audience: Audience) -> list[Note]:
         """Newest first, as the best notes are."""
         room = await self._store.directory.room(channel)
-        latest = await self._store.messages.latest(audience, channel, limit=_SUMMED_MESSAGES)
-        return [Note((Line(m, excerpt(m.text, "")),), room) for m in reversed(latest) if not m.to_brain and not m.own]
+        notes = []
+        for root in reversed(await self._store.messages.latest(audience, channel, limit=_SUMMED_MESSAGES)):
+            if not root.to_brain and not root.own:
+                thread = await self._store.messages.thread(audience, root.key, limit=2)
+                said = (m for m in thread if not m.to_brain and not m.own)
+                notes.append(Note(tuple(Line(m, excerpt(m.text, "")) for m in said), room))
+        return notes

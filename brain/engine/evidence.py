@@ -16,6 +16,7 @@ from brain.models.loading import LoadState
 from brain.store.store import Store
 
 # A note's fit is the mean of its sentence similarity and its word match. Chosen on bench/facts.toml's tuning set.
+SURE_FIT = 0.66
 STRONG_FIT = 0.575
 CLOSE_FIT = 0.46
 _LEAST_FIT = 0.42
@@ -60,7 +61,7 @@ class Evidence:
         for hit in hits:
             if hit.message.key in taken or not self._is_evidence(hit.message):
                 continue
-            messages = [m for m in await self._exchange(audience, hit.message) if m.key not in skip]
+            messages = [m for m in await self._exchange(audience, hit.message, query) if m.key not in skip]
             if not all(map(_only_asks, messages)):
                 taken.update(message.key for message in messages)
                 found.append((hit, tuple(Line(message, excerpt(message.text, query)) for message in messages)))
@@ -89,7 +90,7 @@ class Evidence:
             for (_, lines), similarity, match in zip(found, similarities, matches, strict=True)
         ]
 
-    async def _exchange(self, audience: Audience, message: Message) -> list[Message]:
+    async def _exchange(self, audience: Audience, message: Message, query: str) -> list[Message]:
         messages = self._store.messages
         if _asks(message):
             replies = await messages.after(audience, message, limit=3, in_thread=True)
@@ -99,7 +100,11 @@ class Evidence:
             return [message, *[m for m in replies if m.user != message.user and self._is_evidence(m)][:2]]
         root = message.thread_ts and await messages.get(audience, MessageKey(message.channel, message.thread_ts))
         if root and self._is_evidence(root):
-            return [root, message]
+            # A question that adds nothing of the query's only distracts from a reply that stands by itself.
+            needless = (
+                _asks(root) and stems(query) & stems(root.text) <= stems(message.text) and len(stems(message.text)) > 2
+            )
+            return [message] if needless else [root, message]
         # A reply may correct what the root says.
         replies = await messages.after(audience, message, limit=2, in_thread=True)
         return [message, *filter(self._is_evidence, replies)]

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from brain.core.values import Reply, Source
-from brain.engine.evidence import CLOSE_FIT, Note
+from brain.engine.evidence import CLOSE_FIT, SURE_FIT, Note
 from brain.engine.grounding import admits_ignorance, backed, best_note, claims, sources_of, unsupported
 from brain.engine.prompt import Mode, Prompt
 
@@ -24,11 +24,14 @@ class Checked:
 
 def check(draft: str, request: str, prompt: Prompt, mode: Mode, *, strict: bool) -> Checked:
     added, notes = claims(draft, request), prompt.notes
-    if mode is not Mode.FROM_NOTES:
+    if mode is Mode.FREE or (mode is Mode.SUMMARY and not notes):
         return Checked(Reply(draft, sources_of(added, notes, _CITED_IN_PASSING)), "written by the model")
 
     thread = "\n".join(f"{message.author} {message.text}" for message in prompt.thread)
-    invented = unsupported(draft, f"{prompt.request.system}\n{request}\n{thread}\n{prompt.notes_text}")
+    shown = f"{prompt.request.system}\n{request}\n{thread}\n{prompt.notes_text}"
+    if mode is Mode.SUMMARY:
+        return _summary(draft, request, notes, shown)
+    invented = unsupported(draft, shown)
     drawn_on = best_note(added, notes) if notes else None
     quotable = _quotable(added, notes, drawn_on, strict)
     if admits_ignorance(draft):
@@ -37,6 +40,9 @@ def check(draft: str, request: str, prompt: Prompt, mode: Mode, *, strict: bool)
         return Checked(Reply(NOTHING_FOUND if strict or invented else draft), "memory holds no answer")
     if invented:
         return _instead(quotable, "the draft had names or numbers that the evidence lacks")
+
+    if strict and not added and not re.match(r"(?:yes|no)\b", draft, re.IGNORECASE):
+        return _instead(quotable, "the draft only repeated the question")
 
     in_thread = bool(thread) and len(backed(added, thread)) >= _BACKED_SHARE * len(added)
     # Shown a note on the same subject, a small model answers from it though it answers another question.
@@ -50,6 +56,15 @@ def check(draft: str, request: str, prompt: Prompt, mode: Mode, *, strict: bool)
     if drawn_on and not sources and not in_thread:
         sources = (Source(drawn_on.lines[-1].message, drawn_on.room),)
     return Checked(Reply(draft, sources), "checked against the evidence")
+
+
+def _summary(draft: str, request: str, notes: tuple[Note, ...], shown: str) -> Checked:
+    """One wrong sentence does not spoil the others."""
+    sentences = re.findall(r".+?(?:(?<=[a-z)][.!?]) +|\n+|\Z)", draft)
+    kept = "".join(sentence for sentence in sentences if not unsupported(sentence, shown)).strip()
+    if not kept:
+        return _instead(notes[0], "the summary had names or numbers that the evidence lacks")
+    return Checked(Reply(kept, sources_of(claims(kept, request), notes, 2)), "a summary, checked against the evidence")
 
 
 def _quotable(added: set[str], notes: tuple[Note, ...], drawn_on: Note | None, strict: bool) -> Note | None:
@@ -67,7 +82,9 @@ def _instead(note: Note | None, why: str) -> Checked:
         return Checked(Reply(NOTHING_FOUND), f"{why}, and memory holds no answer")
     quotes = "\n>\n".join(f"> {_literal(line.message.author)}: {_literal(line.text)}" for line in note.lines)
     sources = tuple(Source(line.message, note.room) for line in note.lines)
-    return Checked(Reply(f"{FOUND if note.strong else UNSURE}\n\n{quotes}", sources), f"{why}, so a source is quoted")
+    return Checked(
+        Reply(f"{FOUND if note.fit >= SURE_FIT else UNSURE}\n\n{quotes}", sources), f"{why}, so a source is quoted"
+    )
 
 
 def _literal(text: str) -> str:

@@ -62,7 +62,9 @@ class Feed(VerticalScroll):
         events, self._unshown = self._unshown, []
         following = self.scroll_y >= self.max_scroll_y - 1
         await self.remove_children(".hint")
-        await self.mount_all(Static(_row(event), classes="row") for event in events)
+        await self.mount_all(
+            Static(_row(event), classes="row" if event["kind"] == "message" else "") for event in events
+        )
         await self.remove_children(self.children[:-_ROWS])
         if following:
             self.scroll_end(animate=False)

@@ -16,20 +16,21 @@ class StatusBar(Static):
         self._shown: object = None
 
     def show(self, status: StatusView) -> None:
-        if self._shown == status:
+        if self._shown == (status, self.size.width):
             return
-        self._shown = status
+        self._shown = (status, self.size.width)
         main = status["models"][0]
         mark, style = _MODEL.get(main["state"], ("◌", "$text-warning"))
         name = main["model"].rpartition("/")[2] + (" (fallback)" if main["note"] else "")
         state = "" if main["state"] == "ready" else f" {main['state']}"
-        waiting = f"  {plural(status['open_turns'], 'question')}" if status["open_turns"] else ""
+        waiting = f", {status['open_turns']} open" if status["open_turns"] else ""
         top = Content.assemble(
             ("Brain  ", "bold $text-primary"),
             _SLACK.get(status["slack"]["state"], ("✕ Slack disconnected", "$text-error")),
             (f"  {mark} {name}{state}", style),
             (f"  {plural(status['messages'], 'message')}{waiting}", "$text-muted"),
         )
+        top = top.truncate(self.size.width or 80, ellipsis=True)
         steps = filter(None, (model["progress"] for model in status["models"]))
         work = [
             Content.styled(f"{s['what']} {amount(s['done'], s['total'], s['unit'])}", "$text-warning") for s in steps

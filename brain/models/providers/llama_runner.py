@@ -4,7 +4,6 @@ import codecs
 import json
 import re
 import threading
-import time
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +17,7 @@ from brain.models.chat import OnText, Output, Request
 from brain.models.native import llama_cpp
 from brain.models.structured import call_schema, inline_references, spelled_out
 
-_READ_SECONDS = 0.7  # the longest stretch of prompt reading between two looks at the stop flag
-_MIN_BATCH, _MAX_BATCH = 8, 512
+_BATCH = 256
 _MAX_DEFAULT_THREADS = 16  # writing is bound by memory, and only slows down with more
 
 
@@ -30,7 +28,7 @@ class LlamaRunner:
             self._llama = llama_cpp.Llama(
                 str(path),
                 n_ctx=config.window,
-                n_batch=_MAX_BATCH,
+                n_batch=_BATCH,
                 n_threads=threads,
                 n_threads_batch=threads,
                 n_gpu_layers=config.gpu_layers,
@@ -49,7 +47,6 @@ class LlamaRunner:
             bos_token=self._spelling(self._llama.token_bos()),
         )
         self._markers = self._control_markers()
-        self._batch = 2 * _MIN_BATCH
 
     def count_tokens(self, text: str) -> int:
         return len(self._llama.tokenize(text.encode(errors="replace"), add_bos=False))
@@ -87,19 +84,23 @@ class LlamaRunner:
         return self._markers.sub(lambda marker: f"{marker[0][0]} {marker[0][1:]}", text)
 
     def _read(self, tokens: list[int], stop: threading.Event) -> None:
-        """Reads what the cache does not already hold, in batches short enough to cancel between."""
+        """Reads what the cache does not already hold."""
         llama = self._llama
         kept = llama_cpp.Llama.longest_token_prefix(llama.input_ids[: llama.n_tokens].tolist(), tokens)
         if kept and llama._ctx.kv_cache_seq_rm(-1, kept, -1):
             llama.n_tokens = kept
         else:
             llama.reset()
-        while llama.n_tokens < len(tokens) and not stop.is_set():
-            batch, started = tokens[llama.n_tokens : llama.n_tokens + self._batch], time.perf_counter()
-            llama.eval(batch)
-            if len(batch) == self._batch:
-                fits = int(len(batch) * _READ_SECONDS / (time.perf_counter() - started))
-                self._batch = max(_MIN_BATCH, min(_MAX_BATCH, fits - fits % _MIN_BATCH))
+        # Asked after every operation of the graph. Writing checks between tokens instead, and spares the GIL.
+        should_stop = llama_cpp.ggml_abort_callback(lambda _: stop.is_set())
+        llama_cpp.llama_set_abort_callback(llama.ctx, should_stop, None)
+        try:
+            llama.eval(tokens[llama.n_tokens :])
+        except RuntimeError:
+            if not stop.is_set():
+                raise
+        finally:
+            llama_cpp.llama_set_abort_callback(llama.ctx, llama_cpp.ggml_abort_callback(), None)
 
     def _write(
         self, last: int, request: Request, limit: int, output: Output, on_text: OnText, stop: threading.Event

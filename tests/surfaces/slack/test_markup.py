@@ -105,9 +105,8 @@ def test_standing(fields, standing):
     assert WireUser(id="U1", **fields).person(Identity("T1", "E1")).standing is standing
 
 
-KEYS = st.sampled_from(
-    ["type", "text", "blocks", "elements", "attachments", "files", "fields", "rows", "subtype", "message", "edited", "user", "url"]
-)
+WORDS = "type text blocks elements attachments files fields rows subtype message edited user url"
+KEYS = st.sampled_from(WORDS.split())
 LEAVES = (
     st.none()
     | st.integers()
