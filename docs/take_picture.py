@@ -1,0 +1,36 @@
+"""Writes control-room.svg: the real TUI on the demo company, answered by the real local model."""
+
+import asyncio
+import tempfile
+from pathlib import Path
+
+from brain.core.home import Home
+from brain.core.ports import no_progress
+from brain.launcher import Launcher
+from brain.tui.app import ControlRoom
+
+SAID = [
+    ("chat-room-general", "The new brake pads have arrived."),
+    ("chat-room-engineering", "@Theo can you look at my pull request?"),
+    ("chat-dm-chat-sam", "Who owns billing?"),
+    ("chat-dm-chat-sam", "When do releases go out?"),
+    ("chat-dm-chat-sam", "Why did we change battery supplier?"),
+]
+
+
+async def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        home = Home(Path(folder), Home.from_environment().models)
+        async with Launcher().service(home, no_progress, demo=True) as control:
+            app = ControlRoom(control, chat_first=True)
+            async with app.run_test(size=(150, 32)):
+                for channel, text in SAID:
+                    await control.chat_send(channel=channel, text=text)
+                    while any(map((await control.status()).get, ("inbox", "open_turns", "outbox"))):
+                        await asyncio.sleep(1)
+                await asyncio.sleep(2)
+                Path(__file__).with_name("control-room.svg").write_text(app.export_screenshot(), "utf-8")
+
+
+if __name__ == "__main__":
+    asyncio.run(main())
