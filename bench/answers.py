@@ -111,18 +111,14 @@ async def report(name: str, ask: Ask, cases: Cases, verbose: bool) -> None:
     free = [await judged(case.ask, right_and_cited(case)) for case in cases.free]
     right = [outcome for outcome, good in facts if good]
     quoted = sum(outcome.text.startswith((FOUND, UNSURE)) for outcome in right)
-    print(
-        f"  right and cited: {len(right)} of {len(facts)} ({len(right) / len(facts):.0%}), {quoted} by quoting the source"
-    )
+    print(f"  right and cited: {len(right)} of {len(facts)} ({len(right) / len(facts):.0%}), {quoted} by a quotation")
     for label, results in (("said that memory has no answer", unknown), ("wrote, summed up or chatted", free)):
         if results:
             print(f"  {label}: {sum(good for _, good in results)} of {len(results)}")
     tokens = [outcome.prompt_tokens for outcome, _ in facts]
-    print(
-        f"  a question: at most {max(outcome.calls for outcome, _ in facts)} model call, {median(tokens):.0f} prompt tokens "
-        f"(median; most {max(tokens)}), {median(outcome.seconds for outcome, _ in facts):.1f} s (median)",
-        flush=True,
-    )
+    calls, seconds = max(outcome.calls for outcome, _ in facts), median(outcome.seconds for outcome, _ in facts)
+    cost = f"{median(tokens):.0f} prompt tokens (median; most {max(tokens)}), {seconds:.1f} s (median)"
+    print(f"  a question: at most {calls} model call, {cost}", flush=True)
 
 
 async def main() -> None:

@@ -1,9 +1,11 @@
 """The audience rule: Brain uses only what everyone who can read its reply could read."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from brain.core.values import SLACK, Person, Room, RoomKind, Standing
+
+UNCHECKED = "who reads this room could not be checked"
 
 _PRIVATE_KINDS = (RoomKind.PRIVATE, RoomKind.GROUP_DM, RoomKind.DM)
 
@@ -14,13 +16,14 @@ class Audience:
 
     rooms: frozenset[str]
     reason: str
+    by_membership: frozenset[str] = frozenset()  # those of the rooms that are there because the reader is in them
     unrestricted: bool = False
 
     def may_read(self, channel: str) -> bool:
         return self.unrestricted or channel in self.rooms
 
     def without(self, channels: Iterable[str]) -> "Audience":
-        return Audience(self.rooms - frozenset(channels), self.reason, self.unrestricted)
+        return replace(self, rooms=self.rooms - frozenset(channels))
 
 
 OPERATOR = Audience(frozenset(), "the operator sees everything", unrestricted=True)
@@ -31,14 +34,14 @@ def only(channel: str, reason: str = "the room itself") -> Audience:
 
 
 def audience_of(
-    room: Room, readers: Sequence[Person] | None, rooms: Iterable[Room], rooms_of_reader: Collection[str]
+    room: Room, readers: Sequence[Person] | None, rooms: Sequence[Room], rooms_of_reader: Collection[str]
 ) -> Audience:
     """What a reply in `room` may draw on.
 
     `readers` is None when they could not be listed. `rooms_of_reader` counts only in a DM with one person.
     """
     if room.kind is RoomKind.UNKNOWN or readers is None:
-        return only(room.id, "who reads this room could not be checked")
+        return only(room.id, UNCHECKED)
     standings = {reader.standing for reader in readers}
     if room.shared or Standing.OUTSIDER in standings:
         return only(room.id, "someone from another organisation reads this room")
@@ -48,15 +51,13 @@ def audience_of(
         if not personal:
             return only(room.id, "a guest reads this room")
         theirs = {r.id for r in rooms if r.id in rooms_of_reader and r.kind is not RoomKind.UNKNOWN}
-        return Audience(frozenset({room.id, *theirs}), "a guest's DM: the rooms that they are in")
+        return Audience(frozenset({room.id, *theirs}), "a guest's DM: the rooms that they are in", frozenset(theirs))
 
-    readable = {room.id}
-    for other in rooms:
-        # Slack's people have no way into the built-in chat, so its channels are not public to them.
-        within_reach = other.surface in (SLACK, room.surface)
-        is_open = other.kind is RoomKind.PUBLIC and not other.shared and within_reach
-        is_theirs = personal and other.kind in _PRIVATE_KINDS and other.id in rooms_of_reader
-        if is_open or is_theirs:
-            readable.add(other.id)
-    reason = "a member's DM: public channels and their private rooms" if personal else "members only: public channels"
-    return Audience(frozenset(readable), reason)
+    # Slack's people have no way into the built-in chat, so its channels are not public to them.
+    public = {r.id for r in rooms if r.kind is RoomKind.PUBLIC and not r.shared and r.surface in (SLACK, room.surface)}
+    if not personal:
+        return Audience(frozenset({room.id, *public}), "members only: public channels")
+    theirs = {r.id for r in rooms if r.kind in _PRIVATE_KINDS and r.id in rooms_of_reader}
+    return Audience(
+        frozenset({room.id, *public, *theirs}), "a member's DM: public channels and their own", frozenset(theirs)
+    )

@@ -33,6 +33,7 @@ class MessageSeen:
 @dataclass(frozen=True)
 class MessageDeleted:
     key: MessageKey
+    inferred: bool = False  # only from its absence in history, so a later reading may bring it back
 
 
 @dataclass(frozen=True)

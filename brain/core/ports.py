@@ -42,8 +42,8 @@ class Surface(Protocol):
     async def interpret(self, payload: Payload) -> Sequence[Event]:
         """Read one of this surface's inbox rows, keeping its rooms and people current on the way."""
 
-    async def verify(self, channels: Collection[str]) -> set[str]:
-        """Bring these rooms' flags and members up to date. Returns those for which that worked."""
+    async def verify(self, channels: Collection[str], with_members: Collection[str]) -> set[str]:
+        """Bring these rooms up to date, and the members of some. Returns those for which that worked."""
 
     def render(self, reply: Reply) -> list[Payload]:
         """The bodies of the posts that carry a reply, in order."""

@@ -4,7 +4,6 @@ import re
 
 MAX_MESSAGE_CHARS = 100_000
 
-# No pattern may run over a quote mark, so that they are safe on serialised JSON too.
 _SECRETS = re.compile(
     r"xox[a-z](?:\.xox[a-z])?-[A-Za-z0-9%-]{8,}"
     r"|xapp-[A-Za-z0-9-]{8,}"
@@ -12,7 +11,7 @@ _SECRETS = re.compile(
     r"|gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}"
     r"|AKIA[0-9A-Z]{16}"
     r"|(?<=hooks\.slack\.com/services/)[A-Za-z0-9/]{10,}"
-    r'|-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[^"]{0,8000}?-----END [A-Z ]{0,20}PRIVATE KEY-----'
+    r"|-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?:[^-]|-(?!----)){0,8000}-----END [A-Z ]{0,20}PRIVATE KEY-----"
 )
 _ESCAPE_SEQUENCES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]{0,2000}(?:\x07|\x1b\\))")
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")

@@ -10,6 +10,7 @@ from brain.core.config import Config
 from brain.core.errors import ModelError, PromptTooLong
 from brain.core.values import Message, Reply
 from brain.engine.context import Context, ContextLoader, Question
+from brain.engine.grounding import admits_ignorance
 from brain.engine.prompt import Budget, Mode, Prompt, fit_prompt
 from brain.engine.topic import Topics
 from brain.engine.verdicts import check
@@ -24,6 +25,9 @@ _TRIES = 3
 _SHORT_ANSWER_TOKENS = 120
 _SUMMARY_ROOM = 2.5  # times the usual budgets
 _ENCODER_PATIENCE_SECONDS = 60
+_NARROWED = (
+    "I don't know. I couldn't check who can read what just now, so I left some rooms out; please ask again shortly."
+)
 _CUT_SHORT = "_(I stopped here, at my length limit.)_"
 
 
@@ -70,13 +74,17 @@ class Answerer:
         draft = _tidied(completion, self._config.name, whole_sentences=mode is Mode.FROM_NOTES)
         checked = check(draft, request, prompt, mode, strict=self._model.config.is_small)
         read = [*prompt.thread, *(line.message for note in prompt.notes for line in note.lines)]
+        if context.narrowed and mode is Mode.FROM_NOTES and admits_ignorance(checked.reply.markdown):
+            return Answer(Reply(_NARROWED), "rooms were left out, as their readers could not be checked", read)
         return Answer(checked.reply, checked.reason, read)
 
     async def _mode(self, request: str, intent: Intent, context: Context) -> Mode:
-        if intent is not Intent.QUESTION:
+        if intent not in (Intent.QUESTION, Intent.LOOKUP):
             return Mode.SUMMARY if intent is Intent.SUMMARY else Mode.FREE
         if any(note.strong for note in context.notes) or self._encoder.loader.state is not LoadState.READY:
             return Mode.FROM_NOTES
+        if intent is Intent.LOOKUP and not self._model.config.is_small:
+            return Mode.FREE
         return Mode.FREE if await self._topics.is_general(request) else Mode.FROM_NOTES
 
     async def _draft(

@@ -17,6 +17,7 @@ _TO_THE_ROOM = re.compile(
 _TO_YOU = re.compile(
     r"\b(?:(?:can|could|would|will|did) you|are you sure|you (?:said|mean|sure)|your (?:answer|source))\b", _I
 )
+_SPOKEN_OF = re.compile(r"\b(?:about|with|for|to|from|of|by|is|was|does|did|has|whether|if|that|than|when) @", _I)
 _CORRECTION = re.compile(
     r"(?:no|nope|actually|sorry|wait)\b[,.!]? \w|i meant?\b|that'?s (?:not|wrong)|shorter|longer", _I
 )
@@ -51,10 +52,11 @@ def classify(situation: Situation) -> Verdict:
         return Verdict(MessageClass.EXPLICIT, "a DM")
     if calls_by_name(address.own_words, situation.name):
         return Verdict(MessageClass.EXPLICIT, "calls Brain by name")
+    to_another = address.mentions_others and "@" in _SPOKEN_OF.sub("", address.own_words[:2000])
+    if not to_another and _follows_up(situation):
+        return Verdict(MessageClass.EXPLICIT, "a follow-up in Brain's thread", inferred=True)
     if address.mentions_others:
         return Verdict(MessageClass.CONTEXT, "addressed to someone else")
-    if _follows_up(situation):
-        return Verdict(MessageClass.EXPLICIT, "a follow-up in Brain's thread", inferred=True)
     return Verdict(MessageClass.PASSIVE, "nobody asked Brain")
 
 
@@ -88,7 +90,8 @@ def _follows_up(situation: Situation) -> bool:
     if any(not m.from_bot and m.user != message.user for m in since):
         return False  # people are talking to each other
     others = {m.author.split()[0].lower() for m in earlier if not m.from_bot and m.user != message.user and m.author}
-    if _TO_THE_ROOM.search(words) or any(calls_by_name(words, other) for other in others):
+    to_the_room = _TO_THE_ROOM.search(words) and (others or not _TO_YOU.match(words))
+    if to_the_room or any(calls_by_name(words, other) for other in others):
         return False
     if since[-1].own and since[-1].text.rstrip().endswith("?") and not others:
         return not re.match(r"thanks|thank you|thx|cheers", words, _I)  # it answers Brain's question

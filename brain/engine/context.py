@@ -4,18 +4,18 @@ import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from brain.core.audience import Audience
+from brain.core.audience import UNCHECKED, Audience
 from brain.core.values import Message, MessageKey
 from brain.engine.evidence import Evidence, Line, Note, excerpt
 from brain.engine.surfaces import Surfaces
-from brain.engine.wording import Intent, leans_on_context, without_address
+from brain.engine.wording import Intent, is_social, leans_on_context, without_address
 from brain.memory.terms import terms
 from brain.store.store import Store
 
 _RECENT_SECONDS = 1800
 _RECENT_MESSAGES = 4
 _SUMMED_MESSAGES = 40
-_NOTES = {Intent.QUESTION: 4, Intent.SUMMARY: 8, Intent.TASK: 2, Intent.CHAT: 0}
+_NOTES = {Intent.QUESTION: 4, Intent.LOOKUP: 4, Intent.SUMMARY: 8, Intent.TASK: 2, Intent.CHAT: 2}
 _QUERY_CHARS = 1000
 _RECHECKS = 3
 _SUMMARY_WORDS = set(
@@ -38,9 +38,9 @@ class Question:
 
 @dataclass(frozen=True)
 class Context:
-    audience: Audience
     thread: list[Message]
     notes: list[Note]
+    narrowed: bool  # some room was left out only because it could not be checked
 
 
 class ContextLoader:
@@ -58,19 +58,21 @@ class ContextLoader:
         thread, notes = await self._read(question, request, intent, audience)
         for _ in range(0 if audience.unrestricted else _RECHECKS):
             unchecked = {note.room.id for note in notes} - checked - {question.channel}
-            doubtful |= await self._surfaces.unverified(unchecked)
+            doubtful |= await self._surfaces.unverified(unchecked, audience.by_membership)
             checked |= unchecked
             before, audience = audience, (await question.audience()).without(doubtful)
             if audience == before:
                 break
             thread, notes = await self._read(question, request, intent, audience)
         safe = [n for n in notes if audience.unrestricted or n.room.id in checked or n.room.id == question.channel]
-        return Context(audience, thread, safe)
+        return Context(thread, safe, bool(doubtful) or audience.reason == UNCHECKED)
 
     async def _read(
         self, question: Question, request: str, intent: Intent, audience: Audience
     ) -> tuple[list[Message], list[Note]]:
         thread = await self._thread(question, request, audience)
+        if is_social(request):
+            return thread, []
         if intent is Intent.SUMMARY:
             subject = set(terms(re.sub(r"#[\w-]+", "", request))) - _SUMMARY_WORDS
             named = await self._named_room(request, audience)
@@ -84,17 +86,19 @@ class ContextLoader:
             people = [m for m in thread if not m.own] or thread
             query = f"{without_address(people[-1].text, self._name)[:300]} {query}"
         skip = [message.key for message in [*thread[-20:], *filter(None, [question.message])]]
-        notes = await self._evidence.find(audience, query, skip, _NOTES[intent]) if _NOTES[intent] else []
-        return thread, [note for note in notes if note.strong or intent is not Intent.TASK]
+        notes = await self._evidence.find(audience, query, skip, _NOTES[intent])
+        return thread, [note for note in notes if note.strong or intent not in (Intent.TASK, Intent.CHAT)]
 
     async def _thread(self, question: Question, request: str, audience: Audience) -> list[Message]:
         message, messages = question.message, self._store.messages
         if message is None:
             return []
         if message.thread_ts:
-            whole = await messages.thread(audience, MessageKey(message.channel, message.thread_ts))
+            root = MessageKey(message.channel, message.thread_ts)
+            skipped = {message.ts, *await self._store.outbox.notices_in(root)}
+            whole = await messages.thread(audience, root)
             # Brain's answer to an earlier question may have come after this one was asked.
-            return [m for m in whole if m.key != message.key and (m.at < message.at or m.own or not m.to_brain)]
+            return [m for m in whole if m.ts not in skipped and (m.at < message.at or m.own or not m.to_brain)]
         if not leans_on_context(request):
             return []
         latest = await messages.latest(audience, message.channel, before=message.at, limit=_RECENT_MESSAGES)

@@ -3,12 +3,13 @@
 import asyncio
 import logging
 from dataclasses import replace
+from functools import partial
 
 from brain.core.clock import DAY, Clock
 from brain.core.errors import OutcomeUnknown, Refused, StoreError, TryLater
 from brain.core.ports import Action, Surface
 from brain.core.tasks import cancel_and_wait
-from brain.core.values import Message, MessageKey
+from brain.core.values import Message, MessageKey, Reply
 from brain.engine.surfaces import Surfaces
 from brain.store.journal import Kind
 from brain.store.outbox import Purpose, Queued, SendState
@@ -21,7 +22,8 @@ SETTLE_SECONDS = 3.0  # for a post in flight to show up in history
 _POLL_SECONDS = 1.0
 _LONGEST_PAUSE_SECONDS = 60.0
 _UNVERIFIED_SECONDS = 120.0
-_LANES_AT_ONCE = 8
+_LANES_AT_ONCE = 8  # for posts, and as many again for signals
+_REST_WITHHELD = Reply("I stopped there: a source was deleted, or who can read this room changed. Please ask again.")
 
 
 class Courier:
@@ -31,24 +33,29 @@ class Courier:
         self._surfaces = surfaces
         self._clock = clock
         self._settle = settle_seconds
-        self._lanes: dict[str, asyncio.Task[None]] = {}
+        self._posts: dict[str, asyncio.Task[None]] = {}
+        self._signals: dict[str, asyncio.Task[None]] = {}
 
     async def run(self) -> None:
         settled_at = self._clock.now() + self._settle  # the last process may have died with a post in flight
         try:
             while True:
-                self._lanes = {lane: task for lane, task in self._lanes.items() if not task.done()}
+                self._posts, self._signals = (
+                    {lane: task for lane, task in busy.items() if not task.done()}
+                    for busy in (self._posts, self._signals)
+                )
                 pause = _POLL_SECONDS
                 for queued in await self._outbox.heads(self._surfaces.ready):
                     due = max(queued.not_before, settled_at if queued.state is SendState.IN_DOUBT else 0)
+                    busy = self._signals if queued.purpose is Purpose.SIGNAL else self._posts
                     if (wait := due - self._clock.now()) > 0:
                         pause = min(pause, wait)
-                    elif queued.lane not in self._lanes and len(self._lanes) < _LANES_AT_ONCE:
-                        self._lanes[queued.lane] = task = asyncio.create_task(self._attempt(queued))
+                    elif queued.lane not in busy and len(busy) < _LANES_AT_ONCE:
+                        busy[queued.lane] = task = asyncio.create_task(self._attempt(queued))
                         task.add_done_callback(lambda _: self._outbox.changed.ring())
                 await self._outbox.changed.wait(pause)
         finally:
-            await cancel_and_wait(*self._lanes.values())
+            await cancel_and_wait(*self._posts.values(), *self._signals.values())
 
     async def _attempt(self, queued: Queued) -> None:
         try:
@@ -90,28 +97,34 @@ class Courier:
     async def _post(self, surface: Surface, queued: Queued, turn: Turn) -> None:
         if queued.state is SendState.IN_DOUBT and (found := await surface.find_post(queued.outgoing)):
             return await self._posted(queued, found, "found already posted")
-        if queued.purpose is Purpose.REPLY and not await self._may_send(queued, turn):
-            return await self._withhold(queued, turn)
+        if queued.purpose is Purpose.REPLY:
+            begun = any(part.posted_ts for part in await self._outbox.posts_of(turn.id, Purpose.REPLY))
+            if not await self._may_send(queued, turn, begun=begun):
+                return await self._withhold(queued, turn, begun=begun)
         if await self._outbox.hold(queued, SendState.IN_DOUBT, 0):
             await self._posted(queued, await surface.post(queued.outgoing), "posted")
         return None
 
-    async def _may_send(self, queued: Queued, turn: Turn) -> bool:
+    async def _may_send(self, queued: Queued, turn: Turn, *, begun: bool) -> bool:
         """What the turn read must be readable, now, by everyone who can read the destination now."""
         channel, reads = queued.outgoing.channel, await self._store.turns.reads(turn)
-        elsewhere = {read.key.channel for read in reads} - {channel}
-        if elsewhere and await self._surfaces.unverified({channel, *elsewhere}):
-            if self._clock.now() - queued.outgoing.created_at < _UNVERIFIED_SECONDS:
-                raise TryLater("Who reads the room could not be checked.", self._backoff(queued))
-            return False
-        return await self._surfaces.still_readable(reads, await self._store.directory.audience(channel, turn.user))
+        audience = partial(self._store.directory.audience, channel, turn.user)
+        if elsewhere := {read.key.channel for read in reads} - {channel}:
+            with_members = {channel, *(await audience()).by_membership}
+            if await self._surfaces.unverified({channel, *elsewhere}, with_members):
+                if self._clock.now() - queued.outgoing.created_at < _UNVERIFIED_SECONDS:
+                    raise TryLater("Who reads the room could not be checked.", self._backoff(queued))
+                return False
+        return await self._surfaces.still_readable(reads, await audience(), unedited=not begun)
 
-    async def _withhold(self, queued: Queued, turn: Turn) -> None:
+    async def _withhold(self, queued: Queued, turn: Turn, *, begun: bool) -> None:
         async with self._store.transaction():
-            begun = any(part.posted_ts for part in await self._outbox.posts_of(turn.id, Purpose.REPLY))
             await self._outbox.finish(queued, SendState.DROPPED)
             await self._outbox.drop_pending(turn.id, Purpose.REPLY)
-            if not begun:
+            if begun:
+                for body in self._surfaces[turn.surface].render(_REST_WITHHELD):
+                    await self._outbox.add(turn, Purpose.NOTICE, Action.POST, body)
+            else:
                 await self._store.turns.reopen(turn)
             reason = "withheld, as its sources or its audience changed" + ("" if begun else "; answering again")
             await self._store.journal.record(Kind.OUTBOX, reason, turn.question)

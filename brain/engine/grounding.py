@@ -33,6 +33,7 @@ _DOUBT = re.compile(
     re.IGNORECASE,
 )
 _MAX_SOURCES = 3
+_STATEMENT_CHARS = 500
 
 
 def admits_ignorance(draft: str) -> bool:
@@ -41,10 +42,16 @@ def admits_ignorance(draft: str) -> bool:
 
 def unsupported(draft: str, shown: str) -> list[str]:
     """The names and numbers in a draft that stand nowhere in what the model was shown."""
-    draft = re.sub(r"^\s*\d+[.)]\s|\[\d\]", "", draft, flags=re.MULTILINE)
+    draft = re.sub(r"^[ \t]{0,12}\d+[.)]\s|\[\d\]", "", draft, flags=re.MULTILINE)
     seen = {stem(_SHORT_FORMS.get(word, word)) for word in words(shown)} | {stem(word) for word in words(shown)}
     names = [name for name in _names(draft) if not {stem(name), stem(_SHORT_FORMS.get(name, name))} & (seen | _FRAMING)]
     return list(dict.fromkeys([*names, *sorted(_numbers(draft, claimed=True) - _numbers(shown, claimed=False))]))
+
+
+def states_a_fact(draft: str, request: str) -> bool:
+    """A short statement on the request's own subject, or one that names a person; not an explanation or a how-to."""
+    on_subject = stems(draft) & stems(request) or re.search(r"\b[A-Z][a-z]+ [A-Z][a-z]+\b", draft)
+    return len(draft) <= _STATEMENT_CHARS and "```" not in draft and bool(on_subject)
 
 
 def claims(draft: str, request: str) -> set[str]:

@@ -57,8 +57,8 @@ class Intake:
         match event:
             case Ignored(reason, channel):
                 await journal.record(Kind.MESSAGE, reason, MessageKey(channel, ""), verdict=MessageClass.IGNORED)
-            case MessageDeleted(key):
-                if await self._store.messages.delete(key):
+            case MessageDeleted(key, inferred):
+                if await self._store.messages.delete(key, inferred=inferred):
                     await journal.record(Kind.MESSAGE, "deleted", key, verdict=MessageClass.IGNORED)
                     self._store.db.on_commit(self._store.turns.changed.ring)
             case MessageSeen():
@@ -66,6 +66,8 @@ class Intake:
 
     async def _see(self, surface: str, seen: MessageSeen) -> None:
         store, message = self._store, seen.message
+        if seen.arrival is Arrival.RECOVERED:
+            await store.messages.undo_inferred_deletion(message.key)
         saved = await store.messages.save(message)
         if saved is Saved.DELETED or (saved is Saved.SAME and seen.arrival is Arrival.EDIT):
             return

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from brain.core.citations import day, without_sources
@@ -12,9 +12,10 @@ from brain.core.values import Message
 from brain.engine.evidence import Note
 from brain.memory.terms import terms
 from brain.models.chat import ChatMessage, Request
-from brain.models.language_model import TEMPLATE_TOKENS, LanguageModel
+from brain.models.language_model import LanguageModel
 
-_THREAD_MESSAGE_CHARS = 1200
+_NAME_TOKENS = 6
+_LEAST_CHARS, _MOST_CHARS_A_TOKEN = 40, 6
 _NOTES_HEADING = "Notes from the company's chat:"
 _FROM_NOTES = "Answer in a sentence or two from the notes, or say that you don't know."
 _FROM_THREAD = "Answer from this thread, or say that you don't know."
@@ -71,8 +72,8 @@ async def fit_prompt(
         asker = ""  # given "Name: question", it tends to carry the transcript on
     written = [_note(note, request, model.config.is_small) for note in notes]
 
-    def build(thread: Sequence[Message], notes: Sequence[str]) -> Request:
-        messages = _messages(asker, request, mode, thread, notes)
+    def build(said: Sequence[Message], notes: Sequence[str]) -> Request:
+        messages = _messages(asker, request, mode, sorted(said, key=lambda message: message.at), notes)
         return Request(instructions(name), messages, model.config.longest_reply)
 
     fixed = await model.count_prompt(build((), ()))
@@ -82,28 +83,34 @@ async def fit_prompt(
             "Send a shorter part, or ask the operator to raise models.main.context_tokens."
         )
     spare = budget.total - fixed
-    kept_notes, used = await _within(model, written, min(budget.evidence, spare))
+    room = min(budget.evidence, spare)
+    written, used = await _within(model, written, room, each=room)
     # The root says what the thread is about, so it comes next after the very latest message.
     by_worth = [*thread[-1:], *thread[:-1][:1], *reversed(thread[1:-1])]
-    kept, _ = await _within(model, [_said(message) for message in by_worth], min(budget.thread, spare - used))
+    room = min(budget.thread, spare - used)
+    texts = [without_sources(message.text) if message.own else message.text for message in by_worth]
+    texts, _ = await _within(model, texts, room, each=room // min(len(texts) or 1, 2), extra=_NAME_TOKENS)
+    said = [replace(message, text=text) for message, text in zip(by_worth, texts, strict=False)]
 
-    while True:
-        shown = sorted(by_worth[:kept], key=lambda message: message.at)
-        built = build(shown, written[:kept_notes])
-        if await model.count_prompt(built) <= budget.total:
-            return Prompt(built, tuple(shown), tuple(notes[:kept_notes]), "\n".join(written[:kept_notes]))
-        kept, kept_notes = (kept - 1, kept_notes) if kept else (0, kept_notes - 1)
+    while await model.count_prompt(built := build(said, written)) > budget.total:
+        (said or written).pop()
+    return Prompt(built, tuple(by_worth[: len(said)]), tuple(notes[: len(written)]), "\n".join(written))
 
 
-async def _within(model: LanguageModel, texts: Sequence[str], budget: int) -> tuple[int, int]:
-    """How many of the first texts fit, and the tokens that they take."""
-    used = 0
-    for index, text in enumerate(texts):
-        cost = await model.count_tokens(text) + TEMPLATE_TOKENS // 2
+async def _within(
+    model: LanguageModel, texts: Sequence[str], budget: int, *, each: int, extra: int = 1
+) -> tuple[list[str], int]:
+    """The first texts that fit, and the tokens that they take. One that is over `each` is shortened, not dropped."""
+    kept, used = [], 0
+    for whole in texts:
+        text = shorten(whole, max(each, 1) * _MOST_CHARS_A_TOKEN)
+        while (cost := await model.count_tokens(text) + extra) > each and len(text) > _LEAST_CHARS:
+            text = shorten(text, max(_LEAST_CHARS, int(len(text) * each / cost * 0.9)))
         if used + cost > budget:
-            return index, used
+            break
+        kept.append(text)
         used += cost
-    return len(texts), used
+    return kept, used
 
 
 def _messages(
@@ -111,7 +118,7 @@ def _messages(
 ) -> tuple[ChatMessage, ...]:
     parts = ["\n".join([_NOTES_HEADING, *notes])] if notes else []
     if mode is Mode.SUMMARY and thread:
-        parts.append("\n".join(["The conversation:", *(f"{m.author}: {_text(m)}" for m in thread)]))
+        parts.append("\n".join(["The conversation:", *(f"{m.author}: {m.text}" for m in thread)]))
         thread = ()
     guidance = ""
     if mode is Mode.FROM_NOTES:
@@ -147,8 +154,4 @@ def _note(note: Note, request: str, terse: bool) -> str:
 
 
 def _said(message: Message) -> str:
-    return _text(message) if message.own else f"{message.author}: {_text(message)}"
-
-
-def _text(message: Message) -> str:
-    return shorten(without_sources(message.text) if message.own else message.text, _THREAD_MESSAGE_CHARS)
+    return message.text if message.own else f"{message.author}: {message.text}"

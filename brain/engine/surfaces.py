@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Collection, Iterable
 
-from brain.core.audience import Audience, only
+from brain.core.audience import UNCHECKED, Audience, only
 from brain.core.ports import Surface
 from brain.core.values import Message
 from brain.store.store import Store
@@ -22,25 +22,25 @@ class Surfaces:
     def ready(self) -> list[str]:
         return [name for name, surface in self._by_name.items() if surface.ready]
 
-    async def unverified(self, channels: Collection[str]) -> set[str]:
+    async def unverified(self, channels: Collection[str], with_members: Collection[str]) -> set[str]:
         """Refreshes these rooms, and returns those that failed. Where a surface is off, the store's word stands."""
         rooms = [await self._store.directory.room(channel) for channel in channels]
         failed: set[str] = set()
         for name, surface in self._by_name.items():
             if theirs := [room.id for room in rooms if room.surface == name]:
-                failed |= set(theirs) - (await surface.verify(theirs) if surface.ready else set())
+                failed |= set(theirs) - (await surface.verify(theirs, with_members) if surface.ready else set())
         return failed
 
     async def audience(self, channel: str, asker: str | None) -> Audience:
-        if await self.unverified([channel]):
-            return only(channel, "who reads this room could not be checked")
+        if await self.unverified([channel], [channel]):
+            return only(channel, UNCHECKED)
         return await self._store.directory.audience(channel, asker)
 
-    async def still_readable(self, reads: Collection[Read], audience: Audience) -> bool:
-        """False once any of them has been edited, deleted, or put beyond the audience."""
+    async def still_readable(self, reads: Collection[Read], audience: Audience, *, unedited: bool) -> bool:
+        """False once any of them has been deleted or put beyond the audience; or edited, if that is to count."""
         for read in reads:
             message = await self._store.messages.get(audience, read.key)
-            if message is None or as_read(message) != read:
+            if message is None or (unedited and as_read(message) != read):
                 return False
         return True
 

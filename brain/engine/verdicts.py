@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from brain.core.values import Reply, Source
 from brain.engine.evidence import CLOSE_FIT, SURE_FIT, Note
-from brain.engine.grounding import admits_ignorance, backed, best_note, claims, sources_of, unsupported
+from brain.engine.grounding import admits_ignorance, backed, best_note, claims, sources_of, states_a_fact, unsupported
 from brain.engine.prompt import Mode, Prompt
 
 NOTHING_FOUND = "I don't know. I couldn't find that in anything that I can read from here."
@@ -38,6 +38,9 @@ def check(draft: str, request: str, prompt: Prompt, mode: Mode, *, strict: bool)
         if strict and quotable and quotable.strong:
             return _instead(quotable, "the model found no answer in close evidence")
         return Checked(Reply(NOTHING_FOUND if strict or invented else draft), "memory holds no answer")
+    from_memory = drawn_on and (notes[0].strong or backed(added, prompt.notes_text))
+    if not strict and not from_memory and not states_a_fact(draft, request):
+        return Checked(Reply(draft), "answered from the model's own knowledge")
     if invented:
         return _instead(quotable, "the draft had names or numbers that the evidence lacks")
 
@@ -53,7 +56,7 @@ def check(draft: str, request: str, prompt: Prompt, mode: Mode, *, strict: bool)
             return _instead(quotable, "the draft said more than the evidence does")
 
     sources = sources_of(added, notes)
-    if drawn_on and not sources and not in_thread:
+    if drawn_on and drawn_on.strong and not sources and not in_thread:
         sources = (Source(drawn_on.lines[-1].message, drawn_on.room),)
     return Checked(Reply(draft, sources), "checked against the evidence")
 

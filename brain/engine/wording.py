@@ -10,20 +10,29 @@ _PREAMBLE = re.compile(
     r"|(?:can|could|would|will) you|help me|i (?:need|want) you to)\b[\s,.!:]*)+",
     _I,
 )
+_WH = r"(?:who|whom|whose|what|whats|when|where|which|why|how)"
 _ASKING = re.compile(
-    r"(?:who|whom|whose|what|whats|when|where|which|why|how|is|are|was|were|do|does|did|can|could|should|will|would"
-    r"|has|have|any idea|tell me|remind me|find|look up|show me|list|name|explain|give me|i need|i'?m looking for)\b",
+    rf"(?:{_WH}|is|are|was|were|do|does|did|can|could|should|will|would|has|have|any idea|tell me|remind me)\b", _I
+)
+_ASKING_WITHIN = re.compile(
+    rf"(?:[:,;—–-]|\b(?:say|know|wonder|wondering|out|check|me|remember))\s+(?:{_WH}|whether|if)\b"
+    r"|\bi(?:'ve| have)? (?:forgot|forgotten|forget|can't remember|don't remember|can't find)\b",
     _I,
 )
-_MAKING = re.compile(
-    r"(?:write|draft|compose|rewrite|rephrase|reword|translate|shorten|expand|proofread|fix|correct|improve|polish"
-    r"|make|create|generate|produce|prepare|brainstorm|suggest|come up with|think of|convert|turn|format|calculate"
-    r"|say|repeat|reply|respond|print|count|continue|add|use|try|change|put|export"
+_FETCHING = re.compile(r"(?:find|look up|show|list|name|explain|describe|give|get|send|i need|i'?m looking for)\b", _I)
+_WRITING = re.compile(
+    r"(?:write|draft|compose|rewrite|rephrase|reword|translate|shorten|expand|proofread|polish|brainstorm"
     r"|(?:tell|give|show) me (?:an?|some|another|\w+) (?:\w+ )?"
-    r"(?:jokes?|stor(?:y|ies)|poems?|haikus?|ideas?|names|examples?|tips))\b",
+    r"(?:jokes?|stor(?:y|ies)|poems?|haikus?|ideas?|examples?|tips))\b",
+    _I,
+)
+_DOING = re.compile(
+    r"(?:fix|correct|improve|make|create|generate|produce|prepare|suggest|come up with|think of|convert|turn|format"
+    r"|calculate|say|repeat|reply|respond|print|count|continue|add|use|try|change|put|export)\b",
     _I,
 )
 _SUMMING = re.compile(r"\b(?:summari[sz]e|summary|sum (?:\w+ ){0,2}up|recap|tl;?dr|catch me up|what did i miss)\b", _I)
+_ASKS_ABOUT_A_THING = re.compile(r"(?:who|whose|when|where|which|why|is|was|did|has)\b", _I)
 _SOCIAL = re.compile(
     r"(?:there|all|again|a lot|so much|very much|how are you\b.{0,20}|how'?s it going|what'?s up|who are you"
     r"|what are you|what can you do\b.{0,20}|what'?s your name|what is your name|are you (?:there|awake|alive|a bot|ok)"
@@ -40,6 +49,7 @@ _LEANING = re.compile(
 
 class Intent(StrEnum):
     QUESTION = "question"
+    LOOKUP = "lookup"  # "show me…", "wifi password": for a fact, or for something to be written
     SUMMARY = "summary"
     TASK = "task"
     CHAT = "chat"
@@ -56,13 +66,19 @@ def intent_of(request: str) -> Intent:
     core = _core(request)
     if _SOCIAL.fullmatch(core):
         return Intent.CHAT
-    if _SUMMING.search(core[:80]):
-        return Intent.SUMMARY
-    if _MAKING.match(core):
+    if _WRITING.match(core):
         return Intent.TASK
-    if is_question(request) or (len(core.split()) <= 6 and not _STATEMENT.search(core)):
+    if (summing := _SUMMING.search(core[:80])) and not _ASKS_ABOUT_A_THING.match(core[: summing.start()]):
+        return Intent.SUMMARY
+    if _ASKING.match(core) or _ASKING_WITHIN.search(core[:200]):
         return Intent.QUESTION
-    return Intent.CHAT
+    if _DOING.match(core):
+        return Intent.TASK
+    if _FETCHING.match(core):
+        return Intent.LOOKUP
+    if is_question(request):
+        return Intent.QUESTION
+    return Intent.LOOKUP if len(core.split()) <= 6 and not _STATEMENT.search(core) else Intent.CHAT
 
 
 def is_question(text: str) -> bool:
@@ -75,7 +91,7 @@ def opens_like_a_question(text: str) -> bool:
 
 def opens_like_a_request(text: str) -> bool:
     core = _core(text)
-    return bool(_ASKING.match(core) or _MAKING.match(core) or _SUMMING.match(core))
+    return any(cue.match(core) for cue in (_ASKING, _FETCHING, _WRITING, _DOING, _SUMMING))
 
 
 def is_social(text: str) -> bool:

@@ -11,7 +11,7 @@ from brain.models.loading import Loader
 from brain.models.reasoning import visible_so_far, without_reasoning
 from brain.models.structured import Malformed, call_written_as_text, checked_call, checked_json, spelled_out
 
-TEMPLATE_TOKENS = 6  # a chat template's markers around one message
+_TEMPLATE_TOKENS = 6  # a chat template's markers around one message
 _MIN_REPLY_TOKENS = 16
 _STREAM_SECONDS = 0.05
 
@@ -34,7 +34,7 @@ class LanguageModel:
     async def count_prompt(self, request: Request) -> int:
         plain = spelled_out(request)
         text = "\n".join([plain.system, *(message.text for message in plain.messages)])
-        return await self.count_tokens(text) + TEMPLATE_TOKENS * (len(plain.messages) + 2)
+        return await self.count_tokens(text) + _TEMPLATE_TOKENS * (len(plain.messages) + 2)
 
     async def complete(self, request: Request, on_text: OnText | None = None) -> Completion:
         """`on_text` gets the whole visible text so far, since a late closing tag can take some of it back."""

@@ -1,6 +1,7 @@
 """Loads a model once, in the background, and knows how that is going."""
 
 import asyncio
+import logging
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from enum import StrEnum
@@ -8,6 +9,9 @@ from enum import StrEnum
 from brain.core.errors import ModelError, PromptTooLong
 from brain.core.ports import OnProgress, Progress, no_progress
 from brain.core.tasks import cancel_and_wait
+from brain.core.text import one_line
+
+log = logging.getLogger(__name__)
 
 
 class LoadState(StrEnum):
@@ -57,8 +61,10 @@ class Loader:
             await self._load(self._report)
         except ModelError as error:
             self.state, self.fault = LoadState.FAILED, str(error)
-        except OSError as error:
-            self.state, self.fault = LoadState.FAILED, f"Could not load the model ({error}); check BRAIN_MODELS."
+        except Exception as error:  # native libraries and their bindings raise all sorts
+            log.debug("A model failed to load.", exc_info=True)
+            self.state = LoadState.FAILED
+            self.fault = f"Could not load a model ({one_line(repr(error))}); check config.toml and BRAIN_MODELS."
         else:
             self.state, self.fault = LoadState.READY, None
         finally:

@@ -5,6 +5,7 @@ import re
 _TAGS = ("think", "thinking", "reasoning")
 _OPENERS = tuple(f"<{tag}>" for tag in _TAGS)
 _NAMES = "|".join(_TAGS)
+_OPENER = re.compile(rf"(?<!`)<(?:{_NAMES})>", re.IGNORECASE)
 _CODE = r"```.*?```|`[^`\n]*`"
 _BLOCK = re.compile(rf"({_CODE})|<({_NAMES})>.*?(?:</\2>|\Z)", re.DOTALL | re.IGNORECASE)
 # A tag in backticks of its own is being talked about. Any other closes reasoning, whatever fences that left open.
@@ -14,7 +15,10 @@ _LONE_CLOSER = re.compile(rf"(?<!`)</(?:{_NAMES})>|</(?:{_NAMES})>(?!`)", re.IGN
 def without_reasoning(text: str) -> str:
     """Drops reasoning blocks, closed or not, and all before a closing tag whose opener was in the template."""
     if "<" in text:
-        text = _LONE_CLOSER.split(_BLOCK.sub(lambda match: match[1] or "", text))[-1]
+        text = _BLOCK.sub(lambda match: match[1] or "", text)
+        opener = _OPENER.search(text)  # one that is left is in code, and owns the closing tags after it
+        closers = list(_LONE_CLOSER.finditer(text, 0, opener.start() if opener else len(text)))
+        text = text[closers[-1].end() :] if closers else text
     return text.strip()
 
 

@@ -49,16 +49,23 @@ class Messages:
             await self._db.write_many("INSERT OR IGNORE INTO rooms (id) VALUES (?)", {(m.channel,) for m in messages})
             return await self._db.write_many(_SAVE, map(_values, messages))
 
-    async def delete(self, key: MessageKey) -> bool:
+    async def delete(self, key: MessageKey, *, inferred: bool = False) -> bool:
         async with self._db.transaction():
-            await self._db.write("INSERT OR IGNORE INTO deletions VALUES (?, ?)", key)
+            await self._db.write(
+                """INSERT INTO deletions VALUES (?, ?, ?)
+                   ON CONFLICT DO UPDATE SET inferred = inferred AND excluded.inferred""",
+                (*key, inferred),
+            )
             self._db.on_commit(self.changed.ring)
             return bool(await self._db.write("DELETE FROM messages WHERE channel = ? AND ts = ? RETURNING 1", key))
+
+    async def undo_inferred_deletion(self, key: MessageKey) -> None:
+        await self._db.write("DELETE FROM deletions WHERE channel = ? AND ts = ? AND inferred", key)
 
     async def delete_room(self, channel: str) -> None:
         async with self._db.transaction():
             await self._db.write(
-                "INSERT OR IGNORE INTO deletions SELECT channel, ts FROM messages WHERE channel = ?", (channel,)
+                "INSERT OR IGNORE INTO deletions SELECT channel, ts, 0 FROM messages WHERE channel = ?", (channel,)
             )
             await self._db.write("DELETE FROM messages WHERE channel = ?", (channel,))
             self._db.on_commit(self.changed.ring)

@@ -55,7 +55,12 @@ CREATE TABLE messages (
     UNIQUE (channel, ts)
 );
 CREATE INDEX messages_by_thread ON messages (channel, thread_ts, at);
-CREATE TABLE deletions (channel TEXT NOT NULL, ts TEXT NOT NULL, PRIMARY KEY (channel, ts)) WITHOUT ROWID;
+CREATE TABLE deletions (
+    channel TEXT NOT NULL,
+    ts TEXT NOT NULL,
+    inferred INTEGER NOT NULL DEFAULT 0,
+    PRIMARY KEY (channel, ts)
+) WITHOUT ROWID;
 
 CREATE VIEW searchable AS SELECT id, author, text FROM messages WHERE NOT own;
 CREATE VIRTUAL TABLE keywords USING fts5 (

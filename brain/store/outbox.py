@@ -92,6 +92,12 @@ class Outbox:
         rows = await self._db.read("SELECT id, posted_ts FROM outbox WHERE channel = ? AND thread_ts = ?", root)
         return {value for row in rows for value in row if value}
 
+    async def notices_in(self, root: MessageKey) -> list[str]:
+        rows = await self._db.read(
+            "SELECT posted_ts FROM outbox WHERE channel = ? AND thread_ts = ? AND purpose = 'notice'", root
+        )
+        return [row[0] for row in rows if row[0]]
+
     async def has_reply_waiting(self, root: MessageKey) -> bool:
         where = f"channel = ? AND thread_ts = ? AND purpose = 'reply' AND {_UNFINISHED}"
         return bool(await self._db.read(f"SELECT 1 FROM outbox WHERE {where}", root))

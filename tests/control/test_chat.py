@@ -111,3 +111,14 @@ async def test_control_is_the_same_over_its_socket_however_deep_the_home(tmp_pat
         await rig.stop()
     with pytest.raises(NotRunning):
         await remote.status()
+
+
+async def test_a_model_that_cannot_load_is_a_fault_and_the_asker_is_told(alone):
+    async def broken(on_progress):
+        raise ImportError("libllama.so")
+
+    alone.model.load = broken
+    await alone.start()
+    await say(alone, DM, "hello")
+    assert "model is unavailable" in (await alone.control.chat_messages(channel=DM))[-1]["text"]
+    assert "libllama.so" in (await alone.control.status())["faults"][0]

@@ -213,3 +213,19 @@ async def test_a_turn_is_on_record_with_its_cost_and_without_its_text(brain, sla
         3,
     )
     assert "private" not in repr(entries)
+
+
+async def test_one_huge_message_is_shortened_and_costs_the_thread_nothing_else(brain, slack):
+    root = await slack.say("CENG", "UNOOR", "The shop-eu deploy failed")
+    await slack.say("CENG", "UNOOR", "ERROR 12:00:01 pod 4417 exit 137\n" * 400, thread_ts=root)
+    await slack.say("CENG", "UTHEO", f"<@{BRAIN}> what went wrong here?", thread_ts=root)
+    await brain.settled()
+    assert "shop-eu" in brain.model.prompts[0] and "exit 137" in brain.model.prompts[0]
+    assert estimate_tokens(brain.model.prompts[0]) < 700
+
+
+async def test_a_large_model_may_explain_from_its_own_knowledge_but_not_invent_a_fact(alone):
+    async with alone.assembled():
+        how_to = "Use the Standard Library:\n```python\ncsv.reader(open(path), 3)\n```"
+        assert await ask(alone, "How do we parse a CSV?", how_to) == (how_to, [])
+        assert await ask(alone, "Who owns our payroll?", "Zebediah owns payroll.") == (NOTHING_FOUND, [])

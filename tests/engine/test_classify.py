@@ -52,7 +52,13 @@ def follows_up(*thread):
         )
         for n, (who, text) in enumerate(line.split(": ", 1) for line in thread)
     ]
-    situation = Situation(messages[-1], Address(messages[-1].text), RoomKind.PUBLIC, messages[:-1], "Brain")
+    situation = Situation(
+        messages[-1],
+        Address(messages[-1].text, mentions_others="@" in messages[-1].text),
+        RoomKind.PUBLIC,
+        messages[:-1],
+        "Brain",
+    )
     return classify(situation).kind is MessageClass.EXPLICIT
 
 
@@ -68,6 +74,9 @@ ANSWERED = ("Noor: @Brain who owns billing?", "Brain: Priya does.")
         (["Noor: make it shorter"], True),
         (["Theo: are you sure"], True),
         (["Theo: who is her deputy?"], True),
+        (["Noor: and what about @Theo?"], True),
+        (["Noor: can you tell me if anyone is on call?"], True),
+        (["Noor: can you check this @Theo?"], False),
         (["Noor: thanks!"], False),
         (["Noor: good to know"], False),
         (["Theo: lunch at noon?"], False),
@@ -90,7 +99,16 @@ def test_a_reply_to_brains_own_question_is_for_it_and_a_thread_without_it_is_not
     [
         ("@Brain who owns billing?", Intent.QUESTION),
         ("hey Brain, can you tell me where the runbook is", Intent.QUESTION),
-        ("wifi password", Intent.QUESTION),
+        ("wifi password", Intent.LOOKUP),
+        ("show me the full script", Intent.LOOKUP),
+        ("I wonder who owns the billing service", Intent.QUESTION),
+        ("quick question - who owns billing", Intent.QUESTION),
+        ("I forgot the storeroom code", Intent.QUESTION),
+        ("could you say who owns payroll?", Intent.QUESTION),
+        ("Export job: who owns it?", Intent.QUESTION),
+        ("Who wrote the summary of the outage?", Intent.QUESTION),
+        ("what's the tl;dr?", Intent.SUMMARY),
+        ("write a note, which should be short", Intent.TASK),
         ("Wer kümmert sich eigentlich bei uns um die Abrechnung?", Intent.QUESTION),
         ("@Brain could you please write a haiku?", Intent.TASK),
         ("tell me a joke", Intent.TASK),

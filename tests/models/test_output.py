@@ -12,6 +12,7 @@ from brain.models.structured import Malformed, call_written_as_text, inline_refe
         ("secret ``` open fence</think>Hello ```a```", "Hello ```a```"),
         ("<THINKING>secret</THINKING>Hello <think>secret, never closed", "Hello"),
         ("Models write `<think>` and `</think>` tags.", "Models write `<think>` and `</think>` tags."),
+        ("Use:\n```xml\n<reasoning>x</reasoning>\n```", "Use:\n```xml\n<reasoning>x</reasoning>\n```"),
         ("a < b", "a < b"),
     ],
 )

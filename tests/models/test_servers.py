@@ -167,3 +167,17 @@ async def test_openai_adapts_to_a_reasoning_model_and_maps_tool_names(model, mod
     completion = await model.complete(replace(HELLO, tools=(Tool("tickets.close", "", {}),)))
     assert completion.calls[0].name == "tickets.close"
     assert model_server.requests[1]["max_completion_tokens"] == 512 and "max_tokens" not in model_server.requests[1]
+
+
+@ONLY_OPENAI
+@pytest.mark.parametrize("ending", ["stop", "unstreamed"])
+async def test_a_compatible_server_that_gives_no_finish_reason_or_cannot_stream(model, model_server, ending):
+    model_server.script.append(Step("Hello there", then=ending))
+    completion = await model.complete(HELLO)
+    assert completion.text == "Hello there" and completion.prompt_tokens > 0
+
+
+@ONLY_OLLAMA
+async def test_an_ollama_behind_a_proxy_that_passes_only_the_chat(model, model_server):
+    model_server.capabilities = None
+    assert (await model.complete(HELLO)).text == "here you are"

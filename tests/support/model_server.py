@@ -18,7 +18,7 @@ class Step:
     status: int = 200
     error: str = "no"
     cut_short: bool = False
-    then: str = "finish"  # or "hang" or "break"
+    then: str = "finish"  # or "hang", "break", "unstreamed", or "stop" with no word of why
 
 
 class ModelServer(Server):
@@ -35,7 +35,7 @@ class ModelServer(Server):
         ]
 
     async def _show(self, _):
-        return web.json_response({"capabilities": self.capabilities})
+        return web.json_response({"capabilities": self.capabilities}) if self.capabilities else web.Response(status=404)
 
     def _serving(self, events_of, frame):
         async def handle(request):
@@ -44,11 +44,15 @@ class ModelServer(Server):
             if step.status != 200:
                 error = step.error if events_of is _ollama else {"type": "error", "message": step.error}
                 return web.json_response({"error": error}, status=step.status, headers={"Retry-After": "0"})
+            if step.then == "unstreamed":
+                return web.json_response({"choices": [{"message": {"content": step.text}, "finish_reason": "stop"}]})
             response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
             await response.prepare(request)
             body, ending = events_of(step)
             for event in body + (ending if step.then == "finish" else []):
                 await response.write(frame.format(json.dumps(event), type=event.get("type")).encode())
+            if step.then == "break":
+                request.transport.close()
             if step.then == "hang":
                 try:
                     await asyncio.Event().wait()

@@ -27,19 +27,23 @@ _WORDS: Schema = {
 class OllamaClient:
     def __init__(self, config: ModelConfig) -> None:
         self._config = config
-        self._capabilities: list[str] = []
+        self._capabilities: list[str] | None = None  # unknown
         key = {"authorization": f"Bearer {config.api_key.get_secret_value()}"} if config.api_key else None
         timeout = httpx.Timeout(config.timeout_seconds, connect=server.CONNECT_SECONDS)
         self._client = ollama.AsyncClient(server.base_url(config), timeout=timeout, headers=key)
 
     async def check(self) -> None:
         with self._explaining():
-            async with asyncio.timeout(2 * server.CONNECT_SECONDS):
-                shown = await self._client._request_raw("POST", "/api/show", json={"model": self._config.model})
-            self._capabilities = shown.json().get("capabilities") or []
+            try:
+                async with asyncio.timeout(2 * server.CONNECT_SECONDS):
+                    shown = await self._client._request_raw("POST", "/api/show", json={"model": self._config.model})
+                self._capabilities = shown.json().get("capabilities")
+            except ollama.ResponseError as error:
+                if "model" in str(error.error):  # otherwise it is a proxy that passes only the chat on
+                    raise
 
     async def generate(self, request: Request, on_text: OnText) -> Output:
-        if request.tools and "tools" not in self._capabilities:
+        if request.tools and self._capabilities is not None and "tools" not in self._capabilities:
             return await self._call_by_grammar(request, on_text)
         if request.schema is not None:
             return await self._chat(spelled_out(request), on_text, format=inline_references(request.schema))
@@ -77,7 +81,7 @@ class OllamaClient:
                 "num_predict": request.max_tokens,
                 "temperature": request.temperature,
             },
-            **({"think": False} if "thinking" in self._capabilities else {}),
+            **({"think": False} if "thinking" in (self._capabilities or ()) else {}),
             **{key: value for key, value in extra.items() if value is not None},
         }
         output, finished = Output(), False

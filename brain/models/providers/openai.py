@@ -3,12 +3,13 @@
 import json
 import os
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncGenerator, Iterator
+from contextlib import aclosing, contextmanager, suppress
 from typing import Any
 
 import httpx2
 import openai
+from openai.types.chat import ChatCompletion
 
 from brain.core.config import ModelConfig
 from brain.models.chat import ChatMessage, OnText, Output, RawCall, Request
@@ -34,23 +35,24 @@ class OpenAIClient:
             await self._client.get("/models", cast_to=httpx2.Response, options={"timeout": 2 * server.CONNECT_SECONDS})
 
     async def generate(self, request: Request, on_text: OnText) -> Output:
-        output, finished = Output(), False
+        output, heard = Output(), False
         calls: dict[int, dict[str, str]] = defaultdict(lambda: {"id": "", "name": "", "arguments": ""})
         with self._explaining():
-            async with await self._open_stream(request) as stream:
-                async for chunk in stream:
+            async with await self._open_stream(request) as stream, aclosing(_chunks(stream)) as chunks:
+                async for chunk in chunks:
                     if chunk.usage:
                         output.prompt_tokens = chunk.usage.prompt_tokens
                         output.completion_tokens = chunk.usage.completion_tokens
                     for choice in chunk.choices or ():
-                        if choice.finish_reason:
-                            output.cut_short, finished = choice.finish_reason == "length", True
-                        if choice.delta and choice.delta.content:
-                            output.text += choice.delta.content
-                            on_text(choice.delta.content)
-                        for piece in (choice.delta and choice.delta.tool_calls) or ():
-                            _extend(calls[piece.index or 0], piece)
-        if not finished:
+                        heard, output.cut_short = True, output.cut_short or choice.finish_reason == "length"
+                        said: Any = getattr(choice, "delta", None) or getattr(choice, "message", None)
+                        if said and said.content:
+                            output.text += said.content
+                            on_text(said.content)
+                        for position, piece in enumerate((said and said.tool_calls) or ()):
+                            index = getattr(piece, "index", None)
+                            _extend(calls[position if index is None else index], piece)
+        if not heard:  # not every server sends a finish reason, and a broken connection has raised already
             raise server.broke_off(self._config)
         output.calls = [
             RawCall(call["id"] or f"call_{index}", server.own_name(call["name"], request), call["arguments"])
@@ -113,6 +115,15 @@ class OpenAIClient:
 
 
 connect = OpenAIClient
+
+
+async def _chunks(stream: Any) -> AsyncGenerator[Any, None]:
+    """A server that cannot stream sends the whole completion at once."""
+    if "application/json" in stream.response.headers.get("content-type", ""):
+        yield ChatCompletion.construct(**json.loads(await stream.response.aread()))
+        return
+    async for chunk in stream:
+        yield chunk
 
 
 def _extend(call: dict[str, str], piece: Any) -> None:

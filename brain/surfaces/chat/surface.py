@@ -78,7 +78,7 @@ class ChatSurface:
         for_brain, for_others = mention.search(text), re.search(r"(?<![\w.])@\w", mention.sub("", text))
         return [MessageSeen(Message(**payload), Address(text, bool(for_brain), bool(for_others)))]
 
-    async def verify(self, channels: Collection[str]) -> set[str]:
+    async def verify(self, channels: Collection[str], with_members: Collection[str]) -> set[str]:
         return set(channels)
 
     def render(self, reply: Reply) -> list[Payload]:

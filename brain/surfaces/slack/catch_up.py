@@ -1,7 +1,9 @@
 """Decides when Slack's listings and history are read again, and keeps at it until they have been."""
 
 import logging
-from collections.abc import Awaitable, Callable
+import time
+from enum import IntEnum, auto
+from typing import NamedTuple
 
 from brain.core.errors import OutcomeUnknown, Refused, TryLater
 from brain.core.tasks import Bell
@@ -13,113 +15,122 @@ from brain.surfaces.slack.roster import Roster
 log = logging.getLogger(__name__)
 
 _LONGEST_PAUSE_SECONDS = 60
+_NAMES_SECONDS = 10  # history waits this long for people's names, and then looks them up one by one
+
+
+class Job(IntEnum):
+    """In order of urgency: missed questions come before the search for missed edits."""
+
+    PEOPLE = auto()
+    ROOMS = auto()
+    HISTORY = auto()
+    MEMBERS = auto()
+    THREAD = auto()
+
+
+class Step(NamedTuple):
+    job: Job
+    channel: str = ""
+    ts: str = ""
 
 
 class CatchUp:
     def __init__(self, store: Store, roster: Roster, history: History) -> None:
-        self.faults: dict[str, str] = {}
+        self.faults: dict[Step, str] = {}
         self._store = store
         self._roster = roster
         self._history = history
-        self._bell = Bell()
-        self._listings_due = False
-        self._all_rooms_due = False
-        self._uncounted: list[str] = []
-        self._rooms: dict[str, None] = {}
-        self._threads: set[MessageKey] = set()
-        self._working = False
+        self._due: dict[Step, float] = {}
+        self._running: set[Step] = set()
+        self._failures: dict[Step, int] = {}
+        self._bells = {True: Bell(), False: Bell()}
+        self._gap = False
 
     @property
     def busy(self) -> bool:
-        return self._working or self._next_step() is not None
+        return bool(self._due or self._running)
 
     def after_gap(self) -> None:
-        self._roster.distrust()
-        self._all_rooms_due = True
+        self._roster.distrust_all()
+        self._gap = True
         self.refresh()
 
     def refresh(self) -> None:
-        self._listings_due = True
-        self._bell.ring()
+        self._add(Step(Job.PEOPLE))
+        self._add(Step(Job.ROOMS))
 
     def read_room(self, channel: str) -> None:
-        self._rooms = {channel: None} | self._rooms
-        self._bell.ring()
+        self._add(Step(Job.HISTORY, channel))
 
-    async def run(self) -> None:
-        failures = 0
+    async def run(self, *, people: bool) -> None:
+        """People are listed by a worker of their own, since in a large workspace that takes minutes."""
         while True:
-            step = self._next_step()
-            if step is None:
-                await self._bell.wait()
-                continue
-            self._working = True
-            try:
-                await step()
-                failures = 0
-            except (TryLater, OutcomeUnknown) as error:
-                log.warning("%s", error)
-                failures += 1
-                await self._bell.wait(min(2**failures / 2, _LONGEST_PAUSE_SECONDS))
-            finally:
-                self._working = False
+            mine, now = {s: at for s, at in self._due.items() if (s.job is Job.PEOPLE) == people}, time.monotonic()
+            if ready := [step for step, at in mine.items() if at <= now]:
+                await self._attempt(min(ready, key=lambda step: step.job))
+            else:
+                await self._bells[people].wait(min(mine.values()) - now if mine else None)
 
-    def _next_step(self) -> Callable[[], Awaitable[None]] | None:
-        """Missed questions come first; the search for missed edits comes last."""
-        if self._listings_due:
-            return self._read_listings
-        if self._rooms:
-            return self._read_next_room
-        if self._uncounted:
-            return self._read_members
-        return self._read_next_thread if self._threads else None
+    def _add(self, step: Step, after: float = 0) -> None:
+        self._due[step] = time.monotonic() + after
+        self._bells[step.job is Job.PEOPLE].ring()
 
-    async def _read_listings(self) -> None:
-        self._listings_due = False
+    async def _attempt(self, step: Step) -> None:
+        """A step that fails waits its turn again, and holds up no other."""
+        del self._due[step]
+        self._running.add(step)
         try:
-            await self._unless_refused("rooms", self._roster.list_rooms())
-            await self._unless_refused("people", self._roster.list_people())
-        except BaseException:
-            self._listings_due = True
+            await self._do(step)
+            self.faults.pop(step, None)
+            self._failures.pop(step, None)
+        except Refused as refusal:
+            if refusal.code not in ("not_in_channel", "channel_not_found"):
+                self._report(step, refusal)
+        except Exception as error:
+            failures = self._failures[step] = self._failures.get(step, 0) + 1
+            self._add(step, min(2 ** min(failures, 10) / 2, _LONGEST_PAUSE_SECONDS))
+            if not isinstance(error, TryLater | OutcomeUnknown):
+                raise
+            self._report(step, error)
+        finally:
+            self._running.discard(step)
+
+    async def _do(self, step: Step) -> None:
+        roster = self._roster
+        match step.job:
+            case Job.PEOPLE:
+                await roster.list_people()
+            case Job.ROOMS:
+                await self._list_rooms()
+            case Job.HISTORY:
+                for ts in await self._history.read_room(step.channel, roster.identity):
+                    self._add(Step(Job.THREAD, step.channel, ts))
+            case Job.MEMBERS:
+                await roster.list_members(step.channel)
+            case Job.THREAD:
+                await self._history.read_thread(MessageKey(step.channel, step.ts), roster.identity)
+
+    async def _list_rooms(self) -> None:
+        """If Slack will not list them, the rooms that Brain already knows are still read."""
+        try:
+            await self._roster.list_rooms()
+        except (Refused, TryLater, OutcomeUnknown):
+            await self._plan_rooms()
             raise
-        everything, self._all_rooms_due = self._all_rooms_due, False
-        self._uncounted = await self._roster.rooms_to_count()
-        directory = self._store.directory
+        await self._plan_rooms()
+
+    async def _plan_rooms(self) -> None:
+        await self._roster.wait_for_people(_NAMES_SECONDS)
+        directory, gap, self._gap = self._store.directory, self._gap, False
         for room in sorted(await directory.rooms(), key=lambda room: room.kind is not RoomKind.DM):
             if room.surface == SLACK and room.joined:
                 unread = await directory.read_to(room.id) is None
-                if unread or (everything and not room.archived):
-                    self._rooms[room.id] = None
+                if unread or (gap and not room.archived):
+                    self.read_room(room.id)
+        for channel in await self._roster.rooms_to_count():
+            self._add(Step(Job.MEMBERS, channel))
 
-    async def _read_next_room(self) -> None:
-        channel = next(iter(self._rooms))
-        del self._rooms[channel]
-
-        async def read() -> None:
-            unchanged = await self._history.read_room(channel, self._roster.identity)
-            self._threads.update(MessageKey(channel, ts) for ts in unchanged)
-
-        try:
-            await self._unless_refused(channel, read())
-        except BaseException:
-            self._rooms[channel] = None  # to the back, so that one bad room holds up no other
-            raise
-
-    async def _read_members(self) -> None:
-        channel = self._uncounted.pop(0)
-        await self._unless_refused(f"members of {channel}", self._roster.list_members(channel))
-
-    async def _read_next_thread(self) -> None:
-        root = self._threads.pop()
-        await self._unless_refused(root.channel, self._history.read_thread(root, self._roster.identity))
-
-    async def _unless_refused(self, subject: str, work: Awaitable[object]) -> None:
-        try:
-            await work
-            self.faults.pop(subject, None)
-        except Refused as refusal:
-            if refusal.code in ("not_in_channel", "channel_not_found"):
-                return
-            if str(refusal) not in self.faults.values():
-                log.warning("%s", refusal)
-            self.faults[subject] = str(refusal)
+    def _report(self, step: Step, error: Exception) -> None:
+        if str(error) not in self.faults.values():
+            log.warning("%s", error)
+        self.faults[step] = str(error)

@@ -6,14 +6,14 @@ from dataclasses import replace
 from typing import Any
 
 from brain.core.clock import Clock
-from brain.core.events import Arrival, Event, Ignored
+from brain.core.events import Arrival, Event, Ignored, MessageDeleted
 from brain.core.ports import Payload
 from brain.core.values import MessageKey, Person, RoomKind
 from brain.store.store import Store
 from brain.surfaces.slack.api import SlackApi
 from brain.surfaces.slack.catch_up import CatchUp
 from brain.surfaces.slack.history import HISTORY, History
-from brain.surfaces.slack.payloads import SLACKBOT, Draft, is_ts, read_message
+from brain.surfaces.slack.payloads import SLACKBOT, Draft, channel_of, is_ts, read_message
 from brain.surfaces.slack.roster import SLACK_FAULTS, Roster
 
 _CONTEXT_SECONDS = 4
@@ -38,7 +38,11 @@ class Interpreter:
     async def interpret(self, payload: Payload) -> list[Event]:
         if payload.get("type") == HISTORY:
             channel, until = payload["channel"], payload["answered_until"]
-            return [await self._message(channel, raw, Arrival.RECOVERED, until) for raw in payload["messages"]]
+            missing = [MessageDeleted(MessageKey(channel, ts), inferred=True) for ts in payload.get("missing", ())]
+            return [
+                *[await self._message(channel, raw, Arrival.RECOVERED, until) for raw in payload["messages"]],
+                *missing,
+            ]
         if payload.get("type") == "app_rate_limited":
             self._catch_up.after_gap()
             asyncio.get_running_loop().call_later(_RATE_LIMIT_SECONDS, self._catch_up.after_gap)
@@ -46,7 +50,7 @@ class Interpreter:
         event = payload.get("event")
         if not isinstance(event, dict):
             return [Ignored("an envelope with no event")]
-        kind, channel = str(event.get("type")), _channel_of(event)
+        kind, channel = str(event.get("type")), channel_of(event)
         if kind in ("message", "app_mention") and channel:
             if str(event.get("subtype")) not in _ROOM_CHANGES:
                 return await self._live_message(channel, event, bool(payload.get("is_ext_shared_channel")))
@@ -163,9 +167,3 @@ class Interpreter:
             await self._store.directory.set_members(channel, None)
             if deleted:
                 await self._store.messages.delete_room(channel)
-
-
-def _channel_of(event: Payload) -> str:
-    channel = event.get("channel")
-    channel = channel.get("id") if isinstance(channel, dict) else channel
-    return channel if isinstance(channel, str) else ""

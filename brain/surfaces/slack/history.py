@@ -35,7 +35,7 @@ class History:
         active = await messages.threads_active_since(channel, recent)
         unread_threads, unchanged = set(active), set()
         covered_from = max(recent, await directory.joined_at(channel) or started)
-        answered_until = 0.0
+        answered_until, listed_any = 0.0, False
 
         # No `oldest`: a first page costs the same without it, and shows new replies to far older threads.
         pages = self._api.pages("conversations.history", "messages", channel=channel, include_all_metadata=True)
@@ -63,12 +63,13 @@ class History:
                 await self._enqueue(channel, loose, answered_until)
                 kept -= {message["ts"] for message in page}
                 if page:
-                    covered_from = min(covered_from, float(page[0]["ts"]))
+                    covered_from, listed_any = min(covered_from, float(page[0]["ts"])), True
                     if float(page[0]["ts"]) < since:
                         break
         for thread_ts in unread_threads:
             await self.read_thread(MessageKey(channel, thread_ts), us)
-        await self._enqueue_deletions(channel, (ts for ts in kept if float(ts) >= covered_from))
+        if listed_any:  # an empty history is likelier a fault than a room wiped clean
+            await self._enqueue_deletions(channel, (ts for ts in kept if float(ts) >= covered_from))
         await directory.set_read_to(channel, started)
         return unchanged
 
@@ -117,7 +118,9 @@ class History:
             await self._store.inbox.put(SLACK, row, history=True)
 
     async def _enqueue_deletions(self, channel: str, missing: Iterable[str]) -> None:
-        await self._enqueue(channel, [{"subtype": "message_deleted", "deleted_ts": ts} for ts in sorted(missing)])
+        if gone := sorted(missing):
+            row = {"type": HISTORY, "channel": channel, "messages": [], "answered_until": 0, "missing": gone}
+            await self._store.inbox.put(SLACK, row, history=True)
 
 
 def outbox_id(message: Payload) -> str | None:

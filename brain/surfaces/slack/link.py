@@ -40,7 +40,6 @@ class Link:
     ) -> None:
         self.credentials: Credentials | None = None
         self.identified = asyncio.Event()
-        self.connected = False
         self._api = api
         self._tokens = tokens
         self._config = config
@@ -52,6 +51,10 @@ class Link:
         self._crowded_hellos = 1  # a first hello is believed; after a reconnect the old socket may still be counted
         self._shares_app = False
         self._connection: Connection | None = None
+
+    @property
+    def connected(self) -> bool:
+        return self._roster.listening
 
     @property
     def faults(self) -> list[str]:
@@ -100,7 +103,7 @@ class Link:
         try:
             await connection.run()
         finally:
-            self.connected = False
+            self._roster.listening = False
         if connection.ending == "link_disabled":
             await self._report("Socket Mode is off for the Slack app; turn it on in the app's settings.")
         elif connection.ending not in ("warning", "refresh_requested"):
@@ -108,7 +111,7 @@ class Link:
         return connection.greeted
 
     async def _hello(self, frame: Payload) -> None:
-        self.connected, self._fault = True, None
+        self._roster.listening, self._fault = True, None
         self._after_gap()
         crowded = frame.get("num_connections") not in (None, 0, 1)
         self._crowded_hellos = self._crowded_hellos + 1 if crowded else 0
@@ -124,9 +127,10 @@ class Link:
             return {"text": f"To ask me something, mention <@{self._roster.identity.user_id}> or send me a DM."}
         payload = frame.get("payload", frame)
         if frame.get("type") in ("events_api", "app_rate_limited") and isinstance(payload, dict):
+            event = payload["event"] if isinstance(payload.get("event"), dict) else {}
+            self._roster.glance_at(event)
             await self._store.inbox.put(SLACK, {key: value for key, value in payload.items() if key != "token"})
-            event = payload.get("event")
-            if isinstance(event, dict) and event.get("type") in ("app_uninstalled", "tokens_revoked"):
+            if event.get("type") in ("app_uninstalled", "tokens_revoked"):
                 await self._recheck_token()
         return None
 

@@ -184,6 +184,12 @@ async def stored_identity(store: Store) -> Identity:
     return Identity(**await store.state.get(IDENTITY_KEY) or {})
 
 
+def channel_of(event: Mapping[str, Any]) -> str:
+    channel = event.get("channel")
+    channel = channel.get("id") if isinstance(channel, dict) else channel
+    return channel if isinstance(channel, str) else ""
+
+
 def is_ts(value: object) -> bool:
     return isinstance(value, str) and re.fullmatch(_TS, value) is not None
 

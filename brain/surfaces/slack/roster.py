@@ -11,10 +11,11 @@ from pydantic import ValidationError
 
 from brain.core.clock import Clock
 from brain.core.errors import OutcomeUnknown, Refused, TryLater
+from brain.core.ports import Payload
 from brain.core.values import SLACK, Person, Room, RoomKind, Standing
 from brain.store.store import Store
 from brain.surfaces.slack.api import SlackApi
-from brain.surfaces.slack.payloads import Identity, Wire, WireRoom, WireUser
+from brain.surfaces.slack.payloads import Identity, Wire, WireRoom, WireUser, channel_of
 
 log = logging.getLogger(__name__)
 W = TypeVar("W", bound=Wire)
@@ -33,11 +34,12 @@ _SINGLE_LOOKUPS = 40
 class Roster:
     def __init__(self, api: SlackApi, store: Store, clock: Clock) -> None:
         self.identity = Identity()
+        self.listening = False  # the socket is up, so changes arrive as events
         self._api = api
         self._store = store
         self._directory = store.directory
         self._clock = clock
-        self._verified_at: dict[str, float] = {}
+        self._verified_at: dict[tuple[str, bool], float] = {}
         self._changes: dict[str, int] = {}
         self._current_people: set[str] = set()
         self._people_listed = asyncio.Event()
@@ -47,30 +49,41 @@ class Roster:
         if await self._store.state.get(_FIRST_SEEN) is None:
             await self._store.state.set(_FIRST_SEEN, self._clock.now())
 
-    def distrust(self, channel: str | None = None) -> None:
-        """One room has changed; or, with no room named, events may have been missed."""
-        if channel:
-            self._verified_at.pop(channel, None)
-            self._changes[channel] = self._changes.get(channel, 0) + 1
-        else:
-            self._verified_at.clear()
-            self._current_people.clear()
-            self._people_listed.clear()
+    def distrust_all(self) -> None:
+        """Events may have been missed."""
+        self._verified_at.clear()
+        self._current_people.clear()
+        self._people_listed.clear()
 
-    async def verify(self, channel: str) -> bool:
-        """Reads a room's flags, its members and their standing again, unless that was just done."""
-        if self._clock.now() - self._verified_at.get(channel, float("-inf")) < _TRUSTED_SECONDS:
+    def distrust(self, channel: str) -> None:
+        self._changes[channel] = self._changes.get(channel, 0) + 1
+        for members in (False, True):
+            self._verified_at.pop((channel, members), None)
+
+    def glance_at(self, event: Payload) -> None:
+        """Called as an event arrives, since a reply may go out before the inbox gets to it."""
+        kind, user = str(event.get("subtype") or event.get("type")), event.get("user")
+        if kind == "user_change" and isinstance(user, dict):
+            self._current_people.discard(str(user.get("id")))
+            self._verified_at.clear()
+        elif kind.startswith(("channel_", "group_", "member_")) and (channel := channel_of(event)):
+            self.distrust(channel)
+
+    async def verify(self, channel: str, *, members: bool) -> bool:
+        """Reads a room's flags again, and if asked its members and their standing, unless that was just done."""
+        age = self._clock.now() - self._verified_at.get((channel, members), float("-inf"))
+        if self.listening and age < _TRUSTED_SECONDS:
             return True
         try:
             async with asyncio.timeout(_VERIFY_SECONDS):
                 seen = None
                 # An event that lands meanwhile may be newer than the answer that overwrites it.
                 while seen != (seen := self._changes.get(channel, 0)):
-                    await self._read_fully(channel)
+                    await (self._read_fully(channel) if members else self._read_flags(channel, _VERIFY_SECONDS))
         except SLACK_FAULTS as error:
             log.warning("Could not check who reads %s. %s", channel, error)
             return False
-        self._verified_at[channel] = self._clock.now()
+        self._verified_at[channel, members] = self._clock.now()
         return True
 
     async def room(self, channel: str, *, again: bool = False) -> Room:
@@ -112,6 +125,10 @@ class Roster:
                 await self.save_people(page)
         finally:
             self._people_listed.set()
+
+    async def wait_for_people(self, at_most: float) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._people_listed.wait(), at_most)
 
     async def list_rooms(self) -> list[Room]:
         """Whatever Slack no longer lists has turned private or gone, and is of unknown kind from here on."""
@@ -180,8 +197,10 @@ class Roster:
 
     async def _read_members(self, channel: str, patience: float) -> set[str]:
         pages = self._api.everything("conversations.members", "members", channel=channel, limit=1000, patience=patience)
+        changes = self._changes.get(channel, 0)
         members = set(map(str, await pages))
-        await self._directory.set_members(channel, members)
+        if changes == self._changes.get(channel, 0):  # otherwise the store may know better by now
+            await self._directory.set_members(channel, members)
         return members
 
     async def _read_person(self, id_: str, patience: float) -> Person:

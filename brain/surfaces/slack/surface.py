@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from functools import partial
 
 from brain.core.citations import SOURCES_LABEL, source_label
 from brain.core.clock import Clock
@@ -64,7 +65,8 @@ class SlackSurface:
         scheduler.every(_REFRESH_SECONDS, refresh)
         async with asyncio.TaskGroup() as group:
             group.create_task(keep_running("link to Slack", self.link.run))
-            group.create_task(keep_running("reading of Slack's history", self.catch_up.run))
+            for people in (True, False):
+                group.create_task(keep_running("catching up with Slack", partial(self.catch_up.run, people=people)))
 
     async def close(self) -> None:
         await self._api.close()
@@ -72,8 +74,8 @@ class SlackSurface:
     async def interpret(self, payload: Payload) -> Sequence[Event]:
         return await self._interpreter.interpret(payload)
 
-    async def verify(self, channels: Collection[str]) -> set[str]:
-        results = await asyncio.gather(*map(self._roster.verify, channels))
+    async def verify(self, channels: Collection[str], with_members: Collection[str]) -> set[str]:
+        results = await asyncio.gather(*(self._roster.verify(id_, members=id_ in with_members) for id_ in channels))
         return {channel for channel, verified in zip(channels, results, strict=True) if verified}
 
     def render(self, reply: Reply) -> list[Payload]:

@@ -83,3 +83,40 @@ async def test_a_reply_is_checked_again_as_it_is_sent(brain, slack, change):
     await brain.settled()
     assert [post["text"] for post in slack.posts] == ["I don't know."]
     assert ["ides" in prompt for prompt in brain.model.prompts] == [True, False]
+
+
+async def test_a_guests_join_counts_from_its_acknowledgement_though_the_inbox_is_held_up(brain, slack):
+    await tell(brain, "COPS")
+    brain.model.gate.clear()
+    brain.model.script.extend(["on the ides", "I don't know."])
+    await slack.say("CENG", "UNOOR", f"<@{BRAIN}> {QUESTION}")
+    await until(lambda: brain.model.active)
+    slack.faults["users.info"].append("hang")
+    await slack.say("COPS", "USTRANGER", "hello")
+    await slack.join("CENG", "USAM")
+    await until(lambda: not slack.unacked and not slack.faults["users.info"])
+    brain.model.gate.set()
+    await brain.settled()
+    assert [post["text"] for post in slack.posts] == ["I don't know."]
+
+
+async def test_an_answer_narrowed_by_a_failed_check_says_so(brain, slack):
+    await tell(brain, "COPS")
+    slack.broken["conversations.members"] = 502
+    brain.model.default = "I don't know."
+    assert not await sees(brain, "CENG", "UNOOR")
+    assert "couldn't check who can read" in slack.posts[0]["text"]
+
+
+@pytest.mark.parametrize(("change", "whole"), [("edited", True), ("deleted", False)])
+async def test_a_long_reply_whose_thread_changes_midway_is_finished_or_says_why_not(brain, slack, change, whole):
+    brain.model.default = "\n\n".join(f"part {n} " + "word " * 600 for n in range(3))
+    slack.faults["chat.postMessage"].extend([None, 429])
+    root = await slack.say("CENG", "UNOOR", "notes")
+    await slack.say("CENG", "UNOOR", f"<@{BRAIN}> write it up", thread_ts=root)
+    await until(lambda: not slack.faults["chat.postMessage"])
+    await (slack.edit("CENG", root, "notes!") if change == "edited" else slack.delete("CENG", root))
+    await brain.settled()
+    assert [post["text"][:6] for post in slack.posts] == (
+        ["part 0", "part 1", "part 2"] if whole else ["part 0", "I stop"]
+    )

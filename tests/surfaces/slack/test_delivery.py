@@ -165,8 +165,10 @@ async def test_a_post_that_slack_refuses_for_good_is_not_retried(brain, slack):
 
 async def test_a_reaction_that_fails_does_not_hold_up_the_reply(brain, slack):
     slack.broken["reactions.add"] = "hang"
-    await slack.say("CENG", "UNOOR", ASK)
-    assert len(await until(lambda: slack.posts)) == 1
+    for _ in range(12):
+        await slack.say("CENG", "UNOOR", ASK)
+    await until(lambda: len(slack.posts) == 12, 10)
+    assert not slack.reactions
 
 
 async def test_twelve_drops_and_then_a_dead_socket(rig, slack):
@@ -227,13 +229,15 @@ async def test_a_long_wait_is_announced_and_the_notice_gives_way_to_the_answer(r
     rig.model.gate.clear()
     first = await slack.say("CENG", "UNOOR", ASK)
     await until(lambda: rig.model.active)
-    second = await slack.say("CENG", "UTHEO", ASK)
+    second = await slack.say("CENG", "UTHEO", "about billing")
+    await slack.say("CENG", "UTHEO", ASK, thread_ts=second)
     (notice,) = await until(lambda: slack.replies("CENG", second))
     assert "busy with 1 other question" in notice["text"]
 
     rig.model.gate.set()
     await rig.settled()
     assert [[m["text"] for m in slack.replies("CENG", ts)] for ts in (first, second)] == [["here you are"]] * 2
+    assert "busy with" not in rig.model.prompts[1]
 
 
 async def test_past_the_queue_limit_the_asker_is_told_at_once(rig, slack):

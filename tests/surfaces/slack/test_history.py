@@ -128,3 +128,27 @@ async def test_a_scope_that_history_needs_is_named_in_the_status(rig, slack):
     assert (await rig.control.status())["faults"] == [
         "The Slack app lacks the scope channels:history; add it under OAuth & Permissions, and reinstall the app."
     ]
+
+
+@pytest.mark.parametrize("method", ["users.list", "conversations.list"])
+async def test_a_listing_that_keeps_failing_is_shown_and_does_not_block_missed_questions(brain, slack, method):
+    await brain.stop()
+    slack.broken[method] = 502
+    slack.write("CENG", "UNOOR", ASK)
+    await brain.start(settle=False)
+    await until(lambda: slack.posts)
+    assert method in (await brain.control.status())["faults"][0]
+
+
+async def test_a_message_that_history_omits_once_comes_back(brain, slack):
+    await slack.say("CENG", "UTHEO", "hello")
+    ts = await slack.say("CENG", "UTHEO", "The gizmo ships in May.")
+    await brain.settled()
+    omitted = slack.history["CENG"].pop(ts)
+    await brain.restart()
+    await slack.deliver("CENG", omitted, retry=3)
+    await brain.settled()
+    assert await brain.found("gizmo") == ["hello"]
+    slack.history["CENG"][ts] = omitted
+    await brain.restart()
+    assert omitted["text"] in await brain.found("gizmo")
