@@ -29,7 +29,7 @@ def load_config(path: Path) -> Config:
     if len(data) > MAX_CONFIG_BYTES:
         raise ConfigError(f"{path} is over {MAX_CONFIG_BYTES:,} bytes; check that it is the right file.")
     try:
-        table = tomlkit.parse("\n".join(decode(data).splitlines())).unwrap()
+        table = tomlkit.parse("\n".join(decode(data).replace("\xa0", " ").splitlines())).unwrap()
     except (TOMLKitError, RecursionError) as error:
         raise ConfigError(f"{path} is not valid TOML ({redact(str(error))}); correct that line.") from error
     try:

@@ -21,6 +21,7 @@ from brain.models.loading import LoadState
 
 Watcher = Callable[[str, dict[str, Any]], None]
 
+_ASKING = (Intent.QUESTION, Intent.LOOKUP)
 _TRIES = 3
 _SHORT_ANSWER_TOKENS = 120
 _SUMMARY_ROOM = 2.5  # times the usual budgets
@@ -69,23 +70,28 @@ class Answerer:
 
         watch("recalling", {})
         context = await self._loader.load(question, request, intent)
-        mode = await self._mode(request, intent, context)
+        general = await self._is_general(request, intent)
+        mode = self._mode(intent, context, general=general)
         prompt, completion = await self._draft(question, request, mode, context, usage, watch, insist)
         draft = _tidied(completion, self._config.name, whole_sentences=mode is Mode.FROM_NOTES)
-        checked = check(draft, request, prompt, mode, strict=self._model.config.is_small)
+        checked = check(draft, request, prompt, mode, strict=self._model.config.is_small, general=general)
         read = [*prompt.thread, *(line.message for note in prompt.notes for line in note.lines)]
         if context.narrowed and mode is Mode.FROM_NOTES and admits_ignorance(checked.reply.markdown):
             return Answer(Reply(_NARROWED), "rooms were left out, as their readers could not be checked", read)
         return Answer(checked.reply, checked.reason, read)
 
-    async def _mode(self, request: str, intent: Intent, context: Context) -> Mode:
-        if intent not in (Intent.QUESTION, Intent.LOOKUP):
+    async def _is_general(self, request: str, intent: Intent) -> bool:
+        can_tell = intent in _ASKING and self._encoder.loader.state is LoadState.READY
+        return can_tell and await self._topics.is_general(request)
+
+    def _mode(self, intent: Intent, context: Context, *, general: bool) -> Mode:
+        if intent not in _ASKING:
             return Mode.SUMMARY if intent is Intent.SUMMARY else Mode.FREE
-        if any(note.strong for note in context.notes) or self._encoder.loader.state is not LoadState.READY:
+        if any(note.strong for note in context.notes):
             return Mode.FROM_NOTES
-        if intent is Intent.LOOKUP and not self._model.config.is_small:
-            return Mode.FREE
-        return Mode.FREE if await self._topics.is_general(request) else Mode.FROM_NOTES
+        return (
+            Mode.FREE if general or (intent is Intent.LOOKUP and not self._model.config.is_small) else Mode.FROM_NOTES
+        )
 
     async def _draft(
         self, question: Question, request: str, mode: Mode, context: Context, usage: Usage, watch: Watcher, insist: bool

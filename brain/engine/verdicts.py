@@ -22,7 +22,8 @@ class Checked:
     reason: str
 
 
-def check(draft: str, request: str, prompt: Prompt, mode: Mode, *, strict: bool) -> Checked:
+def check(draft: str, request: str, prompt: Prompt, mode: Mode, *, strict: bool, general: bool) -> Checked:
+    """`strict` is for a small model. `general` says that the question is about the world, and not the company."""
     added, notes = claims(draft, request), prompt.notes
     if mode is Mode.FREE or (mode is Mode.SUMMARY and not notes):
         return Checked(Reply(draft, sources_of(added, notes, _CITED_IN_PASSING)), "written by the model")
@@ -39,7 +40,9 @@ def check(draft: str, request: str, prompt: Prompt, mode: Mode, *, strict: bool)
             return _instead(quotable, "the model found no answer in close evidence")
         return Checked(Reply(NOTHING_FOUND if strict or invented else draft), "memory holds no answer")
     from_memory = drawn_on and (notes[0].strong or backed(added, prompt.notes_text))
-    if not strict and not from_memory and not states_a_fact(draft, request):
+    well_backed = len(backed(added, f"{thread}\n{prompt.notes_text}")) >= _BACKED_SHARE * len(added)
+    explains = general and not invented and not well_backed
+    if explains or (not strict and not from_memory and not states_a_fact(draft, request)):
         return Checked(Reply(draft), "answered from the model's own knowledge")
     if invented:
         return _instead(quotable, "the draft had names or numbers that the evidence lacks")
@@ -52,7 +55,7 @@ def check(draft: str, request: str, prompt: Prompt, mode: Mode, *, strict: bool)
     if strict and not in_thread:
         if drawn_on is None or not drawn_on.strong:
             return _instead(quotable, "no evidence fits the question well")
-        if len(backed(added, f"{thread}\n{prompt.notes_text}")) < _BACKED_SHARE * len(added):
+        if not well_backed:
             return _instead(quotable, "the draft said more than the evidence does")
 
     sources = sources_of(added, notes)

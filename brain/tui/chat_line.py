@@ -41,7 +41,7 @@ class ChatLine(VerticalGroup, can_focus=True):
     def compose(self) -> ComposeResult:
         moment = datetime.fromtimestamp(float(self._message["ts"])).astimezone()
         author = (self._message["author"], "bold $text-accent" if self._message["own"] else "bold")
-        yield Static(Content.assemble(author, (f"  {moment.day} {moment:%b %H:%M}", "$text-muted")))
+        yield Static(Content.assemble(author, (f"  {moment.day} {moment:%b %H:%M}", "dim")))
         yield self._body
         yield self._foot
 
@@ -73,7 +73,7 @@ class ChatLine(VerticalGroup, can_focus=True):
         lines = [
             Content.assemble(
                 (f"↳ {source['author']} in {source['room']}, {day(float(source['ts']))}: ", "$text-primary"),
-                (shorten(one_line(source["text"]), 120), "$text-muted"),
+                (shorten(one_line(source["text"]), 120), "dim"),
             )
             for source in self._message["sources"]
         ]

@@ -107,19 +107,17 @@ class TurnPanel(VerticalScroll):
 def _row(event: EventView) -> Content:
     label = event.get("verdict", event["kind"])
     time = f"{datetime.fromtimestamp(event['at']).astimezone():%H:%M:%S} "
-    head = ((time, "$text-muted"), (f"{label:<9}", _CLASS_STYLES.get(label, "$text-muted")))
+    head = ((time, "dim"), (f"{label:<9}", _CLASS_STYLES.get(label, "dim")))
     room = set_cell_size(shorten(event["room"], 13), 14) if event["room"] else ""
     if event["kind"] != "message" or not event["text"]:
-        return Content.assemble(*head, room, (event["reason"], "$text-muted"))
+        return Content.assemble(*head, room, (event["reason"], "dim"))
     said = Content.assemble((f"{event['author']}: ", "bold"), one_line(event["text"]))
-    return Content.assemble(*head, room, said, (f"\n{'':32}{event['reason']}", "$text-muted"))
+    return Content.assemble(*head, room, said, (f"\n{'':32}{event['reason']}", "dim"))
 
 
 def _evidence_line(number: int, message: MessageView) -> Content:
     text = shorten(one_line(message["text"]), 160) or "(deleted)"
-    return Content.assemble(
-        (f"[{number}] {message['room']} {message['author']}: ", "$text-primary"), (text, "$text-muted")
-    )
+    return Content.assemble((f"[{number}] {message['room']} {message['author']}: ", "$text-primary"), (text, "dim"))
 
 
 def _figures(event: EventView) -> str:

@@ -6,7 +6,7 @@ from textual.widgets import Static
 from brain.control.api import StatusView
 from brain.core.text import amount, plural
 
-_SLACK = {"connected": ("● Slack", "$text-success"), "off": ("○ Slack off", "$text-muted")}
+_SLACK = {"connected": ("● Slack", "$text-success"), "off": ("○ Slack off", "dim")}
 _MODEL = {"ready": ("●", "$text-success"), "failed": ("✕", "$text-error")}
 
 
@@ -28,7 +28,7 @@ class StatusBar(Static):
             ("Brain  ", "bold $text-primary"),
             _SLACK.get(status["slack"]["state"], ("✕ Slack disconnected", "$text-error")),
             (f"  {mark} {name}{state}", style),
-            (f"  {plural(status['messages'], 'message')}{waiting}", "$text-muted"),
+            (f"  {plural(status['messages'], 'message')}{waiting}", "dim"),
         )
         top = top.truncate(self.size.width or 80, ellipsis=True)
         steps = filter(None, (model["progress"] for model in status["models"]))

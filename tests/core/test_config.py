@@ -47,10 +47,11 @@ def test_a_missing_config_is_all_defaults(tmp_path):
         b"\xef\xbb\xbf" + WHOLE.replace("\n", "\r\n\r\n").encode(),
         WHOLE.replace("\n", "\r").encode(),
         WHOLE.encode("utf-16"),
+        WHOLE.replace(" = ", "\xa0= "),
         ("# café\n" + WHOLE).encode("cp1252"),
         WHOLE.replace("[models.main]", "[Models.Main]").replace("api_url", "API-URL").replace("openai", " OpenAI"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_config_reads_the_same_however_it_was_saved(load, saved):
     assert load(saved) == load(WHOLE)
