@@ -10,6 +10,7 @@ from brain.core.config import Config
 from brain.core.errors import ModelError, PromptTooLong
 from brain.core.values import Message, Reply
 from brain.engine.context import Context, ContextLoader, Question
+from brain.engine.evidence import STRONG_FIT, SURE_FIT
 from brain.engine.grounding import admits_ignorance
 from brain.engine.prompt import Budget, Mode, Prompt, fit_prompt
 from brain.engine.topic import Topics
@@ -87,7 +88,7 @@ class Answerer:
     def _mode(self, intent: Intent, context: Context, *, general: bool) -> Mode:
         if intent not in _ASKING:
             return Mode.SUMMARY if intent is Intent.SUMMARY else Mode.FREE
-        if any(note.strong for note in context.notes):
+        if any(note.fit >= (SURE_FIT if general else STRONG_FIT) for note in context.notes):
             return Mode.FROM_NOTES
         return (
             Mode.FREE if general or (intent is Intent.LOOKUP and not self._model.config.is_small) else Mode.FROM_NOTES

@@ -229,3 +229,9 @@ async def test_a_large_model_may_explain_from_its_own_knowledge_but_not_invent_a
         how_to = "Use the Standard Library:\n```python\ncsv.reader(open(path), 3)\n```"
         assert await ask(alone, "How do we parse a CSV?", how_to) == (how_to, [])
         assert await ask(alone, "Who owns our payroll?", "Zebediah owns payroll.") == (NOTHING_FOUND, [])
+
+
+async def test_a_chance_match_does_not_take_over_a_question_about_the_world(small):
+    await small.store.messages.save(Message("C1", "9000.000000", "U1", "Noor", "12 builds ran, 14 broke, sadly"))
+    assert await ask(small, "What is 12 times 14?", "168") == ("168", [])
+    assert "12 builds" in small.model.prompts[0]
