@@ -102,6 +102,7 @@ class Courier:
             if not await self._may_send(queued, turn, begun=begun):
                 return await self._withhold(queued, turn, begun=begun)
         if await self._outbox.hold(queued, SendState.IN_DOUBT, 0):
+            await self._store.db.sync()  # not even a power cut may forget that this was tried
             await self._posted(queued, await surface.post(queued.outgoing), "posted")
         return None
 

@@ -1,6 +1,7 @@
 """The stages, joined up."""
 
 import asyncio
+import gc
 import logging
 from collections.abc import Iterable
 
@@ -77,6 +78,7 @@ class Engine:
                     self._store.journal.announce(Kind.SYSTEM, str(error))
                 await asyncio.sleep(_RELOAD_SECONDS)
             else:
+                gc.freeze()  # a full collection over the libraries' objects stops the loop for 70 ms
                 log.info("%s is ready.", what)
                 self._store.journal.announce(Kind.SYSTEM, f"{what} is ready.")
                 return

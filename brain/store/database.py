@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -22,7 +23,7 @@ _LOCK_PATIENCE_SECONDS = 60
 _COMMITS_A_CHECKPOINT = 100
 _PRAGMAS = (
     "journal_mode = WAL",
-    "synchronous = FULL",  # Slack never sends an acknowledged event again, even after a power cut
+    "synchronous = NORMAL",  # see `sync`
     "wal_autocheckpoint = 16000",  # only a backstop: see `_checkpoint`
     "journal_size_limit = 16000000",
     "foreign_keys = ON",
@@ -38,6 +39,7 @@ class Database:
         self._write_lock = asyncio.Lock()
         self._writing: asyncio.Task[Any] | None = None
         self._on_commit: list[Callable[[], None]] = []
+        self._syncer = ThreadPoolExecutor(1, "sync")
         self._commits = 0
         self._checkpointing: asyncio.Task[None] | None = None
 
@@ -54,6 +56,7 @@ class Database:
     async def close(self) -> None:
         if self._checkpointing:
             await cancel_and_wait(self._checkpointing)
+        await asyncio.to_thread(self._syncer.shutdown)
         while self._connections:
             await self._connections.pop().close()
 
@@ -81,6 +84,14 @@ class Database:
         self._commits += 1
         if self._commits >= _COMMITS_A_CHECKPOINT and (self._checkpointing is None or self._checkpointing.done()):
             self._commits, self._checkpointing = 0, asyncio.create_task(self._checkpoint())
+
+    async def sync(self) -> None:
+        """Every commit survives a crash; after this, those so far survive a power cut too.
+
+        SQLite's own FULL would do the same inside each commit, where a slow disk holds up every other writer.
+        """
+        with self._explaining():
+            await asyncio.shield(asyncio.get_running_loop().run_in_executor(self._syncer, self._sync_log))
 
     def on_commit(self, callback: Callable[[], None]) -> None:
         self._on_commit.append(callback)
@@ -118,6 +129,10 @@ class Database:
         with self._explaining():
             return list(await connection.execute_fetchall(sql, values))
 
+    def _sync_log(self) -> None:
+        with Path(f"{self.path}-wal").open("rb") as log:  # SQLite keeps no lock on this file for closing it to drop
+            os.fdatasync(log)
+
     def _connect(self) -> Any:
         connection = pysqlite3.connect(str(self.path), timeout=_LOCK_PATIENCE_SECONDS, isolation_level=None)
         connection.row_factory = pysqlite3.Row
@@ -141,7 +156,7 @@ class Database:
                 ("I/O", "the disk failed; check the disk and its free space"),
                 ("readonly", "it is read-only; check its permissions"),
                 ("unable to open", "it cannot be opened; check its permissions"),
-                ("Errno", "it cannot be created; check the folder's permissions"),
+                ("Errno", "it cannot be written; check the disk and the folder's permissions"),
             ):
                 if sign in str(error):
                     raise StoreError(f"Could not use {self.path}, as {advice}.") from error

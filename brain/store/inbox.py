@@ -1,7 +1,9 @@
 """Events that have been acknowledged and not yet acted on."""
 
+import asyncio
 import json
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 
 from brain.core.ports import Payload
@@ -10,6 +12,7 @@ from brain.core.text import redact
 from brain.store.database import Database
 
 MAX_FAILURES = 3
+_SYNC_PATIENCE_SECONDS = 0.02
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,7 @@ class Inbox:
         self._unwritten: list[tuple[str, str, bool]] = []
 
     async def put(self, surface: str, payload: Payload, *, history: bool = False) -> None:
-        """Returns once the event is on disk. Those that wait for the writer together share one commit."""
+        """Returns once the event is committed. Those that wait for the writer together share one commit."""
         row = (surface, json.dumps(_redacted(payload)), history)
         self._unwritten.append(row)
         batch: list[tuple[str, str, bool]] = []
@@ -39,6 +42,10 @@ class Inbox:
             # The others in a failed batch are still waiting for the writer, and will write it again.
             self._unwritten = [other for other in batch + self._unwritten if other is not row]
             raise
+        if not history:
+            # A disk that stalls must not make Slack wait. History, read back at the next start, covers that moment.
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._db.sync(), _SYNC_PATIENCE_SECONDS)
 
     async def next(self, surfaces: Collection[str]) -> Delivery | None:
         """Live events go ahead of history that is being read back."""

@@ -1,5 +1,7 @@
 import asyncio
+import os
 import stat
+import threading
 from contextlib import closing
 
 import pysqlite3
@@ -9,6 +11,7 @@ from brain.core.errors import StoreError
 from brain.store.migrations import MIGRATIONS, migrate
 from brain.store.store import open_store
 from tests.support.fakes import ManualClock
+from tests.support.loopback import until
 
 
 async def test_a_new_store_is_in_wal_mode_and_its_owners_alone(store):
@@ -73,3 +76,12 @@ async def test_on_a_full_disk_no_event_is_reported_stored_unless_it_is(store):
     stored = {row[0] for row in await store.db.read("SELECT payload ->> 'n' FROM inbox")}
     assert stored == {n for n, outcome in enumerate(outcomes) if outcome is None}
     assert any("the disk is full" in str(outcome) for outcome in outcomes)
+
+
+async def test_an_event_is_synced_to_disk_but_a_stalled_disk_does_not_hold_it_up(store, monkeypatch):
+    synced, disk = [], threading.Event()
+    monkeypatch.setattr(os, "fdatasync", lambda file: synced.append(file.name) or disk.wait(30))
+    await store.inbox.put("slack", {})
+    await until(lambda: synced)
+    assert (await store.inbox.size(), synced) == (1, [f"{store.db.path}-wal"])
+    disk.set()
