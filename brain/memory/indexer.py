@@ -12,7 +12,7 @@ log = logging.getLogger(__name__)
 
 _LIVE_BATCH = 64
 _BULK_BATCH = 1024
-_POLL_SECONDS = 30  # for what another process left unfinished
+_POLL_SECONDS = 5  # for what another process left unfinished
 
 
 class Indexer:

@@ -126,6 +126,7 @@ class Interpreter:
             old, new = event.get("old_channel_id"), event.get("new_channel_id")
             if isinstance(old, str) and isinstance(new, str) and old != new:
                 await directory.change_room_id(old, new)
+                self._store.messages.changed.ring()
                 await self._roster.room(new, again=True)
         elif not channel:
             return
