@@ -1,8 +1,14 @@
 """Text from outside is data: it carries no secret in, and no terminal control."""
 
 import re
+import unicodedata
 
 MAX_MESSAGE_CHARS = 100_000
+# Han, kana, Hangul and Thai. The stored indexes depend on this set, so a change to it needs a migration.
+UNSPACED = re.compile(
+    "[\u0e01-\u0e30\u0e32\u0e33\u0e40-\u0e46\u3005\u3007\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u4dbf\u4e00-\u9fff"
+    "\uac00-\ud7a3\uf900-\ufaff\U00020000-\U0003134f]"
+)
 
 _SECRETS = re.compile(
     r"xox[a-z](?:\.xox[a-z])?-[A-Za-z0-9%-]{8,}"
@@ -60,3 +66,8 @@ def amount(done: float, total: float | None, unit: str) -> str:
         f"{done / 1e6:,.1f} of {total / 1e6:,.1f} MB" if unit == "bytes" else f"{done:,.0f} of {total:,.0f} {unit}"
     )
     return f"{done / total:.0%} ({counted})"
+
+
+def spaced(text: str) -> str:
+    """Makes a word of each character of the scripts that have no spaces. The keyword indexes hold its output."""
+    return text if text.isascii() else UNSPACED.sub(r" \g<0> ", unicodedata.normalize("NFKC", text))
