@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from brain.core.values import SLACK, Person, Room, RoomKind, Standing
+from brain.core.values import LOCAL, SLACK, Person, Room, RoomKind, Standing
 
 UNCHECKED = "who reads this room could not be checked"
 
@@ -42,6 +42,8 @@ def audience_of(
     """
     if room.kind is RoomKind.UNKNOWN or readers is None:
         return only(room.id, UNCHECKED)
+    if room.kind is RoomKind.DM and all(reader.deactivated for reader in readers):
+        return only(room.id, "its reader has left")
     standings = {reader.standing for reader in readers}
     if room.shared or Standing.OUTSIDER in standings:
         return only(room.id, "someone from another organisation reads this room")
@@ -54,7 +56,8 @@ def audience_of(
         return Audience(frozenset({room.id, *theirs}), "a guest's DM: the rooms that they are in", frozenset(theirs))
 
     # Slack's people have no way into the built-in chat, so its channels are not public to them.
-    public = {r.id for r in rooms if r.kind is RoomKind.PUBLIC and not r.shared and r.surface in (SLACK, room.surface)}
+    surfaces = (SLACK, LOCAL, room.surface)
+    public = {r.id for r in rooms if r.kind is RoomKind.PUBLIC and not r.shared and r.surface in surfaces}
     if not personal:
         return Audience(frozenset({room.id, *public}), "members only: public channels")
     theirs = {r.id for r in rooms if r.kind in _PRIVATE_KINDS and r.id in rooms_of_reader}

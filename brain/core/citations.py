@@ -3,7 +3,7 @@
 import re
 from datetime import datetime
 
-from brain.core.values import Source
+from brain.core.values import Message, Source
 
 SOURCES_LABEL = "Sources:"
 
@@ -17,7 +17,13 @@ def day(at: float) -> str:
 
 
 def source_label(source: Source) -> str:
-    return f"{source.message.author} in {source.room.label}, {day(source.message.at)}"
+    where = "" if source.message.in_file else f" in {source.room.label}"
+    return f"{byline(source.message)}{where}, {day(source.message.at)}"
+
+
+def byline(message: Message) -> str:
+    """Who said it; or which file, and where in it."""
+    return f"{message.author}, {message.place}" if message.place else message.author
 
 
 def without_sources(post: str) -> str:

@@ -1,9 +1,13 @@
 """The settings in config.toml. Each has a default, and its description is its documentation."""
 
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, model_validator
+
+MAX_DAYS = 36_500
+ORGANISATION_SCOPE, OPERATOR_SCOPE = "organisation", "operator"
 
 DEFAULT_MODEL = "unsloth/Qwen3-4B-Instruct-2507-GGUF"
 DEFAULT_MODEL_FILE = "Qwen3-4B-Instruct-2507-Q4_K_M.gguf"
@@ -22,6 +26,16 @@ def _provider_name(value: object) -> object:
     return value.strip().lower().replace("_", "-").replace(".", "-") if isinstance(value, str) else value
 
 
+def _scope(value: str) -> str:
+    word = value.lower().replace("organization", ORGANISATION_SCOPE)
+    if word in (ORGANISATION_SCOPE, OPERATOR_SCOPE):
+        return word
+    if value[:1] not in ("#", "@") or not value[1:].strip():
+        raise ValueError('should be "organisation", "#channel", "@person" or "operator"')
+    return value
+
+
+Scope = Annotated[str, AfterValidator(_scope)]
 Url = Annotated[str, AfterValidator(_http_url)]
 ProviderName = Annotated[Literal["llama-cpp", "ollama", "openai", "anthropic"], BeforeValidator(_provider_name)]
 
@@ -39,6 +53,9 @@ class SlackConfig(Section):
     )
     ping_seconds: float = Field(5, gt=0, description="Four times this without a pong means a dead socket.")
     timeout_seconds: float = Field(15, gt=0, description="How long to wait for one Web API call.")
+    file_hosts: tuple[str, ...] = Field(
+        (), description="Hosts that files may be fetched from, beside that of `api_url` and its subdomains."
+    )
 
 
 class ModelConfig(Section):
@@ -104,6 +121,40 @@ class TurnsConfig(Section):
     queue_notice_seconds: float = Field(10, ge=0, description="After this long in the queue, the asker is told.")
 
 
+Days = Annotated[float, Field(ge=0, le=MAX_DAYS, strict=True)]
+
+
+class MemoryConfig(Section):
+    settle_minutes: float = Field(30, ge=0, description="How long a conversation rests before facts are drawn from it.")
+    distil_calls_a_day: int = Field(200, ge=0, description="Model calls a day for drawing facts. 0 turns that off.")
+    retention_days: Days = Field(0, description="How long messages are kept. 0 is for ever.")
+    retention: dict[str, Days] = Field({}, description='The same for single channels, as in `"#random" = 30`.')
+
+
+class FolderConfig(Section):
+    path: str = Field(min_length=1, description="A folder to watch. A relative path starts at Brain's home.")
+    scope: Scope = Field(
+        OPERATOR_SCOPE, description="Who may read it: `organisation`, `#channel`, `@person` or `operator`."
+    )
+
+
+class DocumentsConfig(Section):
+    folders: tuple[FolderConfig, ...] = ()
+    shared_files: bool = Field(True, description="Read the files that people share in Slack.")
+    max_megabytes: float = Field(20, gt=0, le=200, description="A larger file is listed, and not read.")
+    scan_seconds: float = Field(15, ge=0.1, description="How often watched folders are looked at.")
+
+    @model_validator(mode="after")
+    def _each_folder_once(self) -> Self:
+        if len({Path(folder.path) for folder in self.folders}) < len(self.folders):
+            raise ValueError("lists a folder twice, and each can have only one scope")
+        return self
+
+    @property
+    def max_bytes(self) -> int:
+        return int(self.max_megabytes * 1e6)
+
+
 class TriageConfig(Section):
     grace_seconds: float = Field(45, ge=0)
 
@@ -111,16 +162,18 @@ class TriageConfig(Section):
 class Config(Section):
     name: str = Field("Brain", min_length=1, description="The name that Brain answers to.")
     offline: bool = Field(False, description="Never pull a model; a missing one is an error.")
+    operators: tuple[str, ...] = Field((), description="Slack user ids of those who may have anyone's words forgotten.")
     slack: SlackConfig = SlackConfig()
     models: ModelsConfig = ModelsConfig()
     turns: TurnsConfig = TurnsConfig()
+    memory: MemoryConfig = MemoryConfig()
+    documents: DocumentsConfig = DocumentsConfig()
 
     # Part of the outside interface, so accepted; `without_effect` lets status say that nothing reads them.
     triage: TriageConfig = TriageConfig()
-    operators: tuple[str, ...] = ()
     mcp: dict[str, dict[str, Any]] = Field(default_factory=dict)
     agents: tuple[dict[str, Any], ...] = ()
 
     def without_effect(self) -> list[str]:
-        unused = [key for key in ("triage", "operators", "mcp", "agents") if key in self.model_fields_set]
+        unused = [key for key in ("triage", "mcp", "agents") if key in self.model_fields_set]
         return unused + (["models.triage"] if self.models.triage else [])

@@ -59,12 +59,23 @@ def _fold_keys(table: dict[str, Any], section: type[Section], path: Path) -> dic
         if key in folded:
             raise ConfigError(f"In {path}, {key} is set twice; remove one.")
         inner = _section_of(section.model_fields.get(key))
-        folded[key] = _fold_keys(value, inner, path) if inner and isinstance(value, dict) else value
+        folded[key] = _fold_within(value, inner, path) if inner else value
     return folded
 
 
+def _fold_within(value: Any, section: type[Section], path: Path) -> Any:
+    if isinstance(value, list):
+        return [_fold_within(item, section, path) for item in value]
+    return _fold_keys(value, section, path) if isinstance(value, dict) else value
+
+
 def _explain(problem: ErrorDetails) -> str:
-    key = ".".join(str(part) for part in problem["loc"])
+    key = ".".join(part for part in problem["loc"] if isinstance(part, str))
+    if problem["type"] == "missing":
+        return f"{key} is missing; add it."
+    if problem["type"] == "tuple_type":
+        how = f"as [[{key}]], once for each" if isinstance(problem["input"], dict) else "in square brackets"
+        return f"{key} should be a list; write it {how}."
     if problem["type"] == "extra_forbidden":
         guess = _nearest_setting(key)
         return f"{key} is not a setting; " + (f"did you mean {guess}?" if guess else "remove it.")

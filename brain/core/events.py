@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from brain.core.values import Message, MessageKey
+from brain.core.values import Message, MessageKey, SharedFile
 
 
 class Arrival(StrEnum):
@@ -28,6 +28,7 @@ class MessageSeen:
     address: Address
     arrival: Arrival = Arrival.LIVE
     answered: bool = False  # the surface shows a reply from Brain that this store knows nothing of
+    files: tuple[SharedFile, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -42,4 +43,29 @@ class Ignored:
     channel: str = ""
 
 
-Event = MessageSeen | MessageDeleted | Ignored
+@dataclass(frozen=True)
+class FileChanged:
+    id: str
+
+
+@dataclass(frozen=True)
+class FileRemoved:
+    id: str
+    channel: str | None = None  # from everywhere, if None
+
+
+@dataclass(frozen=True)
+class Invited:
+    channel: str
+    at: float
+
+
+@dataclass(frozen=True)
+class Consent:
+    """Whether a person's words may be kept."""
+
+    user: str
+    given: bool
+
+
+Event = MessageSeen | MessageDeleted | FileChanged | FileRemoved | Invited | Consent | Ignored

@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Any, Protocol
 
 from brain.core.events import Event
-from brain.core.values import Message, MessageKey, Reply
+from brain.core.values import Message, MessageKey, Reply, SharedFile
 
 Payload = dict[str, Any]
 
@@ -56,6 +56,9 @@ class Surface(Protocol):
     async def delete(self, key: MessageKey) -> None: ...
 
     async def set_working(self, key: MessageKey, thread_ts: str, working: bool) -> None: ...
+
+    async def fetch(self, file: SharedFile, max_bytes: int) -> bytes:
+        """The text of a `Refused` is the cause that the file is listed with."""
 
 
 class Scheduler(Protocol):

@@ -1,11 +1,13 @@
 """The things that Brain talks about."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
 SLACK = "slack"
 CHAT = "chat"
+LOCAL = "local"  # no surface: rooms that only hold watched folders and the operator's notes
+PASSAGE_DIGITS = 13  # a passage's ts is its file's, and then this many digits
 
 
 class RoomKind(StrEnum):
@@ -41,6 +43,8 @@ class Room:
 
     @property
     def label(self) -> str:
+        if self.surface == LOCAL:
+            return self.name
         if self.kind is RoomKind.DM:
             return "DM"
         return "group DM" if self.kind is RoomKind.GROUP_DM else f"#{self.name or self.id}"
@@ -53,6 +57,7 @@ class Person:
     standing: Standing = Standing.MEMBER
     is_bot: bool = False
     deactivated: bool = False
+    aliases: tuple[str, ...] = field(default=(), compare=False)  # saved with them, and not read back
 
 
 class MessageKey(NamedTuple):
@@ -72,6 +77,16 @@ class Message:
     from_bot: bool = False
     own: bool = False
     to_brain: bool = False
+    place: str | None = None  # for a passage of a file, whose name is the author: its heading or page
+
+    @property
+    def in_file(self) -> bool:
+        return self.place is not None
+
+    @property
+    def cited_ts(self) -> str:
+        """A passage is cited by the message that shared its file, or by when the file was written."""
+        return self.ts[:-PASSAGE_DIGITS].rstrip(".") if self.in_file else self.ts
 
     @property
     def key(self) -> MessageKey:
@@ -84,6 +99,33 @@ class Message:
     @property
     def at(self) -> float:
         return float(self.ts)
+
+
+@dataclass(frozen=True)
+class SharedFile:
+    id: str
+    name: str
+    url: str = ""
+
+
+class FactKind(StrEnum):
+    DECISION = "decision"
+    OWNER = "owner"
+    CONTEXT = "context"
+    PREFERENCE = "preference"
+
+
+@dataclass(frozen=True)
+class Fact:
+    id: int
+    kind: FactKind
+    text: str
+    told: bool  # someone asked Brain to remember it; otherwise it was distilled
+    sources: tuple[Message, ...]  # oldest first, and never empty
+
+    @property
+    def stated_in(self) -> Message:
+        return self.sources[-1]
 
 
 @dataclass(frozen=True)

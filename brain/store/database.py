@@ -27,7 +27,7 @@ _PRAGMAS = (
     "wal_autocheckpoint = 16000",  # only a backstop: see `_checkpoint`
     "journal_size_limit = 16000000",
     "foreign_keys = ON",
-    "secure_delete = FAST",
+    "secure_delete = ON",
 )
 
 
@@ -92,6 +92,16 @@ class Database:
         """
         with self._explaining():
             await asyncio.shield(asyncio.get_running_loop().run_in_executor(self._syncer, self._sync_log))
+
+    async def empty_log(self) -> bool:
+        """Deleted text lingers in the write-ahead log until this. False if a reader is in the way."""
+        await self._checkpoint()
+        async with self._write_lock:
+            try:
+                await self._run(self._writer, "PRAGMA busy_timeout = 20")
+                return not (await self._run(self._writer, "PRAGMA wal_checkpoint(TRUNCATE)"))[0][0]
+            finally:
+                await self._run(self._writer, f"PRAGMA busy_timeout = {_LOCK_PATIENCE_SECONDS * 1000}")
 
     def on_commit(self, callback: Callable[[], None]) -> None:
         self._on_commit.append(callback)

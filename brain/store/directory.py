@@ -50,7 +50,7 @@ class Directory:
 
     async def change_room_id(self, old: str, new: str) -> None:
         async with self._db.transaction():
-            for table in ("messages", "deletions", "turns", "outbox", "journal"):
+            for table in ("messages", "deletions", "documents", "turns", "turn_reads", "outbox", "journal"):
                 await self._db.write(f"UPDATE OR IGNORE {table} SET channel = ? WHERE channel = ?", (new, old))
             await self._db.write("UPDATE OR IGNORE rooms SET id = ? WHERE id = ?", (new, old))
             await self._db.write(
@@ -97,16 +97,42 @@ class Directory:
     async def people_called(self, name: str) -> list[Person]:
         rows = await self._db.read("SELECT * FROM people WHERE id = ?", (name.upper(),))
         rows = rows or await self._db.read("SELECT * FROM people WHERE id = ?1 OR name = ?1 COLLATE NOCASE", (name,))
+        rows = rows or await self._db.read(
+            "SELECT p.* FROM person_names JOIN people p ON id = person WHERE person_names.name = ?", (name.casefold(),)
+        )
         return [_person(row) for row in rows]
 
+    async def bearers(self, names: Collection[str]) -> dict[str, Person]:
+        """For each of these case-folded names that only one person goes by, that person."""
+        rows = await self._db.read(
+            """SELECT n.name AS alias, p.* FROM person_names n JOIN people p ON id = person
+               WHERE n.name IN (SELECT value FROM json_each(?)) AND NOT is_bot GROUP BY n.name HAVING count(*) = 1""",
+            (json.dumps(list(names)),),
+        )
+        return {row["alias"]: _person(row) for row in rows}
+
+    async def names_of(self, person: str) -> list[str]:
+        return [row[0] for row in await self._db.read("SELECT name FROM person_names WHERE person = ?", (person,))]
+
     async def save_people(self, people: Iterable[Person], *, live: bool = True) -> None:
-        await self._db.write_many(
-            """INSERT INTO people VALUES (?, ?, ?, ?, ?, ?)
-               ON CONFLICT (id) DO UPDATE SET
-                   name = excluded.name, standing = excluded.standing, is_bot = excluded.is_bot,
-                   deactivated = excluded.deactivated, live = excluded.live
-               WHERE excluded.live OR NOT people.live""",
-            [(*astuple(person), live) for person in people],
+        people = list(people)
+        async with self._db.transaction():
+            await self._db.write_many(
+                """INSERT INTO people VALUES (?, ?, ?, ?, ?, ?)
+                   ON CONFLICT (id) DO UPDATE SET
+                       name = excluded.name, standing = excluded.standing, is_bot = excluded.is_bot,
+                       deactivated = excluded.deactivated, live = excluded.live
+                   WHERE excluded.live OR NOT people.live""",
+                [(p.id, p.name, p.standing, p.is_bot, p.deactivated, live) for p in people],
+            )
+            await self._db.write_many(
+                "INSERT OR IGNORE INTO person_names VALUES (?, ?)", [(name, p.id) for p in people for name in _names(p)]
+            )
+
+    async def introduce(self, channel: str) -> bool:
+        """True only the first time."""
+        return bool(
+            await self._db.write("UPDATE rooms SET introduced = 1 WHERE id = ? AND NOT introduced RETURNING 1", (channel,))
         )
 
     async def joined_at(self, channel: str) -> float | None:
@@ -132,6 +158,11 @@ class Directory:
         known = await self.people(ids)
         everyone = (known.get(id_) or Person(id_, id_, Standing.OUTSIDER) for id_ in ids)
         return [p for p in everyone if not p.deactivated and not (p.is_bot and p.standing is Standing.MEMBER)]
+
+
+def _names(person: Person) -> set[str]:
+    whole = {name.casefold() for name in (person.name, *person.aliases) if name.strip()}
+    return whole | {name.split()[0] for name in whole}
 
 
 def _room(row: Row) -> Room:

@@ -11,13 +11,16 @@ from brain.core.values import Message, MessageKey
 from brain.store.database import Database, Row
 
 _SAVE = """
-INSERT INTO messages (channel, ts, at, thread_ts, user, author, text, edited_at, from_bot, own, to_brain)
-SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11
+INSERT INTO messages (channel, ts, at, thread_ts, user, author, text, edited_at, from_bot, own, to_brain, transient)
+SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12
 WHERE NOT EXISTS (SELECT 1 FROM deletions WHERE channel = ?1 AND ts = ?2)
+AND NOT EXISTS (SELECT 1 FROM rooms WHERE id = ?1 AND ?3 < kept_from)
+AND (?12 OR NOT EXISTS (SELECT 1 FROM unkept WHERE person = ?5 AND ?3 < until))
 ON CONFLICT (channel, ts) DO UPDATE SET
     text = excluded.text, edited_at = excluded.edited_at, to_brain = to_brain OR excluded.to_brain
 WHERE excluded.edited_at > edited_at
 """
+_SAID = "document IS NULL"  # and not a passage of a file
 
 
 class Saved(Enum):
@@ -32,12 +35,15 @@ class Messages:
         self._db = db
         self.changed = Bell()
 
-    async def save(self, message: Message) -> Saved:
-        """Copies may come in any order and any number: the newest edit wins, and a deletion beats them all."""
+    async def save(self, message: Message, *, transient: bool = False) -> Saved:
+        """Copies may come in any order and any number: the newest edit wins, and a deletion beats them all.
+
+        What may not be kept counts as deleted, unless it is `transient`: held unindexed until it is answered.
+        """
         async with self._db.transaction():
             await self._db.write("INSERT OR IGNORE INTO rooms (id) VALUES (?)", (message.channel,))
             before = await self._db.read_value("SELECT text FROM messages WHERE channel = ? AND ts = ?", message.key)
-            written = await self._db.write(f"{_SAVE} RETURNING text", _values(message))
+            written = await self._db.write(f"{_SAVE} RETURNING text", _values(message, transient))
             self._db.on_commit(self.changed.ring)
         if before is None:
             return Saved.NEW if written else Saved.DELETED
@@ -59,6 +65,12 @@ class Messages:
             self._db.on_commit(self.changed.ring)
             return bool(await self._db.write("DELETE FROM messages WHERE channel = ? AND ts = ? RETURNING 1", key))
 
+    async def blank(self, key: MessageKey) -> None:
+        """Drops the words for good, and keeps the message's place in its thread."""
+        async with self._db.transaction():
+            await self._db.write("UPDATE messages SET text = '', edited_at = 9e99 WHERE channel = ? AND ts = ?", key)
+            self._db.on_commit(self.changed.ring)
+
     async def undo_inferred_deletion(self, key: MessageKey) -> None:
         await self._db.write("DELETE FROM deletions WHERE channel = ? AND ts = ? AND inferred", key)
 
@@ -71,8 +83,17 @@ class Messages:
             self._db.on_commit(self.changed.ring)
 
     async def get(self, audience: Audience, key: MessageKey) -> Message | None:
-        found = await self._select(audience, key.channel, "ts = ?", (key.ts,))
-        return found[0] if found else None
+        if not audience.may_read(key.channel):
+            return None
+        rows = await self._db.read("SELECT * FROM messages WHERE channel = ? AND ts = ?", key)
+        return message_from(rows[0]) if rows else None
+
+    async def by_person(self, audience: Audience, person: str, *, limit: int) -> tuple[list[Message], int]:
+        """Their latest, newest first, and how many there are."""
+        where = f"FROM messages WHERE user = :person AND {_SAID} AND NOT transient AND {readable(audience, 'channel')}"
+        values = {"person": person, "rooms": readable_rooms(audience), "limit": limit}
+        rows = await self._db.read(f"SELECT * {where} ORDER BY at DESC LIMIT :limit", values)
+        return [message_from(row) for row in rows], await self._db.read_value(f"SELECT count(*) {where}", values)
 
     async def thread(
         self, audience: Audience, root: MessageKey, *, before: float = float("inf"), limit: int = 200
@@ -104,7 +125,8 @@ class Messages:
 
     async def timestamps(self, channel: str, thread_ts: str | None, since: float = 0) -> set[str]:
         rows = await self._db.read(
-            "SELECT ts FROM messages WHERE channel = ? AND thread_ts IS ? AND at >= ?", (channel, thread_ts, since)
+            f"SELECT ts FROM messages WHERE channel = ? AND thread_ts IS ? AND at >= ? AND {_SAID}",
+            (channel, thread_ts, since),
         )
         return {row[0] for row in rows}
 
@@ -116,14 +138,17 @@ class Messages:
         return {row[0] for row in rows}
 
     async def count(self) -> int:
-        return int(await self._db.read_value("SELECT count(*) FROM messages"))
+        passages = "SELECT count(*) FROM messages WHERE document NOT NULL"
+        return int(await self._db.read_value(f"SELECT (SELECT count(*) FROM messages) - ({passages})"))
 
     async def _select(
         self, audience: Audience, channel: str, condition: str, values: tuple[object, ...]
     ) -> list[Message]:
         if not audience.may_read(channel):
             return []
-        rows = await self._db.read(f"SELECT * FROM messages WHERE channel = ? AND {condition}", (channel, *values))
+        rows = await self._db.read(
+            f"SELECT * FROM messages WHERE channel = ? AND {_SAID} AND {condition}", (channel, *values)
+        )
         return [message_from(row) for row in rows]
 
 
@@ -132,13 +157,17 @@ def readable_rooms(audience: Audience) -> str:
     return json.dumps(sorted(audience.rooms))
 
 
+def readable(audience: Audience, column: str) -> str:
+    """A condition that takes `readable_rooms` as :rooms."""
+    return "1" if audience.unrestricted else f"{column} IN (SELECT value FROM json_each(:rooms))"
+
+
 def message_from(row: Row) -> Message:
-    flags = (bool(row[flag]) for flag in ("from_bot", "own", "to_brain"))
-    return Message(
-        row["channel"], row["ts"], row["user"], row["author"], row["text"], row["thread_ts"], row["edited_at"], *flags
-    )
+    said = (row["channel"], row["ts"], row["user"], row["author"], row["text"], row["thread_ts"], row["edited_at"])
+    return Message(*said, bool(row["from_bot"]), bool(row["own"]), bool(row["to_brain"]), row["place"])
 
 
-def _values(m: Message) -> tuple[object, ...]:
+def _values(m: Message, transient: bool = False) -> tuple[object, ...]:
     author, text = one_line(clean(m.author)), clean(m.text)[:MAX_MESSAGE_CHARS]
-    return (m.channel, m.ts, m.at, m.thread_ts, m.user, author, text, m.edited_at, m.from_bot, m.own, m.to_brain)
+    flags = (m.from_bot, m.own, m.to_brain, transient)
+    return (m.channel, m.ts, m.at, m.thread_ts, m.user, author, text, m.edited_at, *flags)

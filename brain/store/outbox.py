@@ -33,7 +33,7 @@ class SendState(StrEnum):
 @dataclass(frozen=True)
 class Queued:
     outgoing: Outgoing
-    turn_id: int
+    turn_id: int | None
     purpose: Purpose
     surface: str
     lane: str
@@ -50,27 +50,11 @@ class Outbox:
         self.changed = Bell()
 
     async def add(self, turn: Turn, purpose: Purpose, action: Action, body: Payload) -> None:
-        channel, now = turn.question.channel, self._clock.now()
-        # Signals have a lane of their own, so that a held-up reaction never delays a reply.
-        lane = f"signal/{turn.id}" if purpose is Purpose.SIGNAL else f"{channel}/{turn.thread_ts}"
-        async with self._db.transaction():
-            await self._db.write(
-                """INSERT INTO outbox (id, turn, purpose, surface, lane, action, channel, thread_ts, body, created_at)
-                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
-                (
-                    uuid.uuid4().hex,
-                    turn.id,
-                    purpose,
-                    turn.surface,
-                    lane,
-                    action,
-                    channel,
-                    turn.thread_ts,
-                    json.dumps(body),
-                    now,
-                ),
-            )
-            self._db.on_commit(self.changed.ring)
+        await self._add(turn.id, turn.surface, MessageKey(turn.question.channel, turn.thread_ts), purpose, action, body)
+
+    async def add_notice(self, surface: str, channel: str, body: Payload) -> None:
+        """A post at a room's top level that answers nobody, and so may draw on nothing."""
+        await self._add(None, surface, MessageKey(channel, ""), Purpose.NOTICE, Action.POST, body)
 
     async def heads(self, surfaces: Collection[str]) -> list[Queued]:
         """The first unfinished row of each lane."""
@@ -127,6 +111,19 @@ class Outbox:
 
     async def size(self) -> int:
         return int(await self._db.read_value(f"SELECT count(*) FROM outbox WHERE {_UNFINISHED}"))
+
+    async def _add(
+        self, turn_id: int | None, surface: str, root: MessageKey, purpose: Purpose, action: Action, body: Payload
+    ) -> None:
+        # Signals have a lane of their own, so that a held-up reaction never delays a reply.
+        lane = f"signal/{turn_id}" if purpose is Purpose.SIGNAL else "/".join(root)
+        async with self._db.transaction():
+            await self._db.write(
+                """INSERT INTO outbox (id, turn, purpose, surface, lane, action, channel, thread_ts, body, created_at)
+                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+                (uuid.uuid4().hex, turn_id, purpose, surface, lane, action, *root, json.dumps(body), self._clock.now()),
+            )
+            self._db.on_commit(self.changed.ring)
 
 
 def _queued(row: Row) -> Queued:

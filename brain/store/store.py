@@ -7,14 +7,20 @@ from pathlib import Path
 from brain.core.clock import Clock
 from brain.store.database import Database
 from brain.store.directory import Directory
+from brain.store.documents import Documents
+from brain.store.facts import Facts
+from brain.store.forgetting import ForgetRequests
 from brain.store.inbox import Inbox
 from brain.store.index import SearchIndex
 from brain.store.journal import Journal
+from brain.store.keeping import Keeping
 from brain.store.messages import Messages
 from brain.store.migrations import migrate
 from brain.store.outbox import Outbox
+from brain.store.provenance import Provenance
 from brain.store.state import State
 from brain.store.turns import Turns
+from brain.store.undistilled import Undistilled
 
 
 class Store:
@@ -25,6 +31,12 @@ class Store:
         self.directory = Directory(db)
         self.messages = Messages(db)
         self.index = SearchIndex(db, self.state)
+        self.facts = Facts(db)
+        self.undistilled = Undistilled(db)
+        self.documents = Documents(db, self.messages.changed)
+        self.keeping = Keeping(db, self.messages.changed)
+        self.forget_requests = ForgetRequests(db)
+        self.provenance = Provenance(db)
         self.inbox = Inbox(db)
         self.turns = Turns(db, clock)
         self.outbox = Outbox(db, clock)

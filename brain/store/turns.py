@@ -9,6 +9,7 @@ from brain.core.clock import Clock
 from brain.core.tasks import Bell
 from brain.core.values import Message, MessageKey
 from brain.store.database import Database, Row
+from brain.store.provenance import Provenance
 
 
 class TurnState(StrEnum):
@@ -42,6 +43,7 @@ class Turns:
     def __init__(self, db: Database, clock: Clock) -> None:
         self._db = db
         self._clock = clock
+        self._provenance = Provenance(db)
         self.changed = Bell()
 
     async def create(
@@ -75,16 +77,19 @@ class Turns:
         listed = json.dumps([[*read.key, read.fingerprint] for read in reads])
         async with self._db.transaction():
             self._db.on_commit(self.changed.ring)
-            return bool(
-                await self._db.write(
-                    "UPDATE turns SET state = ?, reads = ?, sources = ? WHERE id = ? AND state = 'open' RETURNING 1",
-                    (state, listed, json.dumps(sources), turn.id),
-                )
-            )
+            if not await self._db.write(
+                "UPDATE turns SET state = ?, reads = ?, sources = ? WHERE id = ? AND state = 'open' RETURNING 1",
+                (state, listed, json.dumps(sources), turn.id),
+            ):
+                return False
+            if state is TurnState.ANSWERED:
+                await self._provenance.record(turn.id, [turn.question, *(read.key for read in reads)], sources)
+        return True
 
     async def reopen(self, turn: Turn) -> None:
         async with self._db.transaction():
-            await self._db.write("UPDATE turns SET state = 'open', reads = '[]' WHERE id = ?", (turn.id,))
+            await self._db.write("UPDATE turns SET state = 'open', reads = '[]', stale = 0 WHERE id = ?", (turn.id,))
+            await self._provenance.clear(turn.id)
             self._db.on_commit(self.changed.ring)
 
     async def reads(self, turn: Turn) -> list[Read]:

@@ -8,6 +8,7 @@ CREATE TABLE documents (
     name TEXT NOT NULL,
     channel TEXT NOT NULL,
     shared_in INTEGER REFERENCES messages (id) ON DELETE CASCADE,
+    url TEXT NOT NULL DEFAULT '',
     version TEXT NOT NULL DEFAULT '',
     state TEXT NOT NULL DEFAULT 'waiting',
     cause TEXT NOT NULL DEFAULT '',
@@ -40,6 +41,8 @@ CREATE TABLE person_names (
     PRIMARY KEY (name, person)
 ) WITHOUT ROWID;
 CREATE INDEX person_names_by_person ON person_names (person);
+INSERT OR IGNORE INTO person_names SELECT lower(name), id FROM people;
+INSERT OR IGNORE INTO person_names SELECT lower(substr(name, 1, instr(name || ' ', ' ') - 1)), id FROM people;
 
 CREATE TABLE facts (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
