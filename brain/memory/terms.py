@@ -1,8 +1,14 @@
 """The words of a text that carry its meaning."""
 
 import re
+import unicodedata
+from collections.abc import Callable
+
+from brain.core.text import UNSPACED
+from brain.memory.unspaced import THAI_MARKS, pairs, telling_pairs
 
 _WORD = re.compile(r"[^\W_]+")
+_RUN_OR_WORD = re.compile(rf"({UNSPACED.pattern}+)|((?:(?!{UNSPACED.pattern})[^\W_])+)")
 _SUFFIX = re.compile(r"(?:ation|ership|ment|ing|er|ie|ied|ed|ly|e|y)$")
 
 STOPWORDS = frozenset(
@@ -18,12 +24,13 @@ STOPWORDS = frozenset(
 
 
 def words(text: str) -> list[str]:
-    return _WORD.findall(text.lower())
+    """In a script that has no spaces, each pair of characters counts as a word."""
+    return _split(text, pairs)
 
 
 def terms(text: str) -> list[str]:
     """Each once, in order."""
-    return list(dict.fromkeys(word for word in words(text) if word not in STOPWORDS))
+    return list(dict.fromkeys(word for word in _split(text, telling_pairs) if word not in STOPWORDS))
 
 
 def stem(word: str) -> str:
@@ -38,3 +45,10 @@ def stem(word: str) -> str:
 
 def stems(text: str) -> set[str]:
     return {stem(term) for term in terms(text)}
+
+
+def _split(text: str, cut: Callable[[str], list[str]]) -> list[str]:
+    if text.isascii():
+        return _WORD.findall(text.lower())
+    text = THAI_MARKS.sub("", unicodedata.normalize("NFKC", text)).lower()
+    return [part for run, word in _RUN_OR_WORD.findall(text) for part in (cut(run) if run else [word])]

@@ -1,10 +1,11 @@
 """The two search indexes: FTS5 for words, sqlite-vec for meaning. Both filter by audience before they rank."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from brain.core.audience import Audience
+from brain.core.text import spaced
 from brain.core.values import Message
 from brain.store.database import Database
 from brain.store.messages import message_from, readable_rooms
@@ -36,7 +37,7 @@ class SearchIndex:
             f"""SELECT m.id, -bm25(keywords, 0.5, 1.0) AS score FROM keywords
                 CROSS JOIN messages m ON m.id = keywords.rowid
                 WHERE keywords MATCH :query {allowed} ORDER BY score DESC, m.at DESC LIMIT :limit""",
-            {"query": " OR ".join(map(_quoted, terms)), "rooms": readable_rooms(audience), "limit": limit},
+            {"query": match_expression(terms), "rooms": readable_rooms(audience), "limit": limit},
         )
         return dict(map(tuple, rows))
 
@@ -127,5 +128,10 @@ class SearchIndex:
         return True
 
 
+def match_expression(terms: Iterable[str]) -> str:
+    """The FTS5 query for any of these terms, in a table that holds `spaced` text. With no terms it matches nothing."""
+    return " OR ".join(map(_quoted, terms)) or '""'
+
+
 def _quoted(term: str) -> str:
-    return '"' + term.replace('"', '""') + '"'
+    return '"' + spaced(term).replace('"', '""') + '"'
