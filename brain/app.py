@@ -44,7 +44,7 @@ async def assemble(
             slack = SlackSurface(tokens, config, store, clock)
             stack.push_async_callback(slack.close)
         surfaces: list[Surface] = [chat, slack] if slack else [chat]
-        engine = Engine(config, store, models, surfaces, clock, settle_seconds)
+        engine = Engine(config, store, models, surfaces, clock, settle_seconds, home.path)
         yield Parts(home, config, clock, store, models, engine, chat, slack)
 
 
@@ -55,6 +55,7 @@ async def running(parts: Parts) -> AsyncIterator[LocalControl]:
     if parts.slack:
         await parts.slack.link.check()
     await parts.chat.user()
+    await parts.engine.upkeep.apply_settings()
     control, timers = LocalControl(parts), Timers()
     parts.running = True
     try:

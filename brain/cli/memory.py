@@ -8,7 +8,8 @@ from typing import Annotated
 
 import typer
 
-from brain.cli.output import AsJson, complain, print_json, progress
+from brain.cli.calling import call
+from brain.cli.output import AsJson, cited, complain, print_json, progress
 from brain.control.api import AnswerView, MessageView, SearchView
 from brain.control.builder import Builder
 from brain.core.citations import SOURCES_LABEL, day
@@ -52,14 +53,7 @@ def ask(
     as_json: AsJson = False,
 ) -> None:
     """Ask a question, and get an answer with its sources."""
-    builder: Builder = context.obj
-
-    async def answer() -> AnswerView:
-        with progress("Thinking") as report:
-            async with builder.control(Home.from_environment(), report) as control:
-                return await control.ask(text=" ".join(text), channel=channel, user=user)
-
-    found = asyncio.run(answer())
+    found = call(context, lambda c: c.ask(text=" ".join(text), channel=channel, user=user), waiting_for="Thinking")
     if as_json:
         print_json(found)
         return
@@ -67,7 +61,7 @@ def ask(
     if found["sources"]:
         print(f"\n{SOURCES_LABEL}")
     for source in found["sources"]:
-        print(f"  {_cited(source)}" + (f"\n  {source['url']}" if source["url"] else ""))
+        print(f"  {cited(source)}" + (f"\n  {source['url']}" if source["url"] else ""))
 
 
 @app.command()
@@ -105,9 +99,4 @@ def _lines_of_stdin() -> Iterator[str]:
 def _print_hits(found: SearchView, *, heading: bool) -> None:
     if heading:
         print(f"\n{found['query']}")
-    print("\n".join(f"{hit['score']:.2f}  {_cited(hit)}" for hit in found["hits"]) or "Nothing found.", flush=True)
-
-
-def _cited(message: MessageView) -> str:
-    text = shorten(one_line(message["text"]), 160)
-    return f"{message['author']} in {message['room']}, {day(float(message['ts']))}: {text}"
+    print("\n".join(f"{hit['score']:.2f}  {cited(hit)}" for hit in found["hits"]) or "Nothing found.", flush=True)

@@ -15,8 +15,10 @@ from rich.console import Console
 from rich.progress import BarColumn, SpinnerColumn, TextColumn, TimeElapsedColumn
 from rich.progress import Progress as Bar
 
+from brain.control.api import MessageView
+from brain.core.citations import day
 from brain.core.ports import OnProgress, Progress
-from brain.core.text import amount, clean
+from brain.core.text import amount, clean, one_line, shorten
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 
@@ -36,6 +38,11 @@ class _ToStderr(logging.Handler):
 
 def print_json(value: Mapping[str, object]) -> None:
     print(json.dumps(value), flush=True)
+
+
+def cited(message: MessageView) -> str:
+    where = f", {message['place']}" if message["place"] else "" if message["file"] else f" in {message['room']}"
+    return f"{message['author']}{where}, {day(float(message['ts']))}: {shorten(one_line(message['text']), 160)}"
 
 
 def complain(sentence: str) -> None:

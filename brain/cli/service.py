@@ -112,6 +112,7 @@ def _status_lines(status: StatusView) -> list[tuple[str, str]]:
         link or f"{slack['state']} ({slack['team'] or 'workspace unknown'}), in {plural(slack['channels'], 'channel')}"
     )
     unindexed = f", {status['unindexed']:,} not yet in the vector index" if status["unindexed"] else ""
+    unread = status["unreadable_documents"] and f"; {status['unreadable_documents']:,} not read (`brain memory documents`)" or ""
     questions = plural(status["open_turns"], "question")
     return [
         ("Service", f"running, as process {status['pid']}" if status["running"] else "not running"),
@@ -119,6 +120,7 @@ def _status_lines(status: StatusView) -> list[tuple[str, str]]:
         ("Slack", link + (", reading history" if slack["catching_up"] else "")),
         *((model["role"].title(), describe(model)) for model in status["models"]),
         ("Memory", plural(status["messages"], "message") + unindexed),
+        ("Knowledge", f"{plural(status['facts'], 'fact')}, {plural(status['documents'], 'document')}{unread}"),
         ("Waiting", f"{questions}, {status['inbox']:,} in the inbox, {status['outbox']:,} in the outbox"),
         *(("Fault", fault) for fault in status["faults"]),
         *(("Note", note) for note in status["notes"]),

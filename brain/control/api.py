@@ -8,8 +8,10 @@ class MessageView(TypedDict):
     channel: str
     ts: str
     room: str
-    author: str
+    author: str  # for a passage, its file
     text: str
+    file: str | None
+    place: str | None  # a heading or a page
 
 
 class SourceView(MessageView):
@@ -33,6 +35,86 @@ class AnswerView(TypedDict):
     prompt_tokens: int
     completion_tokens: int
     seconds: float
+
+
+class FactView(TypedDict):
+    id: int
+    text: str
+    kind: str
+    told: bool
+    at: float
+    scope: str  # organisation, room, person or operator
+    sources: list[MessageView]
+
+
+class FactHistoryView(FactView):
+    current: bool
+    earlier: list[MessageView]
+    later: list[MessageView]
+    differing: list[MessageView]
+
+
+class RelationView(TypedDict):
+    subject: str
+    relation: str
+    target: str
+    source: MessageView
+
+
+class ProfileView(TypedDict):
+    names: list[str]
+    person: str | None
+    relations: list[RelationView]
+    facts: list[FactView]
+    writers: list[MessageView]
+
+
+class ForgetView(TypedDict):
+    messages: list[MessageView]
+    keys: list[list[str]]  # for `forget`
+    facts: list[FactView]
+    more: bool
+
+
+class ErasureView(TypedDict):
+    person: str
+    name: str
+    messages: int
+    facts: int
+    erased: bool
+
+
+class RetentionView(TypedDict):
+    channel: str
+    name: str
+    days: float
+    set_by: str
+    expired: int
+
+
+class DocumentView(TypedDict):
+    name: str
+    origin: str
+    channel: str
+    room: str
+    scope: str
+    state: str  # waiting, read or unreadable
+    cause: str | None
+    passages: int
+
+
+class DistilView(TypedDict):
+    model_calls: int
+    facts: int
+    calls_left_today: int
+    waiting: int
+
+
+class RetractionView(TypedDict):
+    channel: str
+    ts: str
+    outcome: str
+    deleted: bool
 
 
 class ProgressView(TypedDict):
@@ -71,6 +153,9 @@ class StatusView(TypedDict):
     models: list[ModelView]
     messages: int
     unindexed: int
+    facts: int
+    documents: int
+    unreadable_documents: int
     inbox: int
     open_turns: int
     outbox: int
@@ -131,6 +216,34 @@ class Control(Protocol):
     async def search(
         self, *, query: str, limit: int = 10, channel: str | None = None, user: str | None = None
     ) -> SearchView: ...
+
+    async def facts(
+        self, *, query: str = "", limit: int = 50, channel: str | None = None, user: str | None = None
+    ) -> list[FactView]: ...
+
+    async def fact(self, *, id: int, channel: str | None = None, user: str | None = None) -> FactHistoryView: ...
+
+    async def about(self, *, name: str, channel: str | None = None, user: str | None = None) -> ProfileView: ...
+
+    async def remember(self, *, text: str, scope: str) -> FactView: ...
+
+    async def to_forget(self, *, text: str = "", fact: int | None = None) -> ForgetView:
+        """Changes nothing."""
+
+    async def forget(self, *, keys: list[list[str]]) -> int: ...
+
+    async def erase(self, *, person: str, confirmed: bool = False) -> ErasureView: ...
+
+    async def retention(self) -> list[RetentionView]: ...
+
+    async def set_retention(self, *, channel: str, days: float | None, confirmed: bool = False) -> RetentionView:
+        """Unconfirmed, it only says what would expire. None goes back to the file's setting."""
+
+    async def documents(self) -> list[DocumentView]: ...
+
+    async def distil(self, *, calls: int) -> DistilView: ...
+
+    async def retract(self, *, target: str, citing: bool = False) -> list[RetractionView]: ...
 
     async def channels(self) -> list[RoomView]: ...
 

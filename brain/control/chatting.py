@@ -9,6 +9,7 @@ from brain.surfaces.chat.demo import SUGGESTIONS_KEY
 
 _SHOWN_THREADS = 40
 _REPLIES_INLINE = 6
+_GONE = "(Removed: it was forgotten, or rested on something that was.)"
 
 
 async def overview(parts: Parts) -> ChatView:
@@ -39,7 +40,7 @@ async def messages(parts: Parts, channel: str, thread_ts: str | None) -> list[Ch
             "ts": message.ts,
             "thread_ts": message.thread_ts,
             "author": message.author,
-            "text": message.text,
+            "text": message.text or _GONE,
             "own": message.own,
             "working": message.key in waiting,
             "sources": await _sources(parts, message, citable) if message.own else [],

@@ -15,6 +15,7 @@ HIDDEN = "(private)"
 
 _PASSED_ON = ("verdict", "phase", "model_calls", "prompt_tokens", "completion_tokens", "seconds")
 _TEXT_CHARS = 600
+_NOTHING: MessageView = {"channel": "", "ts": "", "room": "", "author": "", "text": "", "file": None, "place": None}
 
 
 class Feed:
@@ -46,13 +47,15 @@ class Feed:
 
     async def _message(self, key: MessageKey, user: str) -> MessageView:
         if not key.channel:
-            return {"channel": "", "ts": "", "room": "", "author": "", "text": ""}
+            return _NOTHING
         room = await self._store.directory.room(key.channel)
         message = await self._store.messages.get(only(room.id), key)
         if message is None:
-            return {"channel": key.channel, "ts": key.ts, "room": room.label, "author": "", "text": ""}
-        text = shorten(message.text, _TEXT_CHARS) if await self._is_shown(room, user) else HIDDEN
-        return {**message_view(message, room), "text": text}
+            return {**_NOTHING, "channel": key.channel, "ts": key.ts, "room": room.label}
+        view = message_view(message, room)
+        if await self._is_shown(room, user):
+            return {**view, "text": shorten(message.text, _TEXT_CHARS)}
+        return {**view, "text": HIDDEN, "author": "" if message.in_file else message.author, "file": None, "place": None}
 
     async def _is_shown(self, room: Room, user: str) -> bool:
         """Public rooms, and the built-in rooms that the person at the keyboard is in."""

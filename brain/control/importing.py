@@ -25,6 +25,7 @@ async def import_export(
         export = await asyncio.to_thread(Export, path, entries, await stored_identity(store))
         await parts.engine.indexer.prepare()
         await _save_listings(store, export)
+        await parts.engine.upkeep.retention.enforce()  # so that what has expired is not stored at all
         batches = export.batches()
         while batch := await asyncio.to_thread(next, batches, None):
             async with store.transaction():

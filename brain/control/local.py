@@ -2,14 +2,14 @@
 
 from collections.abc import AsyncGenerator
 
-from brain.control import asking, chatting
-from brain.control.api import AnswerView, ChatMessageView, ChatView, EventView, RoomView, SearchView, StatusView
+from brain.control import asking, chatting, keeping, knowledge, retracting
+from brain.control.api import AnswerView, ChatMessageView, ChatView, DistilView, DocumentView, ErasureView, EventView, FactHistoryView, FactView, ForgetView, ProfileView, RetentionView, RetractionView, RoomView, SearchView, StatusView
 from brain.control.feed import Feed
 from brain.control.parts import Parts
 from brain.control.status import status
 from brain.control.views import room_view
 from brain.core.errors import BrainError
-from brain.core.values import RoomKind
+from brain.core.values import LOCAL, RoomKind
 
 
 class LocalControl:
@@ -27,8 +27,47 @@ class LocalControl:
     ) -> SearchView:
         return await asking.search(self._parts, query, limit, channel, user)
 
+    async def facts(
+        self, *, query: str = "", limit: int = 50, channel: str | None = None, user: str | None = None
+    ) -> list[FactView]:
+        return await knowledge.facts(self._parts, query, limit, channel, user)
+
+    async def fact(self, *, id: int, channel: str | None = None, user: str | None = None) -> FactHistoryView:
+        return await knowledge.history(self._parts, id, channel, user)
+
+    async def about(self, *, name: str, channel: str | None = None, user: str | None = None) -> ProfileView:
+        return await knowledge.about(self._parts, name, channel, user)
+
+    async def remember(self, *, text: str, scope: str) -> FactView:
+        return await knowledge.remember(self._parts, text, scope)
+
+    async def to_forget(self, *, text: str = "", fact: int | None = None) -> ForgetView:
+        return await keeping.to_forget(self._parts, text, fact)
+
+    async def forget(self, *, keys: list[list[str]]) -> int:
+        return await keeping.forget(self._parts, keys)
+
+    async def erase(self, *, person: str, confirmed: bool = False) -> ErasureView:
+        return await keeping.erase(self._parts, person, confirmed=confirmed)
+
+    async def retention(self) -> list[RetentionView]:
+        return await keeping.retention(self._parts)
+
+    async def set_retention(self, *, channel: str, days: float | None, confirmed: bool = False) -> RetentionView:
+        return await keeping.set_retention(self._parts, channel, days, confirmed=confirmed)
+
+    async def documents(self) -> list[DocumentView]:
+        return await knowledge.documents(self._parts)
+
+    async def distil(self, *, calls: int) -> DistilView:
+        return await knowledge.distil(self._parts, calls)
+
+    async def retract(self, *, target: str, citing: bool = False) -> list[RetractionView]:
+        return await retracting.retract(self._parts, target, citing=citing)
+
     async def channels(self) -> list[RoomView]:
-        return [room_view(room) for room in await self._parts.store.directory.rooms() if room.kind is not RoomKind.DM]
+        rooms = await self._parts.store.directory.rooms()
+        return [room_view(room) for room in rooms if room.kind is not RoomKind.DM and room.surface != LOCAL]
 
     async def join_channels(self, *, pattern: str) -> list[RoomView]:
         if self._parts.slack is None:

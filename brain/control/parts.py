@@ -26,3 +26,16 @@ class Parts:
     chat: ChatSurface
     slack: "SlackSurface | None"
     running: bool = False
+    _kept_up: bool = False
+
+    async def catch_up(self, *, vectors: bool = True) -> None:
+        """Does for one command what the service does all the time."""
+        if self.running:
+            return
+        if not self._kept_up:
+            await self.engine.upkeep.retention.enforce()
+            await self.engine.upkeep.folders.scan()
+            self._kept_up = True
+        if vectors:
+            await self.engine.indexer.drain()
+            await self.engine.facts.embed()

@@ -9,13 +9,15 @@ from brain.control.api import ModelView, ProgressView, SlackView, StatusView
 from brain.control.parts import Parts
 from brain.core.values import SLACK, RoomKind
 from brain.models.catalogue import Models
+from brain.store.documents import DocumentState
 from brain.surfaces.slack.payloads import stored_identity
 
 
 async def status(parts: Parts) -> StatusView:
     store, models = parts.store, parts.models
     faults = [*(parts.slack.faults if parts.slack else []), models.main.loader.fault, models.encoder.loader.fault]
-    unused = parts.config.without_effect()
+    faults += parts.engine.upkeep.faults
+    documents = await store.documents.counts()
     return {
         "version": __version__,
         "home": str(parts.home.path),
@@ -25,12 +27,26 @@ async def status(parts: Parts) -> StatusView:
         "models": model_views(models, running=parts.running),
         "messages": await store.messages.count(),
         "unindexed": await store.index.backlog_size(),
+        "facts": await store.facts.count(),
+        "documents": documents.get(DocumentState.READ, 0),
+        "unreadable_documents": documents.get(DocumentState.UNREADABLE, 0),
         "inbox": await store.inbox.size(),
         "open_turns": len(await store.turns.open()),
         "outbox": await store.outbox.size(),
         "faults": list(dict.fromkeys(filter(None, faults))),
-        "notes": [f"These settings have no effect in this version: {', '.join(unused)}."] if unused else [],
+        "notes": await _notes(parts),
     }
+
+
+async def _notes(parts: Parts) -> list[str]:
+    notes, space = [], await parts.store.index.space()
+    if unused := parts.config.without_effect():
+        notes.append(f"These settings have no effect in this version: {', '.join(unused)}.")
+    changed = space not in (None, parts.models.encoder.space)
+    if changed or await parts.engine.indexer.rebuilding():
+        when = "will be rebuilt at the next start or search" if changed else "are being rebuilt"
+        notes.append(f"The encoder has changed to {parts.models.encoder.space}; vectors {when}, and keywords still work.")
+    return notes
 
 
 def model_views(models: Models, *, running: bool) -> list[ModelView]:

@@ -28,11 +28,14 @@ class Bell:
     def ring(self) -> None:
         self._rung.set()
 
-    async def wait(self, at_most: float | None = None) -> None:
+    async def wait(self, at_most: float | None = None) -> bool:
+        """Says whether it was rung."""
         with suppress(TimeoutError):
             async with asyncio.timeout(at_most):
                 await self._rung.wait()
+        rung = self._rung.is_set()
         self._rung.clear()
+        return rung
 
 
 async def keep_running(name: str, work: Callable[[], Awaitable[object]]) -> NoReturn:

@@ -59,6 +59,10 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def too_large(max_bytes: int) -> str:
+    return f"it is over the limit of {max_bytes / 1e6:g} MB (documents.max_megabytes)"
+
+
 def amount(done: float, total: float | None, unit: str) -> str:
     if not total:
         return ""

@@ -1,18 +1,22 @@
 """From a question to a checked reply: recall, one model call, and the check."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from brain.core.clock import Clock, SystemClock
 from brain.core.config import Config
 from brain.core.errors import ModelError, PromptTooLong
+from brain.core.language import ENGLISH, language_of
 from brain.core.values import Message, Reply
 from brain.engine.context import Context, ContextLoader, Question
-from brain.engine.evidence import STRONG_FIT, SURE_FIT
 from brain.engine.grounding import admits_ignorance
+from brain.engine.notes import STRONG_FIT, SURE_FIT
+from brain.engine.phrases import phrases_for
 from brain.engine.prompt import Budget, Mode, Prompt, fit_prompt
+from brain.engine.qualifying import qualified
 from brain.engine.topic import Topics
 from brain.engine.verdicts import check
 from brain.engine.wording import Intent, intent_of, without_address
@@ -49,10 +53,12 @@ class Answer:
     reply: Reply
     reason: str
     read: list[Message] = field(default_factory=list)  # everything that the model was shown
+    effect: Callable[[], Awaitable[object]] | None = None  # commits with the reply, and so happens once
 
 
 class Answerer:
-    def __init__(self, config: Config, models: Models, loader: ContextLoader) -> None:
+    def __init__(self, config: Config, models: Models, loader: ContextLoader, clock: Clock | None = None) -> None:
+        self._clock = clock or SystemClock()
         self._config = config
         self._model = models.main
         self._encoder = models.encoder
@@ -75,15 +81,18 @@ class Answerer:
         mode = self._mode(intent, context, general=general)
         prompt, completion = await self._draft(question, request, mode, context, usage, watch, insist)
         draft = _tidied(completion, self._config.name, whole_sentences=mode is Mode.FROM_NOTES)
-        checked = check(draft, request, prompt, mode, strict=self._model.config.is_small, general=general)
-        read = [*prompt.thread, *(line.message for note in prompt.notes for line in note.lines)]
+        strict = self._model.config.is_small
+        checked = check(draft, request, prompt, mode, strict=strict, general=general)
+        if mode is Mode.FROM_NOTES:
+            checked = qualified(checked, prompt.notes, phrases_for(request), self._clock.now(), strict=strict)
+        read = list(dict.fromkeys([*prompt.thread, *(message for note in prompt.notes for message in note.read)]))
         if context.narrowed and mode is Mode.FROM_NOTES and admits_ignorance(checked.reply.markdown):
             return Answer(Reply(_NARROWED), "rooms were left out, as their readers could not be checked", read)
         return Answer(checked.reply, checked.reason, read)
 
     async def _is_general(self, request: str, intent: Intent) -> bool:
         can_tell = intent in _ASKING and self._encoder.loader.state is LoadState.READY
-        return can_tell and await self._topics.is_general(request)
+        return can_tell and language_of(request) == ENGLISH and await self._topics.is_general(request)
 
     def _mode(self, intent: Intent, context: Context, *, general: bool) -> Mode:
         if intent not in _ASKING:

@@ -3,12 +3,16 @@
 import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from functools import partial
 
-from brain.core.audience import UNCHECKED, Audience
+from brain.core.audience import Audience
 from brain.core.values import Message, MessageKey
-from brain.engine.evidence import Evidence, Line, Note, excerpt
+from brain.engine.attachments import attached_passages, without_file_names
+from brain.engine.evidence import Evidence
+from brain.engine.notes import STRONG_FIT, Line, Note, excerpt
 from brain.engine.surfaces import Surfaces
 from brain.engine.wording import Intent, is_social, leans_on_context, without_address
+from brain.memory.cues import era_of
 from brain.memory.terms import terms
 from brain.store.store import Store
 
@@ -17,7 +21,6 @@ _RECENT_MESSAGES = 4
 _SUMMED_MESSAGES = 40
 _NOTES = {Intent.QUESTION: 4, Intent.LOOKUP: 4, Intent.SUMMARY: 8, Intent.TASK: 2, Intent.CHAT: 2}
 _QUERY_CHARS = 1000
-_RECHECKS = 3
 _SUMMARY_WORDS = set(
     terms(
         "summarise summarize summary sum recap tl dr tldr catch miss thread channel room conversation discussion "
@@ -51,28 +54,31 @@ class ContextLoader:
         self._name = name
 
     async def load(self, question: Question, request: str, intent: Intent) -> Context:
-        """A room that evidence comes from is checked with its surface before the model sees any of it."""
-        checked: set[str] = set()
-        doubtful: set[str] = set()
-        audience = await question.audience()
-        thread, notes = await self._read(question, request, intent, audience)
-        for _ in range(0 if audience.unrestricted else _RECHECKS):
-            unchecked = {note.room.id for note in notes} - checked - {question.channel}
-            doubtful |= await self._surfaces.unverified(unchecked, audience.by_membership)
-            checked |= unchecked
-            before, audience = audience, (await question.audience()).without(doubtful)
-            if audience == before:
-                break
-            thread, notes = await self._read(question, request, intent, audience)
-        safe = [n for n in notes if audience.unrestricted or n.room.id in checked or n.room.id == question.channel]
-        return Context(thread, safe, bool(doubtful) or audience.reason == UNCHECKED)
+        read = partial(self._read, question, without_file_names(request), intent)
+        (thread, notes), narrowed = await self._surfaces.read_checked(question.audience, question.channel, read)
+        return Context(thread, notes, narrowed)
 
     async def _read(
         self, question: Question, request: str, intent: Intent, audience: Audience
+    ) -> tuple[tuple[list[Message], list[Note]], set[str]]:
+        """With the rooms that all of it comes from. Brain's earlier replies count only where their sources do."""
+        thread = [message for message in await self._thread(question, request, audience) if message.text]
+        drawn_from = await self._store.provenance.rooms_of_posts([message.key for message in thread if message.own])
+        thread = [message for message in thread if all(map(audience.may_read, drawn_from.get(message.key, ())))]
+        thread, notes = await self._notes(question, request, intent, audience, thread)
+        rooms = {message.channel for note in notes for message in note.read}
+        return (thread, notes), rooms.union(*(drawn_from.get(message.key, ()) for message in thread))
+
+    async def _notes(
+        self, question: Question, request: str, intent: Intent, audience: Audience, thread: list[Message]
     ) -> tuple[list[Message], list[Note]]:
-        thread = await self._thread(question, request, audience)
+        here = [*thread[-20:], *filter(None, [question.message])]
         if is_social(request):
             return thread, []
+        attached = await attached_passages(self._store, audience, here)
+        brought = question.message is not None and any(p.cited_ts == question.message.ts for p in attached)
+        if attached and (intent is Intent.SUMMARY or (brought and intent is Intent.TASK)):
+            return thread, await self._opening(attached)
         if intent is Intent.SUMMARY:
             subject = set(terms(re.sub(r"#[\w-]+", "", request))) - _SUMMARY_WORDS
             named = await self._named_room(request, audience)
@@ -81,13 +87,19 @@ class ContextLoader:
                 return thread, []
             if not subject and (channel := named or question.channel):
                 return [], await self._latest(channel, audience)
-        query = request[:_QUERY_CHARS]
-        if thread and (leans_on_context(request) or len(terms(request)) <= 1):
-            people = [m for m in thread if not m.own] or thread
-            query = f"{without_address(people[-1].text, self._name)[:300]} {query}"
-        skip = [message.key for message in [*thread[-20:], *filter(None, [question.message])]]
-        notes = await self._evidence.find(audience, query, skip, _NOTES[intent])
+        era = None if intent is Intent.SUMMARY else era_of(request)
+        query, skip = self._query(request, thread), [message.key for message in here]
+        notes = await self._evidence.find(audience, query, skip, _NOTES[intent], era=era, attached=attached)
+        if brought and not any(note.strong for note in notes):
+            return thread, await self._opening(attached)
         return thread, [note for note in notes if note.strong or intent not in (Intent.TASK, Intent.CHAT)]
+
+    def _query(self, request: str, thread: list[Message]) -> str:
+        if not thread or not (leans_on_context(request) or len(terms(request)) <= 1):
+            return request[:_QUERY_CHARS]
+        said = [without_address(m.text, self._name) for m in [m for m in thread if not m.own] or thread]
+        subject = next((text for text in reversed(said) if not leans_on_context(text) and terms(text)), said[-1])
+        return f"{without_file_names(subject)[:300]} {request[:_QUERY_CHARS]}"
 
     async def _thread(self, question: Question, request: str, audience: Audience) -> list[Message]:
         message, messages = question.message, self._store.messages
@@ -109,6 +121,10 @@ class ContextLoader:
         names = {name.lower() for name in re.findall(r"#([\w-]+)", request)}
         rooms = await self._store.directory.rooms() if names else []
         return next((room.id for room in rooms if room.name.lower() in names and audience.may_read(room.id)), None)
+
+    async def _opening(self, passages: list[Message]) -> list[Note]:
+        room = await self._store.directory.room(passages[0].channel)
+        return [Note((Line(passage, passage.text),), room, STRONG_FIT) for passage in passages[:_SUMMED_MESSAGES]]
 
     async def _latest(self, channel: str, audience: Audience) -> list[Note]:
         """Newest first, as the best notes are."""

@@ -60,7 +60,8 @@ class Courier:
     async def _attempt(self, queued: Queued) -> None:
         try:
             try:
-                await self._deliver(queued, await self._store.turns.get(queued.turn_id))
+                await self._deliver(queued)
+                await self._store.keeping.drop_answered()
             except Refused as refusal:
                 await self._give_up(queued, str(refusal))
             except TryLater as later:
@@ -78,12 +79,12 @@ class Courier:
             log.error("%s", error)
             await asyncio.sleep(self._settle)
 
-    async def _deliver(self, queued: Queued, turn: Turn) -> None:
+    async def _deliver(self, queued: Queued) -> None:
         surface, outgoing = self._surfaces[queued.surface], queued.outgoing
         if outgoing.action is Action.POST:
-            return await self._post(surface, queued, turn)
-        if outgoing.action is Action.DELETE:
-            for notice in await self._outbox.posts_of(turn.id, Purpose.NOTICE):
+            return await self._post(surface, queued)
+        if outgoing.action is Action.DELETE and queued.turn_id:
+            for notice in await self._outbox.posts_of(queued.turn_id, Purpose.NOTICE):
                 if notice.posted_ts:
                     key = MessageKey(outgoing.channel, notice.posted_ts)
                     await surface.delete(key)
@@ -94,10 +95,11 @@ class Courier:
             await surface.set_working(key, outgoing.thread_ts, outgoing.action is Action.SHOW_WORKING)
         return await self._outbox.finish(queued, SendState.SENT)
 
-    async def _post(self, surface: Surface, queued: Queued, turn: Turn) -> None:
+    async def _post(self, surface: Surface, queued: Queued) -> None:
         if queued.state is SendState.IN_DOUBT and (found := await surface.find_post(queued.outgoing)):
             return await self._posted(queued, found, "found already posted")
-        if queued.purpose is Purpose.REPLY:
+        if queued.purpose is Purpose.REPLY and queued.turn_id:
+            turn = await self._store.turns.get(queued.turn_id)
             begun = any(part.posted_ts for part in await self._outbox.posts_of(turn.id, Purpose.REPLY))
             if not await self._may_send(queued, turn, begun=begun):
                 return await self._withhold(queued, turn, begun=begun)
@@ -110,13 +112,14 @@ class Courier:
         """What the turn read must be readable, now, by everyone who can read the destination now."""
         channel, reads = queued.outgoing.channel, await self._store.turns.reads(turn)
         audience = partial(self._store.directory.audience, channel, turn.user)
-        if elsewhere := {read.key.channel for read in reads} - {channel}:
+        if elsewhere := await self._store.provenance.rooms_of_turn(turn.id) - {channel}:
             with_members = {channel, *(await audience()).by_membership}
             if await self._surfaces.unverified({channel, *elsewhere}, with_members):
                 if self._clock.now() - queued.outgoing.created_at < _UNVERIFIED_SECONDS:
                     raise TryLater("Who reads the room could not be checked.", self._backoff(queued))
                 return False
-        return await self._surfaces.still_readable(reads, await audience(), unedited=not begun)
+        now = await audience()
+        return all(map(now.may_read, elsewhere)) and await self._surfaces.still_readable(reads, now, unedited=not begun)
 
     async def _withhold(self, queued: Queued, turn: Turn, *, begun: bool) -> None:
         async with self._store.transaction():
@@ -134,6 +137,8 @@ class Courier:
         async with self._store.transaction():
             await self._outbox.finish(queued, SendState.SENT, message.ts)
             await self._store.messages.save(message)
+            if queued.turn_id:
+                await self._store.provenance.blank_if_stale(queued.turn_id)
             await self._store.journal.record(Kind.OUTBOX, f"{queued.purpose} {how}", message.key)
 
     async def _retry(self, queued: Queued, seconds: float, why: str) -> None:

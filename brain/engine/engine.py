@@ -4,19 +4,29 @@ import asyncio
 import gc
 import logging
 from collections.abc import Iterable
+from pathlib import Path
 
 from brain.core.clock import Clock
 from brain.core.config import Config
 from brain.core.errors import ModelError
 from brain.core.ports import Surface
 from brain.core.tasks import keep_running
+from brain.engine.admission import Admission
 from brain.engine.answering import Answerer
 from brain.engine.context import ContextLoader
 from brain.engine.courier import SETTLE_SECONDS, Courier
+from brain.engine.currency import Currency
+from brain.engine.distilling import Distiller
 from brain.engine.evidence import Evidence
 from brain.engine.intake import Intake
+from brain.engine.memory_requests import MemoryRequests
+from brain.engine.shared_files import SharedFiles
 from brain.engine.surfaces import Surfaces
 from brain.engine.turns import TurnRunner
+from brain.engine.upkeep import Upkeep
+from brain.memory.entities import Entities
+from brain.memory.facts import FactIndex
+from brain.memory.forgetting import Forgetting
 from brain.memory.indexer import Indexer
 from brain.memory.recall import Recall
 from brain.models.catalogue import Models
@@ -39,6 +49,7 @@ class Engine:
         surfaces: Iterable[Surface],
         clock: Clock,
         settle_seconds: float = SETTLE_SECONDS,
+        home: Path = Path(),
     ) -> None:
         main = config.models.main
         self._store = store
@@ -50,9 +61,17 @@ class Engine:
         loader = ContextLoader(
             store, self.surfaces, Evidence(store, self.recall, models.encoder, config.name), config.name
         )
-        self.answerer = Answerer(config, models, loader)
-        self._intake = Intake(store, self.surfaces, clock, config.name)
-        self._turns = TurnRunner(store, self.surfaces, self.answerer, self.pacer, config.turns, clock)
+        self.answerer = Answerer(config, models, loader, clock)
+        self.facts = FactIndex(store, models.encoder)
+        self.entities = Entities(store, self.recall, self.facts)
+        self.forgetting = Forgetting(store, self.recall, models.encoder)
+        self.requests = MemoryRequests(config, store, self.surfaces, self.entities, self.forgetting, clock)
+        self.currency = Currency(store, self.recall, models.encoder, Admission(store, config.name))
+        self.distiller = Distiller(config, store, models, self.pacer, clock)
+        self.upkeep = Upkeep(config, store, models.encoder, home, clock)
+        self._files = SharedFiles(store, self.surfaces, config.documents.max_bytes, clock)
+        self._intake = Intake(store, self.surfaces, clock, config.name, config)
+        self._turns = TurnRunner(store, self.surfaces, self.answerer, self.pacer, config.turns, clock, self.requests)
         self._courier = Courier(store, self.surfaces, clock, settle_seconds)
 
     async def run(self) -> None:
@@ -60,11 +79,16 @@ class Engine:
             group.create_task(keep_running("intake", self._intake.run))
             group.create_task(keep_running("turn runner", self._turns.run))
             group.create_task(keep_running("outbox", self._courier.run))
+            group.create_task(keep_running("reading of shared files", self._files.run))
+            group.create_task(keep_running("watching of folders", self.upkeep.watch_folders))
+            group.create_task(keep_running("upkeep of memory", self.upkeep.run))
+            group.create_task(keep_running("distilling of facts", self.distiller.run))
             group.create_task(self._index())
             group.create_task(self._load("The language model", self._models.main.loader))
 
     async def _index(self) -> None:
         await self._load("The encoder", self._models.encoder.loader)
+        self._store.keeping.changed.ring()  # facts may be waiting for their vectors
         await keep_running("indexer", self.indexer.run)
 
     async def _load(self, what: str, loader: Loader) -> None:

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Sequence
 
+from brain.core.language import ENGLISH, language_of
 from brain.core.values import Source
-from brain.engine.evidence import Line, Note
+from brain.engine.notes import Line, Note
+from brain.engine.phrases import DOUBT_ABROAD
 from brain.memory.terms import STOPWORDS, stem, stems, words
 
 _NUMBER_WORDS = {
@@ -37,14 +39,18 @@ _STATEMENT_CHARS = 500
 
 
 def admits_ignorance(draft: str) -> bool:
-    return bool(_DOUBT.search(draft[:240].replace("’", "'")))
+    opening = draft[:240].replace("’", "'")
+    return bool(_DOUBT.search(opening) or DOUBT_ABROAD.search(opening))
 
 
 def unsupported(draft: str, shown: str) -> list[str]:
     """The names and numbers in a draft that stand nowhere in what the model was shown."""
     draft = re.sub(r"^[ \t]{0,12}\d+[.)]\s|\[\d\]", "", draft, flags=re.MULTILINE)
     seen = {stem(_SHORT_FORMS.get(word, word)) for word in words(shown)} | {stem(word) for word in words(shown)}
-    names = [name for name in _names(draft) if not {stem(name), stem(_SHORT_FORMS.get(name, name))} & (seen | _FRAMING)]
+    if (language := language_of(draft)) != ENGLISH:  # it may be a translation, with a month as a number
+        shown += "".join(f" {n}" for n, month in enumerate(_MONTHS.split(), 1) if stem(month) in seen)
+    known = seen | _FRAMING
+    names = [n for n in _names(draft, language) if not {stem(n), stem(_SHORT_FORMS.get(n, n))} & known]
     return list(dict.fromkeys([*names, *sorted(_numbers(draft, claimed=True) - _numbers(shown, claimed=False))]))
 
 
@@ -92,7 +98,10 @@ def _keys(text: str) -> set[str]:
     )
 
 
-def _names(text: str) -> list[str]:
+def _names(text: str, language: str) -> list[str]:
+    if language != ENGLISH:  # German gives every noun a capital, and other scripts spell a name their own way
+        within = [] if language == "de" else re.findall(r"(?<=[^\W\d_A-Z] )[A-Z][a-z]+\b", text)
+        return [name.lower() for name in within]
     names = []
     for sentence in re.split(r"[.!?:\n]+", text):
         found = re.findall(r"[^\W\d_]+", sentence)

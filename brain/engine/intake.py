@@ -3,14 +3,18 @@
 import logging
 
 from brain.core.audience import only
-from brain.core.clock import Clock
+from brain.core.clock import DAY, Clock
+from brain.core.config import Config
 from brain.core.errors import StoreError
-from brain.core.events import Arrival, Event, Ignored, MessageDeleted, MessageSeen
+from brain.core.events import Arrival, Consent, Event, FileChanged, FileRemoved, Ignored, Invited, MessageDeleted, MessageSeen
 from brain.core.ports import Action
-from brain.core.values import MessageClass, MessageKey
+from brain.core.values import MessageClass, MessageKey, RoomKind
 from brain.engine.classify import Situation, Verdict, classify
+from brain.engine.commands import says_no, says_yes
+from brain.engine.introduction import introduction
 from brain.engine.surfaces import Surfaces
 from brain.engine.triage import Act, decide
+from brain.memory.retention import Retention
 from brain.store.inbox import Delivery
 from brain.store.journal import Kind
 from brain.store.messages import Saved
@@ -25,11 +29,12 @@ _THREAD_MESSAGES = 30
 
 
 class Intake:
-    def __init__(self, store: Store, surfaces: Surfaces, clock: Clock, name: str) -> None:
+    def __init__(self, store: Store, surfaces: Surfaces, clock: Clock, name: str, config: Config | None = None) -> None:
         self._store = store
         self._surfaces = surfaces
         self._clock = clock
         self._name = name
+        self._config = config or Config()
 
     async def run(self) -> None:
         await self._store.inbox.retry_set_aside()
@@ -61,16 +66,44 @@ class Intake:
                 if await self._store.messages.delete(key, inferred=inferred):
                     await journal.record(Kind.MESSAGE, "deleted", key, verdict=MessageClass.IGNORED)
                     self._store.db.on_commit(self._store.turns.changed.ring)
+                    self._store.db.on_commit(self._store.keeping.changed.ring)
+            case FileChanged(id_):
+                await self._store.documents.read_again(surface, id_)
+            case FileRemoved(id_, channel):
+                await self._store.documents.remove_shared(surface, id_, channel)
+                await journal.record(Kind.SYSTEM, "A shared file was removed.", file=id_)
+                self._store.db.on_commit(self._store.keeping.changed.ring)
+            case Consent(user, given):
+                keeping = self._store.keeping
+                await (keeping.opt_in(user, self._clock.now()) if given else keeping.opt_out(user))
+                await journal.record(Kind.AUDIT, f"Someone opted {'in' if given else 'out'}.", user=user)
+            case Invited():
+                await self._introduce(surface, event)
             case MessageSeen():
                 await self._see(surface, event)
+
+    async def _introduce(self, surface: str, invited: Invited) -> None:
+        room, about = await self._store.directory.room(invited.channel), MessageKey(invited.channel, "")
+        if room.joined and self._clock.now() - invited.at < DAY and await self._store.directory.introduce(room.id):
+            days = (await Retention(self._store, self._config.memory, self._clock).of(room.id)).days
+            for body in self._surfaces[surface].render(introduction(self._config, room, days)):
+                await self._store.outbox.add_notice(surface, room.id, body)
+            await self._store.journal.record(Kind.SYSTEM, "Brain was invited, and says what it keeps.", about)
 
     async def _see(self, surface: str, seen: MessageSeen) -> None:
         store, message = self._store, seen.message
         if seen.arrival is Arrival.RECOVERED:
             await store.messages.undo_inferred_deletion(message.key)
-        saved = await store.messages.save(message)
+        kept = await store.keeping.may_keep(message)
+        if not kept and (await self._classify(seen)).kind is not MessageClass.EXPLICIT:
+            return await self._pass_over(seen)
+        saved = await store.messages.save(message, transient=not kept)
+        if saved is Saved.EDITED:
+            store.db.on_commit(store.keeping.changed.ring)
+        if self._config.documents.shared_files and not message.own and (seen.files or saved is Saved.EDITED):
+            await store.documents.note_shared(surface, message.key, seen.files, only=saved is Saved.EDITED)
         if saved is Saved.DELETED or (saved is Saved.SAME and seen.arrival is Arrival.EDIT):
-            return
+            return None
         verdict = await self._classify(seen)
         if verdict.inferred and saved is not Saved.NEW:
             verdict = Verdict(MessageClass.PASSIVE, "judged when it first came")
@@ -88,11 +121,20 @@ class Intake:
             reason = f"edited; {decision.reason}" if saved is Saved.EDITED else decision.reason
             act = Act.ANSWER if turn else Act.PASS
             await store.journal.record(Kind.MESSAGE, reason, message.key, verdict=verdict.kind, act=act)
+        return None if kept else await store.keeping.drop_answered()
+
+    async def _pass_over(self, seen: MessageSeen) -> None:
+        if seen.arrival is Arrival.LIVE:
+            reason = "not kept, as its author has opted out"
+            await self._store.journal.record(Kind.MESSAGE, reason, seen.message.key, verdict=MessageClass.IGNORED)
 
     async def _classify(self, seen: MessageSeen) -> Verdict:
         message = seen.message
         room = await self._store.directory.room(message.channel)
-        earlier = []
+        in_dm, earlier = room.kind is RoomKind.DM, []
+        decides = not message.from_bot and (says_yes(message.text) or says_no(message.text))
+        if decides and await self._store.forget_requests.answered_by(message, in_dm=in_dm):
+            return Verdict(MessageClass.EXPLICIT, "answers Brain's question on what to forget")
         if message.thread_ts and not message.from_bot:
             root = MessageKey(message.channel, message.thread_ts)
             earlier = await self._store.messages.thread(only(room.id), root, before=message.at, limit=_THREAD_MESSAGES)

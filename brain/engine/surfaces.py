@@ -1,13 +1,18 @@
 """The surfaces that are switched on, and the audience checks that go through them."""
 
 import zlib
-from collections.abc import Collection, Iterable
+from collections.abc import Awaitable, Callable, Collection, Iterable
+from typing import TypeVar
 
 from brain.core.audience import UNCHECKED, Audience, only
 from brain.core.ports import Surface
 from brain.core.values import Message
 from brain.store.store import Store
 from brain.store.turns import Read
+
+T = TypeVar("T")
+
+_RECHECKS = 4
 
 
 class Surfaces:
@@ -35,6 +40,30 @@ class Surfaces:
         if await self.unverified([channel], [channel]):
             return only(channel, UNCHECKED)
         return await self._store.directory.audience(channel, asker)
+
+    async def read_checked(
+        self,
+        audience_now: Callable[[], Awaitable[Audience]],
+        here: str | None,
+        read: Callable[[Audience], Awaitable[tuple[T, set[str]]]],
+    ) -> tuple[T, bool]:
+        """What `read` gives once every room that it drew on has been checked with its surface.
+
+        Also says whether some room was left out only because it could not be checked.
+        """
+        checked: set[str] = {here} if here else set()
+        doubtful: set[str] = set()
+        audience = await audience_now()
+        for _ in range(_RECHECKS):
+            found, rooms = await read(audience)
+            if audience.unrestricted:
+                return found, False
+            doubtful |= await self.unverified(rooms - checked, audience.by_membership)
+            checked |= rooms
+            before, audience = audience, (await audience_now()).without(doubtful)
+            if audience == before:
+                return found, bool(doubtful) or audience.reason == UNCHECKED
+        return (await read(audience.without(audience.rooms - checked)))[0], True
 
     async def still_readable(self, reads: Collection[Read], audience: Audience, *, unedited: bool) -> bool:
         """False once any of them has been deleted or put beyond the audience; or edited, if that is to count."""

@@ -2,8 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Collection
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection
+from contextlib import asynccontextmanager, nullcontext, suppress
 from dataclasses import asdict
 from functools import partial
 from typing import Any
@@ -19,6 +19,7 @@ from brain.core.text import plural
 from brain.core.values import Message, MessageKey, Reply
 from brain.engine.answering import Answerer, NoAnswer, Usage
 from brain.engine.context import Question
+from brain.engine.memory_requests import MemoryRequests
 from brain.engine.surfaces import Surfaces, as_read
 from brain.models.pacer import Pacer, Priority
 from brain.store.journal import Kind
@@ -36,8 +37,9 @@ _SORRY = "Sorry, I couldn't answer that."
 
 class TurnRunner:
     def __init__(
-        self, store: Store, surfaces: Surfaces, answerer: Answerer, pacer: Pacer, config: TurnsConfig, clock: Clock
+        self, store: Store, surfaces: Surfaces, answerer: Answerer, pacer: Pacer, config: TurnsConfig, clock: Clock, requests: MemoryRequests | None = None
     ) -> None:
+        self._requests = requests
         self._store = store
         self._surfaces = surfaces
         self._answerer = answerer
@@ -70,8 +72,9 @@ class TurnRunner:
     async def _run(self, turn: Turn) -> None:
         usage, queued_at = Usage(), self._clock.now()
         try:
-            async with self._its_turn(turn):
-                await self._answer(turn, usage, queued_at)
+            needs_model = await self._needs_model(turn)
+            async with self._its_turn(turn, needs_model):
+                await self._answer(turn, usage, queued_at, needs_model)
         except StoreError as error:
             log.error("%s", error)  # the turn stays open, and is started again
         except Exception as error:
@@ -87,7 +90,7 @@ class TurnRunner:
                 await self._end(turn, TurnState.FAILED, reason, Reply(_apology(error)), **figures)
 
     @asynccontextmanager
-    async def _its_turn(self, turn: Turn) -> AsyncIterator[None]:
+    async def _its_turn(self, turn: Turn, needs_model: bool) -> AsyncIterator[None]:
         """One turn at a time in a thread, so that each sees the last one's answer."""
         self._watch(turn, "queued", {})
         root = MessageKey(turn.question.channel, turn.thread_ts)
@@ -96,7 +99,7 @@ class TurnRunner:
         try:
             async with thread:
                 await self._earlier_replies_posted(root)
-                async with self._pacer.slot(Priority.PERSON, turn.user):
+                async with self._pacer.slot(Priority.PERSON, turn.user) if needs_model else nullcontext():
                     await cancel_and_wait(notice)
                     yield
         finally:
@@ -119,7 +122,7 @@ class TurnRunner:
         for body in self._surfaces[turn.surface].render(notice):
             await self._store.outbox.add(turn, Purpose.NOTICE, Action.POST, body)
 
-    async def _answer(self, turn: Turn, usage: Usage, queued_at: float) -> None:
+    async def _answer(self, turn: Turn, usage: Usage, queued_at: float, has_model: bool) -> None:
         while message := await self._question(turn):
             if self._clock.now() - message.at > DAY:
                 return await self._end(turn, TurnState.SKIPPED, "the question is over a day old by now")
@@ -129,16 +132,18 @@ class TurnRunner:
             audience = partial(self._surfaces.audience, message.channel, message.user)
             question = Question(message.text, audience, message.author, message.channel, message)
             try:
-                answer = await self._answerer.answer(
-                    question, usage, partial(self._watch, turn), insist=not turn.optional
-                )
+                answer = await self._requests.answer(turn, question) if self._requests else None
+                if answer is None and not has_model:
+                    return None  # edited into a question, so it starts again, in the queue
+                watch = partial(self._watch, turn)
+                answer = answer or await self._answerer.answer(question, usage, watch, insist=not turn.optional)
             except asyncio.CancelledError:
                 await self._store.turns.count_start(turn, -1)  # a clean stop is no crash
                 raise
             latest = await self._question(turn)
             if latest and latest.text == message.text:  # otherwise it was edited meanwhile, so answer that
                 reads, figures = [as_read(m) for m in answer.read], self._figures(usage, queued_at)
-                return await self._end(turn, TurnState.ANSWERED, answer.reason, answer.reply, reads, **figures)
+                return await self._end(turn, TurnState.ANSWERED, answer.reason, answer.reply, reads, answer.effect, **figures)
         return None
 
     async def _end(
@@ -148,6 +153,7 @@ class TurnRunner:
         reason: str,
         reply: Reply | None = None,
         reads: Collection[Read] = (),
+        effect: Callable[[], Awaitable[object]] | None = None,
         **data: Any,
     ) -> None:
         """The turn's end and its reply commit together, so that no crash can lose or double either."""
@@ -156,6 +162,8 @@ class TurnRunner:
         async with self._store.transaction():
             if not await self._store.turns.finish(turn, state, reads, sources):
                 return
+            if effect:
+                await effect()
             await outbox.drop_pending(turn.id, Purpose.NOTICE)
             for body in bodies:
                 await outbox.add(turn, Purpose.REPLY, Action.POST, body)
@@ -164,8 +172,13 @@ class TurnRunner:
                 await outbox.add(turn, Purpose.NOTICE, Action.DELETE, {})
             await outbox.add(turn, Purpose.SIGNAL, Action.CLEAR_WORKING, {"ts": turn.question.ts})
             await self._store.journal.record(Kind.TURN, reason, turn.question, phase=state, sources=sources, **data)
+            await self._store.keeping.drop_answered()
         if reply:
             self._watch(turn, state, {"text": reply.markdown})
+
+    async def _needs_model(self, turn: Turn) -> bool:
+        message = await self._question(turn)
+        return not (message and self._requests and await self._requests.takes(message))
 
     async def _question(self, turn: Turn) -> Message | None:
         return await self._store.messages.get(only(turn.question.channel), turn.question)

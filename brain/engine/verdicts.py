@@ -3,14 +3,15 @@
 import re
 from dataclasses import dataclass
 
+from brain.core.citations import byline
+from brain.core.language import ENGLISH, language_of
 from brain.core.values import Reply, Source
-from brain.engine.evidence import CLOSE_FIT, SURE_FIT, Note
 from brain.engine.grounding import admits_ignorance, backed, best_note, claims, sources_of, states_a_fact, unsupported
+from brain.engine.notes import CLOSE_FIT, SURE_FIT, Note
+from brain.engine.phrases import PHRASES, Phrases, phrases_for
 from brain.engine.prompt import Mode, Prompt
 
-NOTHING_FOUND = "I don't know. I couldn't find that in anything that I can read from here."
-UNSURE = "I couldn't find a clear answer. The closest that I found is:"
-FOUND = "This is the closest that I found:"
+NOTHING_FOUND, UNSURE, FOUND = PHRASES[ENGLISH].nothing_found, PHRASES[ENGLISH].unsure, PHRASES[ENGLISH].found
 
 _BACKED_SHARE = 0.5
 _CITED_IN_PASSING = 3  # shared words, before free writing counts as drawing on a note
@@ -20,43 +21,37 @@ _CITED_IN_PASSING = 3  # shared words, before free writing counts as drawing on 
 class Checked:
     reply: Reply
     reason: str
+    quoted: bool = False
 
 
 def check(draft: str, request: str, prompt: Prompt, mode: Mode, *, strict: bool, general: bool) -> Checked:
     """`strict` is for a small model. `general` says that the question is about the world, and not the company."""
-    added, notes = claims(draft, request), prompt.notes
+    added, notes, phrases = claims(draft, request), prompt.notes, phrases_for(request)
     if mode is Mode.FREE or (mode is Mode.SUMMARY and not notes):
         return Checked(Reply(draft, sources_of(added, notes, _CITED_IN_PASSING)), "written by the model")
 
     thread = "\n".join(f"{message.author} {message.text}" for message in prompt.thread)
     shown = f"{prompt.request.system}\n{request}\n{thread}\n{prompt.notes_text}"
     if mode is Mode.SUMMARY:
-        return _summary(draft, request, notes, shown)
+        return _summary(draft, request, notes, shown, phrases)
     invented = unsupported(draft, shown)
     drawn_on = best_note(added, notes) if notes else None
     quotable = _quotable(added, notes, drawn_on, strict)
     if admits_ignorance(draft):
         if strict and quotable and quotable.strong:
-            return _instead(quotable, "the model found no answer in close evidence")
-        return Checked(Reply(NOTHING_FOUND if strict or invented else draft), "memory holds no answer")
+            return _instead(quotable, "the model found no answer in close evidence", phrases)
+        return Checked(Reply(phrases.nothing_found if strict or invented else draft), "memory holds no answer")
+
     from_memory = drawn_on and (notes[0].strong or backed(added, prompt.notes_text))
     well_backed = len(backed(added, f"{thread}\n{prompt.notes_text}")) >= _BACKED_SHARE * len(added)
     explains = general and not invented and not well_backed
     if explains or (not strict and not from_memory and not states_a_fact(draft, request)):
         return Checked(Reply(draft), "answered from the model's own knowledge")
-    if invented:
-        return _instead(quotable, "the draft had names or numbers that the evidence lacks")
-
-    if strict and not added and not re.match(r"(?:yes|no)\b", draft, re.IGNORECASE):
-        return _instead(quotable, "the draft only repeated the question")
-
     in_thread = bool(thread) and len(backed(added, thread)) >= _BACKED_SHARE * len(added)
-    # Shown a note on the same subject, a small model answers from it though it answers another question.
-    if strict and not in_thread:
-        if drawn_on is None or not drawn_on.strong:
-            return _instead(quotable, "no evidence fits the question well")
-        if not well_backed:
-            return _instead(quotable, "the draft said more than the evidence does")
+    if invented:
+        return _instead(quotable, "the draft had names or numbers that the evidence lacks", phrases)
+    if strict and (fault := _small_models_fault(draft, request, drawn_on, in_thread, well_backed)):
+        return _instead(quotable, fault, phrases)
 
     sources = sources_of(added, notes)
     if drawn_on and drawn_on.strong and not sources and not in_thread:
@@ -64,12 +59,35 @@ def check(draft: str, request: str, prompt: Prompt, mode: Mode, *, strict: bool,
     return Checked(Reply(draft, sources), "checked against the evidence")
 
 
-def _summary(draft: str, request: str, notes: tuple[Note, ...], shown: str) -> Checked:
+def quotation(lead: str, note: Note) -> Reply:
+    quotes = "\n>\n".join(f"> {literal(byline(line.message))}: {literal(line.quotation)}" for line in note.lines)
+    return Reply(f"{lead}\n\n{quotes}", tuple(Source(line.message, note.room) for line in note.lines))
+
+
+def literal(text: str) -> str:
+    """Someone's words are never Markdown of ours, though their inline code stays as it is."""
+    return re.sub(r"(`[^`]+`)|([\\*\[\]<~]|(?<!\w)_|_(?!\w))", lambda match: match[1] or f"\\{match[2]}", text)
+
+
+def _small_models_fault(draft: str, request: str, drawn_on: Note | None, in_thread: bool, well_backed: bool) -> str:
+    if not claims(draft, request) and not re.match(r"(?:yes|no)\b", draft, re.IGNORECASE):
+        return "the draft only repeated the question"
+    if len(draft.split()) > 3 and language_of(draft) == ENGLISH != language_of(request):
+        return "the draft was not in the asker's language"
+    if in_thread:
+        return ""
+    # Shown a note on the same subject, a small model answers from it though it answers another question.
+    if drawn_on is None or not drawn_on.strong:
+        return "no evidence fits the question well"
+    return "" if well_backed else "the draft said more than the evidence does"
+
+
+def _summary(draft: str, request: str, notes: tuple[Note, ...], shown: str, phrases: Phrases) -> Checked:
     """One wrong sentence does not spoil the others."""
-    sentences = re.findall(r".+?(?:(?<=[a-z)][.!?]) +|\n+|\Z)", draft)
+    sentences = re.findall(r".+?(?:(?<=[a-z)][.!?]) +|。|\n+|\Z)", draft)
     kept = "".join(sentence for sentence in sentences if not unsupported(sentence, shown)).strip()
     if not kept:
-        return _instead(notes[0], "the summary had names or numbers that the evidence lacks")
+        return _instead(notes[0], "the summary had names or numbers that the evidence lacks", phrases)
     return Checked(Reply(kept, sources_of(claims(kept, request), notes, 2)), "a summary, checked against the evidence")
 
 
@@ -83,16 +101,8 @@ def _quotable(added: set[str], notes: tuple[Note, ...], drawn_on: Note | None, s
     return drawn_on if drawn_on.fit >= CLOSE_FIT and len(taken) >= 2 else None
 
 
-def _instead(note: Note | None, why: str) -> Checked:
+def _instead(note: Note | None, why: str, phrases: Phrases) -> Checked:
     if note is None:
-        return Checked(Reply(NOTHING_FOUND), f"{why}, and memory holds no answer")
-    quotes = "\n>\n".join(f"> {_literal(line.message.author)}: {_literal(line.text)}" for line in note.lines)
-    sources = tuple(Source(line.message, note.room) for line in note.lines)
-    return Checked(
-        Reply(f"{FOUND if note.fit >= SURE_FIT else UNSURE}\n\n{quotes}", sources), f"{why}, so a source is quoted"
-    )
-
-
-def _literal(text: str) -> str:
-    """Someone's words are never Markdown of ours, though their inline code stays as it is."""
-    return re.sub(r"(`[^`]+`)|([\\*\[\]<~]|(?<!\w)_|_(?!\w))", lambda match: match[1] or f"\\{match[2]}", text)
+        return Checked(Reply(phrases.nothing_found), f"{why}, and memory holds no answer")
+    lead = phrases.found if note.fit >= SURE_FIT else phrases.unsure
+    return Checked(quotation(lead, note), f"{why}, so a source is quoted", quoted=True)

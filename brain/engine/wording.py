@@ -1,7 +1,10 @@
-"""What kind of request a text is, by its form. These cues are English; a question mark works in any language."""
+"""What kind of request a text is, by its form. Most cues are English; a question mark works in any language."""
 
 import re
 from enum import StrEnum
+
+from brain.core.language import ENGLISH, language_of
+from brain.core.text import UNSPACED
 
 _I = re.IGNORECASE
 _GREETING = r"(?:hi|hey|hello|hiya|yo|ok|okay|so|well|good (?:morning|afternoon|evening)|morning|thanks|thank you)"
@@ -42,7 +45,8 @@ _SOCIAL = re.compile(
 _STATEMENT = re.compile(r"\b(?:i|we|my|our|you|is|are|was|were|has|have|will|fyi|remember|note)\b", _I)
 _LEANING = re.compile(
     r"^(?:and|or|but|what about|how about)\b|\b(?:he|she|they|him|her|them|his|their|these|those|above|which one)\b"
-    r"|\b(?:it|that|this|there|then)\b(?:\W*$|,| (?:is|was|be|right|true|mean|correct|for|in|to|at|on|again)\b)",
+    r"|\b(?:it|that|this|there|then)\b(?:\W*$|,| "
+    r"(?:is|was|be|right|true|mean|correct|for|in|to|at|on|again|before|previously|originally|used? to|changed?)\b)",
     _I,
 )
 
@@ -55,10 +59,18 @@ class Intent(StrEnum):
     CHAT = "chat"
 
 
+_UNSPACED_CUES = (
+    (re.compile("总结|總結|概括|要約|まとめて|요약"), Intent.SUMMARY),
+    (re.compile("^[请請帮幫我]*(?:写|寫|翻译|翻譯|起草)|(?:書いて|翻訳して|作成して)(?:くだ|。|$)|써 ?줘|번역해"), Intent.TASK),
+    (re.compile("[?？吗嗎呢谁誰哪]|什[么麼]|怎[么麼]|多少|几点|[すんた]か|教えて|いつ(?!も)|どこ|[까요]$"), Intent.QUESTION),
+    (re.compile("^(?:你好|谢谢|謝謝|こんにちは|ありがとう|안녕|감사)|[。！我私]|です|ます|니다"), Intent.CHAT),
+)
+
+
 def without_address(text: str, name: str) -> str:
     """The request itself, without the name that it was put to."""
     name = re.escape(name)
-    text = re.sub(rf"^\W*(?:{_GREETING}[\s,!]+)?@?(?:{name})\b(?!['’])[\s,:;!—–-]*", "", text, flags=_I)
+    text = re.sub(rf"^\W*(?:{_GREETING}[\s,!]+)?@?(?:{name})(?![a-z\d_'’])[\s,:;!，、：—–-]*", "", text, flags=_I)
     return re.sub(rf"\s?@(?:{name})\b|,\s(?:{name})(?=[?!.\s]*$)", "", text, flags=_I).strip()
 
 
@@ -66,6 +78,8 @@ def intent_of(request: str) -> Intent:
     core = _core(request)
     if _SOCIAL.fullmatch(core):
         return Intent.CHAT
+    if UNSPACED.search(core[:200]) and language_of(core) != ENGLISH:
+        return next((intent for cue, intent in _UNSPACED_CUES if cue.search(core[:200])), Intent.LOOKUP)
     if _WRITING.match(core):
         return Intent.TASK
     if (summing := _SUMMING.search(core[:80])) and not _ASKS_ABOUT_A_THING.match(core[: summing.start()]):
@@ -100,7 +114,7 @@ def is_social(text: str) -> bool:
 
 def leans_on_context(request: str) -> bool:
     """True if it cannot be understood without what came before."""
-    count = len(request.split())
+    count = len(request.split()) + len(UNSPACED.findall(request[:200])) // 3
     return not is_social(request) and (count == 1 or (count <= 14 and bool(_LEANING.search(request))))
 
 

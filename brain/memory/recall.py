@@ -51,6 +51,9 @@ class Recall:
             hits.append(Hit(message, score, coverage))
         return sorted(hits, key=lambda hit: (-round(hit.score, 4), -hit.message.at))[:limit]
 
+    async def understands(self, query: str) -> bool:
+        return query.isascii()
+
     async def _by_keywords(
         self, audience: Audience, query: str, limit: int
     ) -> tuple[dict[str, float], dict[int, float]]:

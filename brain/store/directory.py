@@ -37,6 +37,15 @@ class Directory:
     async def rooms(self) -> list[Room]:
         return [_room(row) for row in await self._db.read("SELECT * FROM rooms ORDER BY name")]
 
+    async def number_of(self, channel: str) -> int | None:
+        """Unlike its id and its name, a room's number never changes."""
+        number: int | None = await self._db.read_value("SELECT number FROM rooms WHERE id = ?", (channel,))
+        return number
+
+    async def numbered(self, number: int) -> str | None:
+        channel: str | None = await self._db.read_value("SELECT id FROM rooms WHERE number = ?", (number,))
+        return channel
+
     async def save_rooms(self, rooms: Iterable[Room], *, live: bool = True) -> None:
         await self._db.write_many(
             """INSERT INTO rooms (id, name, kind, surface, shared, archived, joined, live)

@@ -102,6 +102,9 @@ class Documents:
     async def remove(self, document: Document) -> None:
         await self._delete("id = ?", (document.id,))
 
+    async def remove_notes_in(self, channel: str) -> None:
+        await self._delete("origin = ? AND channel = ?", (NOTES, channel))
+
     async def next_shared(self, surfaces: Collection[str], now: float) -> Document | None:
         """The newest, since someone may be about to ask about it."""
         rows = await self._db.read(

@@ -73,10 +73,10 @@ class Keeping:
             (json.dumps(horizons),),
         )
 
-    async def purge(self) -> int:
+    async def purge(self, *, expired: bool = True) -> int:
         """Returns how many messages went."""
         total = 0
-        for doomed in (_UNKEPT, _EXPIRED):
+        for doomed in (_UNKEPT, _EXPIRED) if expired else (_UNKEPT,):
             while await self._db.read(f"{doomed} LIMIT 1"):
                 total += await self._delete_batch(doomed)
         return total

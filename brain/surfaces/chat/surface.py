@@ -4,11 +4,11 @@ import re
 from collections.abc import Collection, Sequence
 
 from brain.core.clock import Clock
-from brain.core.errors import BrainError
+from brain.core.errors import BrainError, Refused
 from brain.core.events import Address, Event, MessageSeen
 from brain.core.ports import Outgoing, Payload
 from brain.core.text import MAX_MESSAGE_CHARS, clean
-from brain.core.values import CHAT, Message, MessageKey, Person, Reply, Room, RoomKind
+from brain.core.values import CHAT, Message, MessageKey, Person, Reply, Room, RoomKind, SharedFile
 from brain.store.store import Store
 
 BRAIN_USER = "chat-brain"
@@ -101,6 +101,9 @@ class ChatSurface:
 
     async def set_working(self, key: MessageKey, thread_ts: str, working: bool) -> None:
         """The chat shows this from the open turns themselves."""
+
+    async def fetch(self, file: SharedFile, max_bytes: int) -> bytes:
+        raise Refused("the built-in chat has no files")
 
     async def _open(self, room: Room, members: Collection[str]) -> None:
         async with self._store.transaction():

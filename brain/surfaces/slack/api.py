@@ -5,6 +5,7 @@ import logging
 import time
 import warnings
 from collections.abc import AsyncGenerator
+from contextlib import AbstractAsyncContextManager
 from typing import Any, Literal
 from urllib.parse import urlsplit
 from urllib.request import proxy_bypass
@@ -59,13 +60,15 @@ warnings.filterwarnings("ignore", "assistant.threads.setStatus is deprecated")
 class SlackApi:
     def __init__(self, config: SlackConfig, tokens: SlackTokens) -> None:
         self._url = config.api_url
+        self._patience = config.timeout_seconds
         self._paused_until: dict[str, float] = {}
         self._session = aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=config.timeout_seconds))
         # No retry handlers: the default one resends after a dropped connection, which can double a post.
         self.client = AsyncWebClient(
             tokens.bot, config.api_url.rstrip("/") + "/", session=self._session, retry_handlers=[], logger=sdk_log
         )
-        self.client.proxy = self.proxy_for(config.api_url, self.client.proxy)
+        self._proxy = self.client.proxy
+        self.client.proxy = self.proxy_for(config.api_url, self._proxy)
 
     @staticmethod
     def proxy_for(url: str, proxy: str | None) -> str | None:
@@ -113,6 +116,16 @@ class SlackApi:
 
     async def everything(self, method: Method, key: str, **arguments: Any) -> list[Any]:
         return [item async for page in self.pages(method, key, **arguments) for item in page]
+
+    def get(self, url: str, seconds: float) -> AbstractAsyncContextManager[aiohttp.ClientResponse]:
+        """With the bot token, and so with no redirect followed."""
+        return self._session.get(
+            url,
+            headers={"Authorization": f"Bearer {self.client.token}"},
+            allow_redirects=False,
+            proxy=self.proxy_for(url, self._proxy),
+            timeout=aiohttp.ClientTimeout(total=seconds, sock_connect=self._patience, sock_read=self._patience),
+        )
 
     async def close(self) -> None:
         await self._session.close()

@@ -6,12 +6,13 @@ from dataclasses import replace
 from typing import Any
 
 from brain.core.clock import Clock
-from brain.core.events import Arrival, Event, Ignored, MessageDeleted
+from brain.core.events import Arrival, Consent, Event, FileChanged, FileRemoved, Ignored, Invited, MessageDeleted
 from brain.core.ports import Payload
 from brain.core.values import MessageKey, Person, RoomKind
 from brain.store.store import Store
 from brain.surfaces.slack.api import SlackApi
 from brain.surfaces.slack.catch_up import CatchUp
+from brain.surfaces.slack.commands import CONSENT
 from brain.surfaces.slack.history import HISTORY, History
 from brain.surfaces.slack.payloads import SLACKBOT, Draft, channel_of, is_ts, read_message
 from brain.surfaces.slack.roster import SLACK_FAULTS, Roster
@@ -20,6 +21,7 @@ _CONTEXT_SECONDS = 4
 _ROOM_CHANGES = {
     f"{kind}_{change}" for kind in ("channel", "group") for change in ("rename", "name", "archive", "unarchive")
 } | {"channel_shared", "channel_unshared", "channel_convert_to_private", "channel_convert_to_public"}
+_FILE_CHANGES = ("file_change", "file_deleted", "file_unshared")
 _RATE_LIMIT_SECONDS = 65  # Slack drops events for the rest of the minute
 
 
@@ -43,6 +45,8 @@ class Interpreter:
                 *[await self._message(channel, raw, Arrival.RECOVERED, until) for raw in payload["messages"]],
                 *missing,
             ]
+        if payload.get("type") == CONSENT:
+            return [Consent(payload["user"], payload["given"])]
         if payload.get("type") == "app_rate_limited":
             self._catch_up.after_gap()
             asyncio.get_running_loop().call_later(_RATE_LIMIT_SECONDS, self._catch_up.after_gap)
@@ -55,6 +59,11 @@ class Interpreter:
             if str(event.get("subtype")) not in _ROOM_CHANGES:
                 return await self._live_message(channel, event, bool(payload.get("is_ext_shared_channel")))
             kind = event["subtype"]
+        if kind in _FILE_CHANGES and isinstance(file := event.get("file_id"), str):
+            where = str(event.get("channel_id") or "") if kind == "file_unshared" else ""
+            return [FileChanged(file) if kind == "file_change" else FileRemoved(file, where or None)]
+        if kind == "member_joined_channel" and channel and event.get("user") == self._roster.identity.user_id:
+            return [await self._joined(channel, event)]
         await self._housekeep(kind, channel, event)
         return [Ignored(f"not conversation ({kind[:40]})", channel)]
 
@@ -75,7 +84,7 @@ class Interpreter:
             await self._store.directory.save_rooms([replace(room, kind=kind, shared=room.shared or shared)])
             self._roster.distrust(channel)
         if event.get("subtype") in ("channel_join", "group_join") and user == us:
-            await self._joined(channel, event)
+            return [await self._joined(channel, event)]
 
         await self._fill_file_stubs(event)
         edited = event.get("subtype") == "message_changed" or bool(event.get("edited"))
@@ -130,8 +139,6 @@ class Interpreter:
                 await self._roster.room(new, again=True)
         elif not channel:
             return
-        elif kind == "member_joined_channel" and is_brain:
-            await self._joined(channel, event)
         elif kind in ("channel_left", "group_left") or (kind == "member_left_channel" and is_brain):
             await self._left(channel, deleted=False)
         elif kind in ("channel_deleted", "group_deleted"):
@@ -151,13 +158,15 @@ class Interpreter:
                 await directory.save_rooms([replace(room, kind=RoomKind.PRIVATE)])
             self._catch_up.refresh()
 
-    async def _joined(self, channel: str, event: Payload) -> None:
+    async def _joined(self, channel: str, event: Payload) -> Invited:
         self._roster.distrust(channel)
         await self._roster.room(channel, again=True)
-        at = event.get("event_ts") or event.get("ts")
-        await self._store.directory.note_joining(channel, float(str(at)) if is_ts(at) else self._clock.now())
+        ts = event.get("event_ts") or event.get("ts")
+        at = float(str(ts)) if is_ts(ts) else self._clock.now()
+        await self._store.directory.note_joining(channel, at)
         self._catch_up.read_room(channel)
         self._catch_up.refresh()
+        return Invited(channel, at)
 
     async def _left(self, channel: str, *, deleted: bool) -> None:
         self._roster.distrust(channel)

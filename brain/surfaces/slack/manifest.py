@@ -21,8 +21,8 @@ _EVENTS = (
     "app_mention message.channels message.groups message.im message.mpim reaction_added reaction_removed "
     "member_joined_channel member_left_channel channel_left group_left channel_rename group_rename "
     "channel_archive channel_unarchive group_archive group_unarchive channel_deleted group_deleted "
-    "channel_shared channel_unshared channel_id_changed user_change team_join file_deleted emoji_changed "
-    "app_uninstalled tokens_revoked"
+    "channel_shared channel_unshared channel_id_changed user_change team_join file_change file_deleted "
+    "file_unshared emoji_changed app_uninstalled tokens_revoked"
 )
 
 

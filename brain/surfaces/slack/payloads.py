@@ -1,7 +1,7 @@
 """Slack's objects, checked and turned into Brain's values. Events, history and exports all come through here."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -9,7 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from brain.core.events import Address, Arrival, Event, Ignored, MessageDeleted, MessageSeen
 from brain.core.text import clean, one_line
-from brain.core.values import Message, MessageKey, Person, Room, RoomKind, Standing
+from brain.core.values import SLACK, Message, MessageKey, Person, Room, RoomKind, SharedFile, Source, Standing
 from brain.store.store import Store
 from brain.surfaces.slack.markup import Markup, markup_of, plain_text
 
@@ -17,6 +17,7 @@ IDENTITY_KEY = "slack.identity"
 SLACKBOT = "USLACKBOT"
 MALFORMED = "not a well-formed message"
 _CONVERSATION = ("", "file_share", "me_message", "thread_broadcast", "reply_broadcast", "bot_message")
+_SNIPPET_SUFFIXES = {"text": ".txt", "markdown": ".md", "html": ".html", "pdf": ".pdf", "docx": ".docx"}
 
 _TS = r"^[0-9]{1,11}(\.[0-9]{1,9})?$"
 
@@ -64,7 +65,8 @@ class WireUser(Wire):
         else:
             standing = Standing.GUEST if self.is_restricted or self.is_ultra_restricted else Standing.MEMBER
         name = _profile_name(self.profile) or one_line(self.real_name or self.name) or self.id
-        return Person(self.id, name, standing, self.is_bot or self.id == SLACKBOT, self.deleted)
+        aliases = (self.name, self.real_name, _profile_name({"real_name": self.profile.get("real_name")}))
+        return Person(self.id, name, standing, self.is_bot or self.id == SLACKBOT, self.deleted, aliases)
 
 
 class WireRoom(Wire):
@@ -115,6 +117,7 @@ class Draft:
     wire: WireMessage
     markup: Markup
     edited_at: float
+    files: tuple[SharedFile, ...] = ()
 
     @property
     def people(self) -> set[str]:
@@ -155,7 +158,7 @@ class Draft:
             to_brain=bool(mentions & ours),
         )
         others = bool(mentions - ours) or "<!subteam^" in self.markup.own_words
-        return MessageSeen(message, Address(own_words, message.to_brain, others), arrival, answered)
+        return MessageSeen(message, Address(own_words, message.to_brain, others), arrival, answered, self.files)
 
 
 def read_message(channel: str, raw: Any) -> Draft | Event:
@@ -177,7 +180,24 @@ def read_message(channel: str, raw: Any) -> Draft | Event:
         return MessageDeleted(MessageKey(channel, wire.ts))
     if wire.subtype not in _CONVERSATION:
         return Ignored(f"not conversation ({wire.subtype[:40]})", channel)
-    return Draft(channel, wire, markup_of(raw), edited_at)
+    return Draft(channel, wire, markup_of(raw), edited_at, tuple(_shared_files(raw.get("files"))))
+
+
+def file_url(file: Mapping[str, Any]) -> str:
+    """Empty for a file that is held elsewhere, such as in Google Drive."""
+    url = file.get("url_private_download") or file.get("url_private")
+    return url.partition("?t=")[0] if isinstance(url, str) and not file.get("is_external") else ""
+
+
+def _shared_files(files: Any) -> Iterator[SharedFile]:
+    for file in files if isinstance(files, list) else ():
+        if not isinstance(file, dict) or not isinstance(file.get("id"), str) or file.get("mode") == "tombstone":
+            continue
+        if str(file.get("mimetype")).startswith(("image/", "video/", "audio/")):
+            continue
+        name = str(file.get("name") or file.get("title") or file["id"])[:255]
+        suffix = "" if "." in name else _SNIPPET_SUFFIXES.get(str(file.get("filetype")), "")
+        yield SharedFile(file["id"], name + suffix, file_url(file))
 
 
 async def stored_identity(store: Store) -> Identity:
@@ -195,8 +215,14 @@ def is_ts(value: object) -> bool:
 
 
 def permalink(us: Identity, message: Message) -> str:
-    link = f"{us.url.rstrip('/')}/archives/{message.channel}/p{message.ts.replace('.', '')}"
+    link = f"{us.url.rstrip('/')}/archives/{message.channel}/p{message.cited_ts.replace('.', '')}"
     return f"{link}?thread_ts={message.thread_ts}&cid={message.channel}" if message.thread_ts else link
+
+
+def link_to(us: Identity, source: Source) -> str | None:
+    """None for what was never in Slack: the built-in chat, a watched folder, the operator's note."""
+    in_slack = source.room.surface == SLACK and (source.message.user or not source.message.in_file)
+    return permalink(us, source.message) if in_slack else None
 
 
 def _profile_name(profile: Mapping[str, Any]) -> str:

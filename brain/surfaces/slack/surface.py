@@ -15,16 +15,17 @@ from brain.core.events import Event
 from brain.core.home import SlackTokens
 from brain.core.ports import Outgoing, Payload, Scheduler
 from brain.core.tasks import keep_running
-from brain.core.values import SLACK, Message, MessageKey, Reply, Room, RoomKind
+from brain.core.values import SLACK, Message, MessageKey, Reply, Room, RoomKind, SharedFile, Source
 from brain.store.store import Store
 from brain.surfaces.slack.api import SlackApi
 from brain.surfaces.slack.catch_up import CatchUp
 from brain.surfaces.slack.events import Interpreter
+from brain.surfaces.slack.files import Files
 from brain.surfaces.slack.history import History, outbox_id
 from brain.surfaces.slack.link import Link
 from brain.surfaces.slack.markup import escape, plain_text
 from brain.surfaces.slack.mrkdwn import Block, to_blocks
-from brain.surfaces.slack.payloads import is_ts, permalink
+from brain.surfaces.slack.payloads import is_ts, link_to
 from brain.surfaces.slack.roster import Roster
 from brain.surfaces.slack.splitting import split
 
@@ -43,6 +44,7 @@ class SlackSurface:
         self._api = SlackApi(config.slack, tokens)
         self._roster = Roster(self._api, store, clock)
         self._history = History(self._api, store, config.slack, clock)
+        self._files = Files(self._api, config.slack)
         self.catch_up = CatchUp(store, self._roster, self._history)
         self.link = Link(self._api, tokens, config, store, self._roster, self.catch_up.after_gap)
         self._interpreter = Interpreter(
@@ -79,9 +81,8 @@ class SlackSurface:
         return {channel for channel, verified in zip(channels, results, strict=True) if verified}
 
     def render(self, reply: Reply) -> list[Payload]:
-        blocks, us = to_blocks(reply.markdown), self._roster.identity
-        links = [f"<{escape(permalink(us, s.message))}|{escape(source_label(s))}>" for s in reply.sources]
-        if links:
+        blocks = to_blocks(reply.markdown)
+        if links := list(dict.fromkeys(map(self._cited, reply.sources))):
             blocks.append(Block(f"{SOURCES_LABEL} " + " · ".join(links).replace("@", "@\u200b")))
         return [{"text": text} for text in split(blocks) or ["…"]]
 
@@ -90,7 +91,7 @@ class SlackSurface:
         response = await self._api.call(
             "chat.postMessage",
             channel=outgoing.channel,
-            thread_ts=outgoing.thread_ts,
+            thread_ts=outgoing.thread_ts or None,
             text=outgoing.body["text"],
             unfurl_links=False,
             unfurl_media=False,
@@ -101,7 +102,8 @@ class SlackSurface:
         return self._as_message(outgoing, response["ts"])
 
     async def find_post(self, outgoing: Outgoing) -> Message | None:
-        thread = await self._history.thread(MessageKey(outgoing.channel, outgoing.thread_ts), patience=0)
+        root = MessageKey(outgoing.channel, outgoing.thread_ts)
+        thread = await self._history.thread(root, patience=0) if root.ts else []
         # Slack puts a reply at the top level when its parent has gone.
         recent = thread or (
             await self._api.call("conversations.history", channel=outgoing.channel, include_all_metadata=True)
@@ -132,6 +134,9 @@ class SlackSurface:
             if refusal.code not in _ALREADY_SO:
                 raise
 
+    async def fetch(self, file: SharedFile, max_bytes: int) -> bytes:
+        return await self._files.fetch(file, max_bytes)
+
     async def join(self, pattern: str) -> list[tuple[Room, str]]:
         """Joins the public channels whose names fit a shell pattern, and says how each went."""
         if not self.ready:
@@ -145,6 +150,7 @@ class SlackSurface:
 
     async def _join(self, room: Room) -> str:
         started = self._clock.now()
+        await self._store.directory.introduce(room.id)  # nobody invited it, so it says nothing
         try:
             await self._api.read("conversations.join", channel=room.id)
         except Refused as refusal:
@@ -160,8 +166,11 @@ class SlackSurface:
         scopes = self.link.credentials.scopes if self.link.credentials else None
         return "assistant:write" in (scopes or ()) and (await self._store.directory.room(channel)).kind is RoomKind.DM
 
+    def _cited(self, source: Source) -> str:
+        label, link = escape(source_label(source)), link_to(self._roster.identity, source)
+        return f"<{escape(link)}|{label}>" if link else label
+
     def _as_message(self, outgoing: Outgoing, ts: str) -> Message:
         text, us = plain_text(outgoing.body["text"], {}), self._roster.identity
-        return Message(
-            outgoing.channel, ts, us.user_id, self._config.name, text, outgoing.thread_ts, from_bot=True, own=True
-        )
+        thread_ts = outgoing.thread_ts or None
+        return Message(outgoing.channel, ts, us.user_id, self._config.name, text, thread_ts, from_bot=True, own=True)

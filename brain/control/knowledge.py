@@ -1,0 +1,145 @@
+"""Facts, profiles and documents, for the operator."""
+
+import uuid
+from collections.abc import Sequence
+
+from pydantic import TypeAdapter, ValidationError
+
+from brain.control.api import DistilView, DocumentView, FactHistoryView, FactView, MessageView, ProfileView
+from brain.control.parts import Parts
+from brain.control.standpoints import audit, bounded, standpoint
+from brain.control.views import fact_view, message_view
+from brain.core.audience import OPERATOR, Audience
+from brain.core.config import Scope
+from brain.core.errors import BrainError
+from brain.core.text import clean, one_line
+from brain.core.values import Fact, Message
+from brain.engine.distilling import MAX_TOLD_CHARS
+from brain.memory.cues import is_passing
+from brain.memory.matters import Statement
+from brain.memory.promise import kind_of
+from brain.memory.recall import MAX_HITS
+from brain.memory.scopes import Scopes, UnknownScope, scope_of
+from brain.store.documents import NOTES
+from brain.store.journal import Kind
+
+_NOTE = "The operator's note"
+_LARGEST_ID = 2**63 - 1
+
+
+async def facts(parts: Parts, query: str, limit: int, channel: str | None, user: str | None) -> list[FactView]:
+    if not 1 <= limit <= MAX_HITS:
+        raise BrainError(f"A list has from 1 to {MAX_HITS:,} facts; choose a number in that range.")
+    view, query = await standpoint(parts, channel, user), bounded(query)
+    await parts.catch_up(vectors=bool(query))
+    audience = await view.audience()
+    found = await (parts.engine.facts.search(audience, query, limit) if query else parts.store.facts.latest(audience, limit))
+    return await fact_views(parts, found)
+
+
+async def history(parts: Parts, id_: int, channel: str | None, user: str | None) -> FactHistoryView:
+    view = await standpoint(parts, channel, user)
+    await parts.catch_up()
+    audience = await view.audience()
+    fact = await fact_numbered(parts, audience, id_)
+    versions = await parts.engine.currency.history(audience, Statement(fact.text, fact.stated_in))
+    standing, replaced = ([statement.message for statement in each] for each in (versions.standing, versions.replaced))
+    rooms = await audit(parts, "memory", [*standing, *replaced])
+
+    def views(messages: Sequence[Message]) -> list[MessageView]:
+        return [message_view(m, rooms[m.channel]) for m in sorted(messages, key=lambda m: m.at) if m != fact.stated_in]
+
+    current, at = fact.stated_in not in replaced, fact.stated_in.at
+    return {
+        **(await fact_views(parts, [fact]))[0],
+        "current": current,
+        "earlier": views([m for m in replaced if m.at < at]),
+        "later": [] if current else views([m for m in (*replaced, *standing) if m.at > at]),
+        "differing": views(standing) if current and len(standing) > 1 else [],
+    }
+
+
+async def about(parts: Parts, name: str, channel: str | None, user: str | None) -> ProfileView:
+    if not (name := one_line(bounded(name))):
+        raise BrainError("There is no name; give a person's, a team's or a project's.")
+    view = await standpoint(parts, channel, user)
+    await parts.catch_up()
+    audience = await view.audience()
+    profile = await parts.engine.entities.look_up(audience, name[:200])
+    theirs = await parts.store.facts.stated_by(audience, profile.person.id, 20) if profile.person else []
+    rooms = await audit(parts, "memory", [*(relation.message for relation in profile.relations), *profile.writers])
+    return {
+        "names": list(profile.names),
+        "person": profile.person.id if profile.person else None,
+        "relations": [
+            {"subject": r.subject, "relation": r.tie, "target": r.target, "source": message_view(r.message, rooms[r.message.channel])}
+            for r in profile.relations
+        ],
+        "facts": await fact_views(parts, list(dict.fromkeys([*profile.facts, *(fact for fact in theirs if fact.told)]))),
+        "writers": [message_view(message, rooms[message.channel]) for message in profile.writers],
+    }
+
+
+async def remember(parts: Parts, text: str, scope: str) -> FactView:
+    store, text = parts.store, one_line(bounded(text))
+    if not 1 <= len(text) <= MAX_TOLD_CHARS:
+        raise BrainError(f"A fact is from 1 to {MAX_TOLD_CHARS:,} characters; put anything longer in a watched folder.")
+    if is_passing(text):
+        raise BrainError("That says how things stand for the moment, and only what lasts is kept as a fact; reword it.")
+    try:
+        channel = await Scopes(store).room_for(TypeAdapter(Scope).validate_python(scope.strip()), pinned=False)
+    except ValidationError:
+        raise BrainError(f"{clean(scope)} is not a scope; give organisation, #channel, @person or operator.") from None
+    except UnknownScope as unknown:
+        raise BrainError(f"That scope cannot be used, as {clean(str(unknown))}; give its id.") from None
+    async with store.transaction():
+        note = await store.documents.register(NOTES, uuid.uuid4().hex, _NOTE, channel)
+        await store.documents.save(note, [("", text)], version="", at=parts.clock.now())
+        (source,) = await store.documents.passages(OPERATOR, note)
+        id_ = await store.facts.add(kind_of(text, source), text, [source], told=True)
+        await store.journal.record(Kind.AUDIT, "The operator added a fact.", source.key, fact=id_)
+        store.db.on_commit(store.keeping.changed.ring)
+        return fact_view(await fact_numbered(parts, OPERATOR, id_ or 0), await store.directory.room(channel))
+
+
+async def documents(parts: Parts) -> list[DocumentView]:
+    await parts.catch_up(vectors=False)
+    rooms = {room.id: room for room in await parts.store.directory.rooms()}
+    return [
+        {
+            "name": document.name,
+            "origin": document.origin,
+            "channel": document.channel,
+            "room": rooms[document.channel].label,
+            "scope": scope_of(rooms[document.channel]),
+            "state": document.state,
+            "cause": document.cause or None,
+            "passages": passages,
+        }
+        for document, passages in await parts.store.documents.listed(OPERATOR)
+    ]
+
+
+async def distil(parts: Parts, calls: int) -> DistilView:
+    if calls < 1:
+        raise BrainError("Distilling takes at least one model call; give a larger number.")
+    parts.models.check_available()
+    await parts.catch_up()
+    tally = await parts.engine.distiller.drain(calls)
+    return {
+        "model_calls": tally.calls,
+        "facts": tally.facts,
+        "calls_left_today": await parts.engine.distiller.calls_left(),
+        "waiting": await parts.store.undistilled.size(),
+    }
+
+
+async def fact_numbered(parts: Parts, audience: Audience, id_: int) -> Fact:
+    if not 0 < id_ <= _LARGEST_ID or (fact := await parts.store.facts.get(audience, id_)) is None:
+        raise BrainError(f"There is no fact {id_} that can be read from there; see `brain memory facts`.")
+    return fact
+
+
+async def fact_views(parts: Parts, found: Sequence[Fact]) -> list[FactView]:
+    rooms = await audit(parts, "memory", [source for fact in found for source in fact.sources])
+    return [fact_view(fact, rooms[fact.stated_in.channel]) for fact in found]

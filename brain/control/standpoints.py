@@ -1,0 +1,75 @@
+"""Whose view a command takes, from the names that an operator types; and the record of what they read."""
+
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import partial
+
+from brain.control.parts import Parts
+from brain.core.audience import OPERATOR, Audience
+from brain.core.errors import BrainError
+from brain.core.text import MAX_MESSAGE_CHARS, clean
+from brain.core.values import LOCAL, SLACK, Message, Person, Room, RoomKind
+from brain.store.journal import Kind
+
+
+@dataclass(frozen=True)
+class Standpoint:
+    audience: Callable[[], Awaitable[Audience]]
+    channel: str | None = None
+    person: Person | None = None
+
+
+async def standpoint(parts: Parts, channel: str | None, user: str | None) -> Standpoint:
+    person = None if user is None else await person_called(parts, user)
+    if channel is not None:
+        room = await room_called(parts, channel)
+        audience = partial(parts.engine.surfaces.audience, room.id, person.id if person else None)
+        return Standpoint(audience, room.id, person)
+    if person:
+        return Standpoint(partial(parts.store.directory.audience_of_dm, person), person=person)
+
+    async def everything() -> Audience:
+        return OPERATOR
+
+    return Standpoint(everything)
+
+
+async def room_called(parts: Parts, wanted: str) -> Room:
+    rooms = [room for room in await parts.store.directory.rooms() if room.surface != LOCAL]
+    name = wanted.strip().removeprefix("#").casefold()
+    found = [r for r in rooms if r.id.casefold() == name] or [r for r in rooms if name and r.name.casefold() == name]
+    found = [room for room in found if room.surface == SLACK] or found
+    if len(found) > 1:
+        raise BrainError(f"Several rooms are called {wanted}; give one of the ids {', '.join(r.id for r in found)}.")
+    if not found:
+        close = get_close_matches(name, [room.name for room in rooms], n=1)
+        raise BrainError(
+            f"There is no channel {clean(wanted)}; "
+            + (f"did you mean {close[0]}?" if close else "see `brain channels list`.")
+        )
+    return found[0]
+
+
+async def person_called(parts: Parts, wanted: str) -> Person:
+    found = await parts.store.directory.people_called(clean(wanted).strip().removeprefix("@"))
+    if len(found) > 1:
+        raise BrainError(f"Several people are called {wanted}; give one of the ids {', '.join(p.id for p in found)}.")
+    if not found:
+        raise BrainError(f"There is nobody called {clean(wanted)}; give their Slack id, or their display name.")
+    return found[0]
+
+
+async def audit(parts: Parts, command: str, messages: Iterable[Message]) -> dict[str, Room]:
+    """Records that the operator has read private text, and returns the messages' rooms."""
+    keys = [message.key for message in messages]
+    rooms = {channel: await parts.store.directory.room(channel) for channel in {key.channel for key in keys}}
+    if private := [key for key in keys if rooms[key.channel].kind is not RoomKind.PUBLIC]:
+        await parts.store.journal.record(Kind.AUDIT, f"The operator read private text through {command}.", read=private)
+    return rooms
+
+
+def bounded(text: str) -> str:
+    if len(text) > MAX_MESSAGE_CHARS:
+        raise BrainError(f"That is over the limit of {MAX_MESSAGE_CHARS:,} characters; send a shorter part.")
+    return clean(text).strip()

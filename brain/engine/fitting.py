@@ -1,0 +1,67 @@
+"""How well each note answers a question."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from brain.core.text import UNSPACED
+from brain.engine.notes import Line, Note, sentences
+from brain.memory.fit import word_matches
+from brain.memory.recall import Recall
+from brain.memory.terms import stems, terms
+from brain.models.encoder import Encoder
+from brain.models.loading import LoadState
+
+_SENTENCES_A_PASSAGE = 3
+
+
+class Fitting:
+    def __init__(self, recall: Recall, encoder: Encoder) -> None:
+        self._recall = recall
+        self._encoder = encoder
+
+    async def fitted(self, query: str, notes: Sequence[Note]) -> list[Note]:
+        by_words = [_share_of_words(query, _whole(note)) for note in notes]
+        if not notes or self._encoder.loader.state is not LoadState.READY or not await self._recall.understands(query):
+            fits = by_words
+        else:
+            fits = await self._by_meaning(query, notes)
+            if UNSPACED.search(query):  # pairs of characters are not words, and mean little to an encoder
+                fits = list(map(max, fits, by_words))
+        return [replace(note, fit=fit) for note, fit in zip(notes, fits, strict=True)]
+
+    async def _by_meaning(self, query: str, notes: Sequence[Note]) -> list[float]:
+        matches = await word_matches(self._encoder, query, [_whole(note) for note in notes])
+        # Not the index's vectors: those drown the relevant part of a long message, and may not be made yet.
+        parts = [[part for line in note.lines for part in _parts(line, query)] for note in notes]
+        vectors = await self._encoder.encode([query, *(part for each in parts for part in each)])
+        similarities = iter((vectors[1:] @ vectors[0]).tolist())
+        return [
+            (max(next(similarities) for _ in each) + match) / 2 * _substance(query, note)
+            for note, each, match in zip(notes, parts, matches, strict=True)
+        ]
+
+
+def _whole(note: Note) -> str:
+    return " ".join(f"{line.message.author} {line.message.place or ''} {line.text}" for line in note.lines)
+
+
+def _parts(line: Line, query: str) -> list[str]:
+    if not line.message.in_file:
+        return [line.text]
+    nearest = sorted(sentences(line.text), key=lambda sentence: -len(stems(sentence) & stems(query)))
+    place = re.sub(r"^page \d+$", "", line.message.place or "")
+    return [f"{place}: {part}".removeprefix(": ") for part in (line.text, *nearest[:_SENTENCES_A_PASSAGE])]
+
+
+def _share_of_words(query: str, text: str) -> float:
+    """Single characters count too where there are no spaces, since a pair may straddle two words."""
+    wanted, letters = stems(query), set(UNSPACED.findall("".join(terms(query))))
+    share = len(wanted & stems(text)) / (len(wanted) or 1)
+    return (share + len(letters & set(text)) / len(letters)) / 2 if letters and share else share
+
+
+def _substance(query: str, note: Note) -> float:
+    """A word or two is near any question that shares one, and seldom answers it."""
+    said = stems(" ".join(line.text for line in note.lines))
+    return 0.85 if len(said) < 3 and not (said & stems(query) and said - stems(query)) else 1.0

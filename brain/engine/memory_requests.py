@@ -1,0 +1,192 @@
+"""Carries out "remember", "forget" and "what do you know about me?". Who may do which is settled here, in code."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from functools import partial
+
+from brain.core.audience import Audience, only
+from brain.core.citations import byline, day
+from brain.core.clock import Clock
+from brain.core.config import Config
+from brain.core.text import one_line, plural, shorten
+from brain.core.values import CHAT, Fact, Message, MessageKey, Person, Reply, Room, RoomKind, Source
+from brain.engine.admission import Admission
+from brain.engine.answering import Answer
+from brain.engine.commands import AboutMe, Forget, Opt, Remember, command_in, says_no, says_yes
+from brain.engine.context import Question
+from brain.engine.distilling import MAX_TOLD_CHARS
+from brain.engine.surfaces import Surfaces
+from brain.engine.verdicts import literal
+from brain.engine.wording import without_address
+from brain.memory.cues import is_passing
+from brain.memory.entities import Entities
+from brain.memory.forgetting import Doomed, Forgetting
+from brain.memory.promise import kind_of
+from brain.memory.scopes import scope_of
+from brain.store.forgetting import ForgetRequest
+from brain.store.journal import Kind
+from brain.store.store import Store
+from brain.store.turns import Turn
+
+NOT_FOR_GUESTS = "Only full members of the workspace can ask me to remember things."
+PASSING = (
+    "That sounds like how things stand for the moment, so I won't keep it as a lasting fact. "
+    "If someone asks, I'll give your message with its age."
+)
+
+_WHERE = {
+    "organisation": "Any member can ask me about it.",
+    "room": "I'll use it only here and in the DMs of this room's members.",
+    "person": "I'll use it only in this DM.",
+}
+_SHOWN_FACTS, _SHOWN_MESSAGES = 12, 5
+_QUOTED_CHARS = 200
+
+
+class MemoryRequests:
+    def __init__(
+        self, config: Config, store: Store, surfaces: Surfaces, entities: Entities, forgetting: Forgetting, clock: Clock
+    ) -> None:
+        self._config = config
+        self._store = store
+        self._surfaces = surfaces
+        self._entities = entities
+        self._forgetting = forgetting
+        self._admission = Admission(store, config.name)
+        self._clock = clock
+
+    async def takes(self, message: Message) -> bool:
+        return bool(command_in(without_address(message.text, self._config.name)) or await self._decides(message))
+
+    async def answer(self, turn: Turn, question: Question) -> Answer | None:
+        """None if it is not one of these requests."""
+        assert question.message
+        message, request = question.message, without_address(question.text, self._config.name)
+        room = await self._store.directory.room(message.channel)
+        if waiting := await self._decides(message):
+            return self._decided(waiting, message, yes=says_yes(request))
+        match command_in(request):
+            case Remember(statement):
+                return await self._remember(statement, message, room)
+            case Forget() as forget:
+                return await self._offer_to_forget(turn, question, message, forget)
+            case AboutMe():
+                return await self.about(Person(message.user, message.author), question)
+            case Opt(out):
+                return self._opt(message, room, out=out)
+        return None
+
+    async def about(self, person: Person, question: Question) -> Answer:
+        async def read(audience: Audience) -> tuple[tuple[list[tuple[str, Message]], list[Message], int], set[str]]:
+            profile = await self._entities.look_up(audience, person.name, person=person)
+            facts = dict.fromkeys([*profile.facts, *await self._store.facts.stated_by(audience, person.id, _SHOWN_FACTS)])
+            latest, count = await self._store.messages.by_person(audience, person.id, limit=50)
+            known = {fact.stated_in: fact.text for fact in facts if fact.stated_in not in profile.outdated}
+            related = [r.message for r in profile.relations if await self._admission.admits(r.message)]
+            told = [m for m in latest if m.to_brain and await self._admission.admits(m)][:_SHOWN_MESSAGES]
+            known = {m: self._admission.line(m, person.name).text for m in [*told, *related]} | known
+            items = [(text, m) for m, text in sorted(known.items(), key=lambda item: -item[0].at)][:_SHOWN_FACTS]
+            rests_on = [*(m for _, m in items), *(m for fact in facts for m in fact.sources)]
+            return (items, rests_on, count), {m.channel for m in rests_on}
+
+        (items, rests_on, count), _ = await self._surfaces.read_checked(question.audience, question.channel, read)
+        lines = [await self._item(message, text) for text, message in items]
+        if await self._store.keeping.has_opted_out(person.id):
+            closing = "You have opted out, so I keep none of your own words."
+        else:
+            closing = f"From here I can read {plural(count, 'message')} of yours. Say “forget…” to have any of it dropped."
+        opening = ["This is what I have on you that may be used here:", "", *lines] if lines else ["I have no facts on you that may be used here."]
+        sources = [Source(m, await self._store.directory.room(m.channel)) for _, m in items[:_SHOWN_MESSAGES]]
+        reply = Reply("\n".join([*opening, "", closing]), tuple(sources))
+        return Answer(reply, "listed what is kept about the asker", list(dict.fromkeys(rests_on)))
+
+    async def _remember(self, statement: str, message: Message, room: Room) -> Answer:
+        if not await self._admission.may_tell(message.user):
+            return Answer(Reply(NOT_FOR_GUESTS), "refused: a guest or outsider asked Brain to remember")
+        if not await self._store.keeping.may_keep(message):
+            return Answer(Reply("You have opted out, so I keep nothing that you say. `/brain optin` changes that."), "refused: its author has opted out")
+        if len(statement) > MAX_TOLD_CHARS:
+            reply = f"A fact is at most {MAX_TOLD_CHARS:,} characters, so I have kept that only as a message."
+            return Answer(Reply(reply), "too long for a fact")
+        if is_passing(statement):
+            return Answer(Reply(PASSING), "passing state is not stored as a fact")
+
+        async def keep() -> None:
+            await self._store.facts.add(kind_of(statement, message), statement, [message], told=True)
+            self._store.db.on_commit(self._store.keeping.changed.ring)
+
+        return Answer(Reply(f"I'll remember that, as your words. {_WHERE[scope_of(room)]}"), "remembered", effect=keep)
+
+    async def _offer_to_forget(self, turn: Turn, question: Question, message: Message, forget: Forget) -> Answer:
+        requests = self._store.forget_requests
+        if forget.everything:
+            reply = "I would forget every message and file of yours, in every room, and all that I drew from them. "
+            effect = partial(requests.open, turn.id, [], everything=True)
+            return Answer(Reply(f"{reply}Slack keeps its copies.\n\nShall I? Reply **yes** or **no**."), "asked before forgetting", effect=effect)
+        anyones = message.user in self._config.operators or turn.surface == CHAT
+
+        async def read(audience: Audience) -> tuple[Doomed, set[str]]:
+            if forget.subject:
+                doomed = await self._forgetting.about(audience, forget.subject, by=None if anyones else message.user, skip=[message.key])
+            else:
+                doomed = await self._forgetting.of(audience, await self._last_said(message))
+            return doomed, {m.channel for m in _resting_on(doomed)}
+
+        doomed, _ = await self._surfaces.read_checked(question.audience, question.channel, read)
+        not_theirs = " Other people's words on this stay: only they or an operator can have those forgotten." * bool(doomed.others)
+        if not doomed.messages:
+            reply = f"I found nothing{'' if anyones else ' of yours'} on that in what I can read from here.{not_theirs}"
+            return Answer(Reply(reply), "nothing to forget", effect=partial(self._store.messages.blank, message.key))
+        lines = [await self._item(m, self._admission.line(m, forget.subject).text) for m in doomed.messages]
+        lines += [f"- The fact drawn from that: {literal(fact.text)}" for fact in doomed.facts if not fact.told]
+        more = " There is more; ask again afterwards." * doomed.more
+        reply = "\n".join(["I would forget:", "", *lines, "", f"Shall I? Reply **yes** or **no**.{not_theirs}{more}"])
+        effect = partial(requests.open, turn.id, [m.key for m in doomed.messages])
+        return Answer(Reply(reply), "asked before forgetting", _resting_on(doomed), effect)
+
+    async def _decides(self, message: Message) -> ForgetRequest | None:
+        request, room = without_address(message.text, self._config.name), await self._store.directory.room(message.channel)
+        if not (says_yes(request) or says_no(request)):
+            return None
+        return await self._store.forget_requests.answered_by(message, in_dm=room.kind is RoomKind.DM)
+
+    def _decided(self, request: ForgetRequest, message: Message, *, yes: bool) -> Answer:
+        async def carry_out() -> None:
+            await self._store.forget_requests.close(request)
+            if not yes:
+                return
+            await self._store.messages.blank(request.asked_in)  # it names the very thing
+            await self._forgetting.forget(request.messages)
+            if request.everything:
+                await self._store.keeping.drop_words(message.user, before=float(request.asked_in.ts))
+            reason = "Forgot all of a person's words." if request.everything else f"Forgot {plural(len(request.messages), 'message')}."
+            await self._store.journal.record(Kind.AUDIT, reason, message.key, user=message.user, forgot=request.messages)
+
+        return Answer(Reply("Forgotten." if yes else "I'll keep it."), "forgotten" if yes else "not forgotten", effect=carry_out)
+
+    def _opt(self, message: Message, room: Room, *, out: bool) -> Answer:
+        keeping = self._store.keeping
+        if room.surface == CHAT:
+            return Answer(Reply("This chat is its own record, so it has no opting out. Say “forget…” instead."), "no opting out here")
+        if out:
+            reply = "I am deleting what I kept of your words, and will keep none from now on. Say “opt in” to undo that."
+            return Answer(Reply(reply), "opted out", effect=partial(keeping.opt_out, message.user))
+        effect = partial(keeping.opt_in, message.user, self._clock.now())
+        return Answer(Reply("I will keep your messages from now on."), "opted in", effect=effect)
+
+    async def _last_said(self, message: Message) -> list[Message]:
+        messages, here = self._store.messages, only(message.channel)
+        if message.thread_ts:
+            earlier = await messages.thread(here, MessageKey(message.channel, message.thread_ts), before=message.at)
+        else:
+            earlier = await messages.latest(here, message.channel, before=message.at)
+        return [m for m in earlier if m.user == message.user and m.text][-1:]
+
+    async def _item(self, message: Message, text: str) -> str:
+        room = await self._store.directory.room(message.channel)
+        said = literal(shorten(one_line(text), _QUOTED_CHARS))
+        return f"- {said} ({literal(byline(message))}, {literal(room.label)}, {day(message.at)})"
+
+
+def _resting_on(doomed: Doomed) -> list[Message]:
+    return list(dict.fromkeys([*doomed.messages, *(source for fact in doomed.facts for source in fact.sources)]))

@@ -1,0 +1,88 @@
+"""What the wording of a statement or a question shows about time. Pure, and cheap enough for every message."""
+
+import re
+from enum import Enum, auto
+
+_I = re.IGNORECASE
+_CHARS = 2000
+
+REPLACING = re.compile(
+    r"\b(?:mov(?:ed|es|ing)|switch(?:ed|es|ing)|chang(?:ed|es|ing) (?:\w+ ){0,4}(?:to|from)|migrat(?:ed|ing)"
+    r"|replac(?:ed|es|ing)|renam(?:ed|ing)|relocat(?:ed|ing)|swapp(?:ed|ing)|instead|no longer|any ?more|back to"
+    r"|t(?:ak(?:es?|en|ing)|ook) (?:\w+ ){0,3}over|hand(?:ed|ing|s) (?:\w+ ){0,4}(?:over|off|to)|step(?:ped|ping|s) down"
+    r"|transferr(?:ed|ing)|reassign(?:ed|ing)|dropp(?:ed|ing)|ditch(?:ed|ing)|retir(?:ed|ing)|going with|went with)\b"
+    r"|改为|改成|改到|改在|改由|改用|换成|换到|搬到|迁到|移到|不再|接手|変更|変わ|移行|移転|引き継|になりま",
+    _I,
+)
+_ADJUSTING = re.compile(
+    r"\b(?:(?<!for )now|nowadays|these days|going forward|henceforth|effective|as of|starting|onwards?|again"
+    r"|from (?:today|tomorrow|here on|(?:next|this) \w+|(?:mon|tues|wednes|thurs|fri)day|(?:the )?\d+(?:st|nd|rd|th)"
+    r"|jan\w*|feb\w*|march|april|may|june|july|aug\w*|sep\w*|oct\w*|nov\w*|dec(?:ember)?)"
+    r"|new|updated?|correction|corrected|actually|scratch that|chang(?:e|ed|ing)|revised|revert(?:ed|ing)"
+    r"|(?:rais|increas|decreas|reduc|upgrad|downgrad|reschedul|postpon|doubl|halv|rotat)(?:ed|es|ing)"
+    r"|(?:lower|extend|shorten|bump|push|delay|shift|slipp|tighten|loosen|relax|lift|pull)(?:ed|ing)|cut|brought forward"
+    r"|(?:go(?:es|ing|ne)?|went|is|are|'s) (?:up|down) to|goes to|becomes?|became|rolled back)\b"
+    r"|现在|从今|以后|更新|调整|推迟|提前|今後|これから|延期",
+    _I,
+)
+_ADDING = re.compile(r"\b(?:also|too(?=\W*$)|as well|another|in addition|additionally|extra|joins?|joined|joining)\b", _I)
+
+_FOR_A_WHILE = re.compile(
+    r"\b(?:(?<!as of )(?<!from )(?<!starting )(?<!effective )(?:today|tonight|tomorrow|this (?:week|afternoon|evening))"
+    r"(?! on\b)|right now|at the moment|atm|for now|temporar\w+|just this once)\b|今天|今日|今夜|暂时|目前正在",
+    _I,
+)
+_A_STATUS = re.compile(
+    r"(?:\b(?:is|are|was|went|still|seems?|looks?|been|got)|'s|'re|'m|\bam)\s+(?:(?:now|still|currently|all|back|very) )*"
+    r"(?:down(?! to)|up(?! to)(?! for)|broken|fixed|failing|flaky|red|green|degraded|unreachable|offline|online|slow|stuck"
+    r"|blocked|unblocked|pending|resolved|reopened|merged|in (?:code )?(?:review|progress|qa|testing|triage)|on hold"
+    r"|under (?:review|investigation)|waiting|out sick|off sick|ooo|wfh|running late|investigating)\b"
+    r"|\b(?:ticket|issue|bug|pr|card|incident|[A-Z]{2,}-)\s?#?\d+\b[^.?!]{0,60}\b(?:open|closed|done|status|assigned|ready)\b"
+    r"|\b(?:having|have|there'?s|there is|ongoing|in) an? (?:\w+ )?(?:outage|incident)\b(?! (?:runbook|process|policy))"
+    r"|宕机|挂了|故障中|障害が|ダウン",
+    _I,
+)
+_LASTING = re.compile(r"\b(?:every|always|never|whenever|if|when|policy|from now on|going forward)\b", _I)
+
+_EARLIEST = re.compile(r"\b(?:original(?:ly)?|initial(?:ly)?|at first|first(?= \w+ed\b| meant)|(?:very )?(?:start|beginning)(?=\W*$))\b", _I)
+_EARLIER = re.compile(
+    r"\b(?:before(?:hand)?|previous(?:ly)?|former(?:ly)?|earlier|prior(?: to)?|used? to(?: be)?|in the past|old)\b"
+    r"|之前|以前|原来|原本|前は|元々",
+    _I,
+)
+_PAST_TENSE = re.compile(r"\b(?:was|were|did|had|used to|\w{2,}ed|led|ran)\b|[之以]前|原[来本]|前は|元々", _I)
+
+
+class Era(Enum):
+    NOW = auto()
+    BEFORE = auto()
+    FIRST = auto()
+
+
+def announces_change(text: str) -> bool:
+    text = text[:_CHARS]
+    return bool(REPLACING.search(text) or (_ADJUSTING.search(text) and not adds_to(text)))
+
+
+def adds_to(text: str) -> bool:
+    return bool(_ADDING.search(text[:_CHARS]))
+
+
+def without_change_cues(text: str) -> str:
+    return _ADJUSTING.sub(" , ", text)
+
+
+def is_passing(text: str) -> bool:
+    """How something stands at the moment: an outage, a ticket's status, today's exception."""
+    text = text[:_CHARS].replace("’", "'")
+    return bool((_FOR_A_WHILE.search(text) or _A_STATUS.search(text)) and not _LASTING.search(text))
+
+
+def era_of(question: str) -> Era:
+    if not _PAST_TENSE.search(question):
+        return Era.NOW
+    return Era.FIRST if _EARLIEST.search(question) else Era.BEFORE if _EARLIER.search(question) else Era.NOW
+
+
+def without_era(question: str) -> str:
+    return " ".join(_EARLIER.sub(" ", _EARLIEST.sub(" ", question)).split())

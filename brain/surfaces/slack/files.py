@@ -1,0 +1,71 @@
+"""Fetches a file that was shared in Slack. The bot token goes with the request, so only Slack's hosts are asked."""
+
+import aiohttp
+from yarl import URL
+
+from brain.core.config import SlackConfig
+from brain.core.errors import Refused, TryLater
+from brain.core.text import too_large
+from brain.core.values import SharedFile
+from brain.surfaces.slack.api import SlackApi
+from brain.surfaces.slack.payloads import file_url
+
+_REDIRECTS = 3
+_DOWNLOAD_SECONDS = 300
+_RETRY_SECONDS = 30
+_NO_ACCESS = "Slack would not give it out; check that the app has the scope files:read"
+
+
+class Files:
+    def __init__(self, api: SlackApi, config: SlackConfig) -> None:
+        self._api = api
+        self._home = URL(config.api_url)
+        self._other_hosts = {host.lower() for host in config.file_hosts}
+
+    async def fetch(self, file: SharedFile, max_bytes: int) -> bytes:
+        try:
+            url = URL(file.url or await self._look_up(file))
+            for _ in range(1 + _REDIRECTS):
+                if not self._is_slacks(url):
+                    raise Refused(f"it is held at {url.host or 'no address'}, which is not in slack.file_hosts")
+                async with self._api.get(str(url), _DOWNLOAD_SECONDS) as response:
+                    if response.status not in (301, 302, 303, 307, 308):
+                        return await _body(response, file, max_bytes)
+                    url = url.join(URL(response.headers.get("Location", "")))
+        except ValueError:
+            raise Refused("its address is not valid") from None
+        except (TimeoutError, aiohttp.ClientError):
+            raise TryLater("it could not be downloaded", _RETRY_SECONDS) from None
+        raise Refused(_NO_ACCESS)
+
+    async def _look_up(self, file: SharedFile) -> str:
+        try:
+            found = (await self._api.call("files.info", file=file.id)).get("file")
+        except Refused as refusal:
+            raise Refused(_NO_ACCESS if refusal.code == "missing_scope" else f"Slack says {refusal.code}") from None
+        if not (url := file_url(found) if isinstance(found, dict) else ""):
+            raise Refused("Slack does not hold its contents")
+        return url
+
+    def _is_slacks(self, url: URL) -> bool:
+        home, host = self._home, url.host or ""
+        if (url.scheme, host, url.port) == (home.scheme, home.host, home.port):
+            return True
+        return url.scheme in ("https", home.scheme) and (host.endswith(f".{home.host}") or host in self._other_hosts)
+
+
+async def _body(response: aiohttp.ClientResponse, file: SharedFile, max_bytes: int) -> bytes:
+    if response.status == 429 or response.status >= 500:
+        raise TryLater(f"its download failed (HTTP {response.status})", _RETRY_SECONDS)
+    if response.status != 200:
+        raise Refused(_NO_ACCESS if response.status in (401, 403) else f"its download failed (HTTP {response.status})")
+    # Without the right to a file, Slack answers with its sign-in page.
+    is_page = response.content_type == "text/html" and "Content-Disposition" not in response.headers
+    if is_page and not file.name.lower().endswith((".html", ".htm")):
+        raise Refused(_NO_ACCESS)
+    data = bytearray()
+    async for chunk in response.content.iter_any():
+        data += chunk
+        if max(len(data), response.content_length or 0) > max_bytes:
+            raise Refused(too_large(max_bytes))
+    return bytes(data)
