@@ -14,6 +14,7 @@ __all__ = ["Passage", "Unreadable", "check_size", "is_readable_kind", "read_pass
 # A note within these is soon read whatever it holds, so it is spared the start of a process.
 _SMALL_BYTES = 32_000
 _FEW_BRACKETS = 500
+_FEW_LINES = 1500
 _FEW_CELLS = 5000
 
 _thread = ThreadPoolExecutor(1, "reader")
@@ -48,5 +49,6 @@ def _parse_if_plain(kind: str, data: bytes) -> list[Passage] | None:
     text = text_of(data)
     lines = text.split("\n")
     cells = len(lines) * max(line.count("|") for line in lines)  # a table's short rows are filled out
-    is_plain = cells <= _FEW_CELLS and text.count("<") + text.count("[") <= _FEW_BRACKETS
+    brackets = text.count("<") + text.count("[")
+    is_plain = len(lines) <= _FEW_LINES and cells <= _FEW_CELLS and brackets <= _FEW_BRACKETS
     return parse(kind, data) if is_plain else None

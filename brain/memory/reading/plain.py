@@ -11,6 +11,7 @@ from brain.memory.reading.outline import Outline, Passage
 _FULL_LINE = 60  # in columns, of which a CJK character takes two
 _LIST_ITEM = re.compile(r"[-*•◦▪‣–・]\s?\S|\(?\w{1,2}[.)]\s")
 _UNDERLINE = re.compile(r"={3,}|-{3,}")
+_RULE = re.compile(r"[-=_*+| ]{3,}")
 _STOPS = tuple(".!?:。！？：")
 
 
@@ -24,7 +25,7 @@ def read(data: bytes) -> list[Passage]:
         if len(lines) > 1 and _UNDERLINE.fullmatch(lines[1]) and abs(len(lines[0]) - len(lines[1])) <= 3:
             outline.heading(1 if lines[1][0] == "=" else 2, lines[0])
             del lines[:2]
-        for paragraph in unwrapped(lines):
+        for paragraph in unwrapped([line for line in lines if not _RULE.fullmatch(line)]):
             outline.line(paragraph)
     return outline.passages()
 
