@@ -9,6 +9,8 @@ DEFAULT_MODEL = "unsloth/Qwen3-4B-Instruct-2507-GGUF"
 DEFAULT_MODEL_FILE = "Qwen3-4B-Instruct-2507-Q4_K_M.gguf"
 FALLBACK_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
+DEFAULT_ENCODER_FILE = "onnx/model_quantized.onnx"
+MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
 def _http_url(value: str) -> str:
@@ -86,9 +88,17 @@ class ModelConfig(Section):
         return self.provider in ("llama-cpp", "ollama") if self.small is None else self.small
 
 
+def _encoder_name(value: str) -> str:
+    return MULTILINGUAL_ENCODER if value.lower() == "multilingual" else value
+
+
 class EncoderConfig(Section):
-    model: str = Field(DEFAULT_ENCODER, min_length=1, description="A hub repository or folder, with tokenizer.json.")
-    file: str = Field("onnx/model_quantized.onnx", description="The ONNX file in it.")
+    model: Annotated[str, AfterValidator(_encoder_name)] = Field(
+        DEFAULT_ENCODER, min_length=1, description="`multilingual`, or a hub repository or folder with tokenizer.json."
+    )
+    file: str = Field(
+        DEFAULT_ENCODER_FILE, description="The ONNX file in it. If unset and absent, BERT safetensors are converted."
+    )
 
 
 class ModelsConfig(Section):

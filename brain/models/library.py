@@ -12,7 +12,14 @@ from typing import TYPE_CHECKING
 
 from filelock import FileLock
 
-from brain.core.config import DEFAULT_MODEL, DEFAULT_MODEL_FILE, FALLBACK_MODEL, EncoderConfig, ModelConfig
+from brain.core.config import (
+    DEFAULT_ENCODER_FILE,
+    DEFAULT_MODEL,
+    DEFAULT_MODEL_FILE,
+    FALLBACK_MODEL,
+    EncoderConfig,
+    ModelConfig,
+)
 from brain.core.errors import ModelError, ModelMissing
 from brain.core.home import write_atomically
 from brain.core.ports import OnProgress, Progress
@@ -22,6 +29,8 @@ if TYPE_CHECKING:
 
 TOKENIZER = "tokenizer.json"
 _CHECKPOINT_FILES = ("config.json", TOKENIZER, "tokenizer_config.json", "chat_template.jinja")
+_ENCODER_SETTINGS = ("config.json", "modules.json", "1_Pooling/config.json")
+_ENCODER_WEIGHTS = "model.safetensors"
 _REPO = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
 
@@ -52,6 +61,8 @@ class Library:
 
     def find_encoder(self, config: EncoderConfig) -> Installed | None:
         folder = self._local(config.model) or self._shelf(config.model)
+        if _is_encoder_checkpoint(folder, config) and self._local(config.model):
+            folder = self._converted(folder)
         complete = (folder / config.file).is_file() and (folder / TOKENIZER).is_file()
         return Installed(config.model, folder) if complete else None
 
@@ -61,6 +72,8 @@ class Library:
             return
         if path := self._local(config.model):
             if isinstance(config, ModelConfig) and any(path.glob("*.safetensors")):
+                return
+            if isinstance(config, EncoderConfig) and _is_encoder_checkpoint(path, config):
                 return
             raise ModelMissing(f"There is no model at {path}; correct the path in config.toml.")
         if self._offline:
@@ -93,9 +106,15 @@ class Library:
         if found := self.find_encoder(config):
             return found
         self.check_available(config)
-        with self._locked(self._shelf(config.model), on_progress) as shelf:
-            for name in (TOKENIZER, config.file):
-                self._download(config.model, name, shelf, on_progress)
+        path = self._local(config.model)
+        with self._locked(self._converted(path) if path else self._shelf(config.model), on_progress) as shelf:
+            if not path:
+                self._pull_encoder(config, shelf, on_progress)
+            elif not self.find_encoder(config):
+                shelf.mkdir(exist_ok=True)
+                shutil.copyfile(path / TOKENIZER, shelf / TOKENIZER)
+                _record_checksum(shelf, TOKENIZER)
+                _convert_encoder(path.name, path, shelf, on_progress)
         return Installed(config.model, shelf)
 
     def discard_damaged(self, installed: Installed, on_progress: OnProgress) -> list[str]:
@@ -142,6 +161,30 @@ class Library:
         installed = self._convert(repo, checkpoint, shelf, on_progress)
         shutil.rmtree(checkpoint)
         return installed
+
+    def _pull_encoder(self, config: EncoderConfig, shelf: Path, on_progress: OnProgress) -> None:
+        from brain.models.hub import HubRefused
+
+        self._download(config.model, TOKENIZER, shelf, on_progress)
+        try:
+            self._download(config.model, config.file, shelf, on_progress)
+        except HubRefused:
+            names = self._hub().files(config.model) if config.file == DEFAULT_ENCODER_FILE else []
+            if _ENCODER_WEIGHTS not in names:
+                raise
+            self._pull_encoder_checkpoint(config.model, names, shelf, on_progress)
+
+    def _pull_encoder_checkpoint(self, repo: str, names: list[str], shelf: Path, on_progress: OnProgress) -> None:
+        from brain.models.convert_encoder import check_convertible
+
+        checkpoint = shelf / "checkpoint"
+        for name in [*(name for name in _ENCODER_SETTINGS if name in names), _ENCODER_WEIGHTS]:
+            if name == _ENCODER_WEIGHTS:
+                check_convertible(checkpoint)
+            if not (checkpoint / name).exists():
+                self._hub().download(repo, name, checkpoint / name, on_progress)
+        _convert_encoder(repo, checkpoint, shelf, on_progress)
+        shutil.rmtree(checkpoint)
 
     def _convert(self, name: str, checkpoint: Path, shelf: Path, on_progress: OnProgress) -> Installed:
         from brain.models.convert import convert
@@ -190,6 +233,18 @@ class Library:
 
 def _file_of(config: ModelConfig) -> str | None:
     return config.file or (DEFAULT_MODEL_FILE if config.model == DEFAULT_MODEL else None)
+
+
+def _is_encoder_checkpoint(folder: Path, config: EncoderConfig) -> bool:
+    wants_converting = config.file == DEFAULT_ENCODER_FILE and not (folder / config.file).is_file()
+    return wants_converting and (folder / _ENCODER_WEIGHTS).is_file() and (folder / TOKENIZER).is_file()
+
+
+def _convert_encoder(name: str, checkpoint: Path, shelf: Path, on_progress: OnProgress) -> None:
+    from brain.models.convert_encoder import convert
+
+    convert(checkpoint, shelf / DEFAULT_ENCODER_FILE, name.rpartition("/")[2], on_progress)
+    _record_checksum(shelf, DEFAULT_ENCODER_FILE)
 
 
 def _choose_gguf(repo: str, names: list[str]) -> str | None:

@@ -11,6 +11,7 @@ from brain.core.config import DEFAULT_MODEL, DEFAULT_MODEL_FILE, FALLBACK_MODEL,
 from brain.core.errors import ModelError, ModelMissing
 from brain.core.ports import no_progress
 from brain.models.library import Library
+from tests.support.checkpoints import tiny_bert
 from tests.support.loopback import Server
 
 WEIGHTS = bytes(range(256)) * 8192
@@ -40,7 +41,7 @@ class ModelHub(Server):
         return web.json_response({"id": "x/y", "siblings": [{"rfilename": name} for name in files]})
 
     async def _file(self, request):
-        if not (files := self._repo(request)):
+        if request.match_info["file"] not in (files := self._repo(request) or {}):
             return web.Response(status=self.refusal)
         content = files[request.match_info["file"]]
         headers = {"ETag": f'"{hashlib.sha256(content).hexdigest()}"', "X-Repo-Commit": "0" * 40}
@@ -157,3 +158,30 @@ def test_a_path_to_a_gguf_is_used_as_it_is(tmp_path):
     (tmp_path / "mine").mkdir()
     (tmp_path / "mine/Model.GGUF").touch()
     assert library.model(config, no_progress).path == tmp_path / "mine/Model.GGUF"
+
+
+async def test_an_encoder_with_no_onnx_file_is_converted_once_and_its_checkpoint_removed(library, hub):
+    hub.repos["acme/bert"], config = tiny_bert(), EncoderConfig(model="acme/bert")
+    installed = await asyncio.to_thread(library.encoder, config, no_progress)
+    assert library.find_encoder(config) == installed and not list(library.folder.rglob("*.safetensors"))
+
+    (installed.path / config.file).write_bytes(b"bit rot")
+    assert library.discard_damaged(installed, no_progress) == [config.file]
+    assert await asyncio.to_thread(library.encoder, config, no_progress) == library.find_encoder(config)
+
+
+@pytest.mark.parametrize(
+    ("settings", "file", "complaint"),
+    [
+        ({"model_type": "mpnet"}, {}, "its architecture is mpnet"),
+        ({"pooling": "max_tokens"}, {}, "neither the mean of its tokens nor the first"),
+        ({}, {"file": "misspelt.onnx"}, "refused acme/bert"),
+    ],
+)
+async def test_an_encoder_that_would_not_work_is_refused_before_its_weights_are_pulled(
+    library, hub, settings, file, complaint
+):
+    hub.repos["acme/bert"] = tiny_bert(**settings)
+    with pytest.raises(ModelError, match=complaint):
+        await asyncio.to_thread(library.encoder, EncoderConfig(model="acme/bert", **file), no_progress)
+    assert not list(library.folder.rglob("*.safetensors"))
