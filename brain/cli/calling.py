@@ -15,7 +15,11 @@ T = TypeVar("T")
 
 
 def call(
-    context: typer.Context, work: Callable[[Control], Awaitable[T]], *, waiting_for: str | None = None, slack: bool = False
+    context: typer.Context,
+    work: Callable[[Control], Awaitable[T]],
+    *,
+    waiting_for: str | None = None,
+    slack: bool = False,
 ) -> T:
     builder: Builder = context.obj
 

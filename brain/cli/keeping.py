@@ -34,7 +34,9 @@ def forget(
     _confirm("\n  ".join(["This will be forgotten:", *lines]), yes)
     gone = call(context, lambda c: c.forget(keys=doomed["keys"]))
     if as_json:
-        print_json({"forgotten": gone, "messages": doomed["messages"], "facts": doomed["facts"], "more": doomed["more"]})
+        print_json(
+            {"forgotten": gone, "messages": doomed["messages"], "facts": doomed["facts"], "more": doomed["more"]}
+        )
     else:
         more = " More matches; run this again." if doomed["more"] else ""
         print(f"Forgot {plural(gone, 'message')} and {plural(len(doomed['facts']), 'fact')}.{more}")

@@ -107,7 +107,11 @@ def documents(
         outcome = f"not read, as {document['cause']}" if document["cause"] else outcome
         print_json(document) if as_json else print(f"{document['name']} ({document['room']}): {outcome}")
     if not found and not as_json:
-        print("None." if unreadable else "No documents. Share a file in Slack, or add [[documents.folders]] to config.toml.")
+        print(
+            "None."
+            if unreadable
+            else "No documents. Share a file in Slack, or add [[documents.folders]] to config.toml."
+        )
 
 
 @app.command()

@@ -10,12 +10,12 @@ import typer
 
 from brain.cli.calling import call
 from brain.cli.output import AsJson, cited, complain, print_json, progress
-from brain.control.api import AnswerView, MessageView, SearchView
+from brain.control.api import SearchView
 from brain.control.builder import Builder
-from brain.core.citations import SOURCES_LABEL, day
+from brain.core.citations import SOURCES_LABEL
 from brain.core.home import Home
 from brain.core.tasks import in_daemon_thread
-from brain.core.text import decode, one_line, plural, shorten
+from brain.core.text import decode, plural
 
 app = typer.Typer()
 

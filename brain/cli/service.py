@@ -112,7 +112,9 @@ def _status_lines(status: StatusView) -> list[tuple[str, str]]:
         link or f"{slack['state']} ({slack['team'] or 'workspace unknown'}), in {plural(slack['channels'], 'channel')}"
     )
     unindexed = f", {status['unindexed']:,} not yet in the vector index" if status["unindexed"] else ""
-    unread = status["unreadable_documents"] and f"; {status['unreadable_documents']:,} not read (`brain memory documents`)" or ""
+    unread = (
+        status["unreadable_documents"] and f"; {status['unreadable_documents']:,} not read (`brain memory documents`)"
+    ) or ""
     questions = plural(status["open_turns"], "question")
     return [
         ("Service", f"running, as process {status['pid']}" if status["running"] else "not running"),

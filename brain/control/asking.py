@@ -22,7 +22,9 @@ from brain.models.pacer import Priority
 from brain.store.journal import Kind
 from brain.surfaces.slack.payloads import link_to, stored_identity
 
-_ELSEWHERE = "For that, use `brain memory`: `about NAME` shows what is kept, and `forget` and `erase` ask before they act."
+_ELSEWHERE = (
+    "For that, use `brain memory`: `about NAME` shows what is kept, and `forget` and `erase` ask before they act."
+)
 
 
 async def ask(parts: Parts, text: str, channel: str | None, user: str | None) -> AnswerView:

@@ -55,7 +55,13 @@ class Feed:
         view = message_view(message, room)
         if await self._is_shown(room, user):
             return {**view, "text": shorten(message.text, _TEXT_CHARS)}
-        return {**view, "text": HIDDEN, "author": "" if message.in_file else message.author, "file": None, "place": None}
+        return {
+            **view,
+            "text": HIDDEN,
+            "author": "" if message.in_file else message.author,
+            "file": None,
+            "place": None,
+        }
 
     async def _is_shown(self, room: Room, user: str) -> bool:
         """Public rooms, and the built-in rooms that the person at the keyboard is in."""

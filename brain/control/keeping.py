@@ -40,7 +40,9 @@ async def to_forget(parts: Parts, text: str, fact: int | None) -> ForgetView:
 async def forget(parts: Parts, keys: list[list[str]]) -> int:
     async with parts.store.transaction():
         gone = await parts.engine.forgetting.forget([MessageKey(*key) for key in keys])
-        await parts.store.journal.record(Kind.AUDIT, f"The operator had {plural(gone, 'message')} forgotten.", forgot=keys)
+        await parts.store.journal.record(
+            Kind.AUDIT, f"The operator had {plural(gone, 'message')} forgotten.", forgot=keys
+        )
     return gone
 
 

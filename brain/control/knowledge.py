@@ -33,7 +33,9 @@ async def facts(parts: Parts, query: str, limit: int, channel: str | None, user:
     view, query = await standpoint(parts, channel, user), bounded(query)
     await parts.catch_up(vectors=bool(query))
     audience = await view.audience()
-    found = await (parts.engine.facts.search(audience, query, limit) if query else parts.store.facts.latest(audience, limit))
+    found = await (
+        parts.engine.facts.search(audience, query, limit) if query else parts.store.facts.latest(audience, limit)
+    )
     return await fact_views(parts, found)
 
 
@@ -72,10 +74,17 @@ async def about(parts: Parts, name: str, channel: str | None, user: str | None) 
         "names": list(profile.names),
         "person": profile.person.id if profile.person else None,
         "relations": [
-            {"subject": r.subject, "relation": r.tie, "target": r.target, "source": message_view(r.message, rooms[r.message.channel])}
+            {
+                "subject": r.subject,
+                "relation": r.tie,
+                "target": r.target,
+                "source": message_view(r.message, rooms[r.message.channel]),
+            }
             for r in profile.relations
         ],
-        "facts": await fact_views(parts, list(dict.fromkeys([*profile.facts, *(fact for fact in theirs if fact.told)]))),
+        "facts": await fact_views(
+            parts, list(dict.fromkeys([*profile.facts, *(fact for fact in theirs if fact.told)]))
+        ),
         "writers": [message_view(message, rooms[message.channel]) for message in profile.writers],
     }
 

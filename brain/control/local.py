@@ -3,7 +3,24 @@
 from collections.abc import AsyncGenerator
 
 from brain.control import asking, chatting, keeping, knowledge, retracting
-from brain.control.api import AnswerView, ChatMessageView, ChatView, DistilView, DocumentView, ErasureView, EventView, FactHistoryView, FactView, ForgetView, ProfileView, RetentionView, RetractionView, RoomView, SearchView, StatusView
+from brain.control.api import (
+    AnswerView,
+    ChatMessageView,
+    ChatView,
+    DistilView,
+    DocumentView,
+    ErasureView,
+    EventView,
+    FactHistoryView,
+    FactView,
+    ForgetView,
+    ProfileView,
+    RetentionView,
+    RetractionView,
+    RoomView,
+    SearchView,
+    StatusView,
+)
 from brain.control.feed import Feed
 from brain.control.parts import Parts
 from brain.control.status import status

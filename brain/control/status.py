@@ -45,7 +45,9 @@ async def _notes(parts: Parts) -> list[str]:
     changed = space not in (None, parts.models.encoder.space)
     if changed or await parts.engine.indexer.rebuilding():
         when = "will be rebuilt at the next start or search" if changed else "are being rebuilt"
-        notes.append(f"The encoder has changed to {parts.models.encoder.space}; vectors {when}, and keywords still work.")
+        notes.append(
+            f"The encoder has changed to {parts.models.encoder.space}; vectors {when}, and keywords still work."
+        )
     return notes
 
 

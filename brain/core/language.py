@@ -19,9 +19,9 @@ OTHER = "other"
 
 _SCRIPTS = {"ja": "[\u3041-\u30fa]", "ko": "[\uac00-\ud7a3]", "zh": "[\u3400-\u9fff]", OTHER: "[\u0370-\u1dff]"}
 _COMMON = {
-    "en": "the is are was what who when where which why how do does did of and to in for our we you it with that this a on",
-    "es": "el la los las es son está qué quién quien cuándo dónde cuál cómo cuánto cuántos por para del de un una se que en y",
-    "fr": "le la les est sont qui quand où quel quelle comment combien pourquoi pour du des de un une nous notre et ce que",
+    "en": "the is are was what who when where which why how do does did of and to in for our we you it that this a",
+    "es": "el la los las es son está qué quién quien cuándo dónde cuál cómo cuánto por para del de un una que y",
+    "fr": "le la les est sont qui quand où quel quelle comment combien pourquoi pour du des un une nous et",
     "de": "der die das ist sind wer wann wo welche welcher welchen wie warum was für und ein eine wir den dem im nicht",
     "pt": "o os as é são está quem quando onde qual como quanto por para do da de um uma que nós não em no na",
     "it": "il lo gli la è sono chi quando dove quale qual come quanto perché per del della di un una che si",

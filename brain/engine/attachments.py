@@ -20,7 +20,9 @@ async def attached_passages(store: Store, audience: Audience, messages: Sequence
     keys = [message.key for message in messages]
     with suppress(TimeoutError):
         async with asyncio.timeout(_PATIENCE_SECONDS):
-            while any(d.state == DocumentState.WAITING and not d.attempts for d in await store.documents.shared_in(keys)):
+            while any(
+                d.state == DocumentState.WAITING and not d.attempts for d in await store.documents.shared_in(keys)
+            ):
                 await asyncio.sleep(0.05)
     documents = (await store.documents.shared_in(keys))[:_MOST_FILES]
     return [p for document in documents for p in await store.documents.passages(audience, document)][:_MOST_PASSAGES]

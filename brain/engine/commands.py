@@ -7,7 +7,8 @@ _I = re.IGNORECASE | re.DOTALL
 _POLITE = r"(?:(?:please|pls|hey|hi|ok|okay|also|and|now|(?:can|could|would|will) you|i (?:want|need) you to)[\s,]+)*"
 _REMEMBER = re.compile(
     rf"{_POLITE}(?:remember|keep in mind|(?:don't|do not) forget|make a note|note(?= that\b|:))"
-    r"(?:\s+(?:this|the following)\s*[:,]|\s+that\b|\s*[:,]|(?!\s+(?:to|when|how|what|who|where|why|me|if|it)\b))\s*(\S.*)"
+    r"(?:\s+(?:this|the following)\s*[:,]|\s+that\b|\s*[:,]|(?!\s+(?:to|when"
+    r"|how|what|who|where|why|me|if|it)\b))\s*(\S.*)"
     r"|(?:请|請)?(?:记住|記住|覚えておいて|覚えて)[：:，,、\s]*(\S.*)",
     _I,
 )

@@ -48,9 +48,17 @@ class Currency:
             theirs = {s.message for s in (*versions.standing, *versions.replaced)} - {statement.message}
             note = note_of[statement]
             lines = tuple(line for line in note.lines if line.message not in theirs)
-            return replace(note, lines=lines, fit=notes[0].fit, gloss=notes[0].gloss, unshown=(*note.unshown, *notes[0].unshown, *theirs))
+            return replace(
+                note,
+                lines=lines,
+                fit=notes[0].fit,
+                gloss=notes[0].gloss,
+                unshown=(*note.unshown, *notes[0].unshown, *theirs),
+            )
 
-        chosen = _chosen(matter, versions, {s: narrowed(s) for s in (*versions.standing, *versions.replaced)}, query, era)
+        chosen = _chosen(
+            matter, versions, {s: narrowed(s) for s in (*versions.standing, *versions.replaced)}, query, era
+        )
         settled = {note_of[statement] for statement in (best, *versions.standing, *versions.replaced)}
         return chosen + [note for note in notes if note not in settled]
 
@@ -59,7 +67,9 @@ class Currency:
         names = statement.values.get(NAME, set())
         subject = " ".join(word for word in statement.terms if stem(word) not in names) or statement.text
         others = [other for other, _ in await self._follow(audience, subject, statement, [statement.message.key])]
-        return settle(Matter(subject, statement, await self._likeness(subject, [statement, *others])), statement, others)
+        return settle(
+            Matter(subject, statement, await self._likeness(subject, [statement, *others])), statement, others
+        )
 
     async def _follow(
         self, audience: Audience, query: str, best: Statement, known: Sequence[object]
@@ -81,7 +91,9 @@ class Currency:
         said = (word for text in (query, *(s.prose for s in statements)) for word in terms(text)[:24] if word.isascii())
         rows = {word: row for row, word in enumerate(dict.fromkeys(said))}
         vectors = await self._encoder.encode(list(rows))
-        return lambda one, other: float(vectors[rows[one]] @ vectors[rows[other]]) if {one, other} <= rows.keys() else 0.0
+        return lambda one, other: (
+            float(vectors[rows[one]] @ vectors[rows[other]]) if {one, other} <= rows.keys() else 0.0
+        )
 
 
 def _chosen(matter: Matter, versions: Versions, note_of: dict[Statement, Note], query: str, era: Era) -> list[Note]:
@@ -94,7 +106,9 @@ def _chosen(matter: Matter, versions: Versions, note_of: dict[Statement, Note], 
     # "Before Tobias" is the statement ahead of the first one that names him.
     named = (i for i in range(1, len(timeline)) if _values(timeline[i]) & _asked(query) - _values(timeline[i - 1]))
     wanted = 0 if era is Era.FIRST else next(named, len(replaced)) - 1
-    former = [replace(note_of[s], role=Role.FORMER, replaced_at=timeline[i + 1].message.at) for i, s in enumerate(replaced)]
+    former = [
+        replace(note_of[s], role=Role.FORMER, replaced_at=timeline[i + 1].message.at) for i, s in enumerate(replaced)
+    ]
     version = _version(matter, timeline[wanted], [s for i, s in enumerate(timeline) if i != wanted])
     asked_for = replace(former.pop(wanted), version=version)
     return [asked_for, replace(note_of[standing[0]], role=Role.CURRENT), *former[-_FORMER_SHOWN + 1 :]]

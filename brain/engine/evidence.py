@@ -104,13 +104,16 @@ class Evidence:
         line = Line(fact.stated_in, fact.text, distilled=not fact.told)
         return Note((line,), await self._store.directory.room(fact.stated_in.channel), unshown=fact.sources[:-1])
 
-    async def _by_alias(self, audience: Audience, reworded: str, alias: Alias, skip: Collection[MessageKey]) -> list[Note]:
+    async def _by_alias(
+        self, audience: Audience, reworded: str, alias: Alias, skip: Collection[MessageKey]
+    ) -> list[Note]:
         stated_in = (alias.stated_in,) if alias.stated_in else ()
         notes = await self._gather(audience, reworded, [*skip, *(message.key for message in stated_in)])
         return [
             replace(note, gloss=f"{alias.name} means {alias.other}.", unshown=(*note.unshown, *stated_in))
             for note in await self._fitting.fitted(reworded, notes)
-            if note.strong and any(stems(alias.other) & stems(f"{line.message.author} {line.text}") for line in note.lines)
+            if note.strong
+            and any(stems(alias.other) & stems(f"{line.message.author} {line.text}") for line in note.lines)
         ]
 
     async def _exchange(self, audience: Audience, message: Message, query: str) -> list[Message]:

@@ -6,7 +6,17 @@ from brain.core.audience import only
 from brain.core.clock import DAY, Clock
 from brain.core.config import Config
 from brain.core.errors import StoreError
-from brain.core.events import Arrival, Consent, Event, FileChanged, FileRemoved, Ignored, Invited, MessageDeleted, MessageSeen
+from brain.core.events import (
+    Arrival,
+    Consent,
+    Event,
+    FileChanged,
+    FileRemoved,
+    Ignored,
+    Invited,
+    MessageDeleted,
+    MessageSeen,
+)
 from brain.core.ports import Action
 from brain.core.values import MessageClass, MessageKey, RoomKind
 from brain.engine.classify import Situation, Verdict, classify

@@ -1,7 +1,5 @@
 """Carries out "remember", "forget" and "what do you know about me?". Who may do which is settled here, in code."""
 
-from collections.abc import Awaitable, Callable
-from dataclasses import replace
 from functools import partial
 
 from brain.core.audience import Audience, only
@@ -9,7 +7,7 @@ from brain.core.citations import byline, day
 from brain.core.clock import Clock
 from brain.core.config import Config
 from brain.core.text import one_line, plural, shorten
-from brain.core.values import CHAT, Fact, Message, MessageKey, Person, Reply, Room, RoomKind, Source
+from brain.core.values import CHAT, Message, MessageKey, Person, Reply, Room, RoomKind, Source
 from brain.engine.admission import Admission
 from brain.engine.answering import Answer
 from brain.engine.commands import AboutMe, Forget, Opt, Remember, command_in, says_no, says_yes
@@ -79,7 +77,9 @@ class MemoryRequests:
     async def about(self, person: Person, question: Question) -> Answer:
         async def read(audience: Audience) -> tuple[tuple[list[tuple[str, Message]], list[Message], int], set[str]]:
             profile = await self._entities.look_up(audience, person.name, person=person)
-            facts = dict.fromkeys([*profile.facts, *await self._store.facts.stated_by(audience, person.id, _SHOWN_FACTS)])
+            facts = dict.fromkeys(
+                [*profile.facts, *await self._store.facts.stated_by(audience, person.id, _SHOWN_FACTS)]
+            )
             latest, count = await self._store.messages.by_person(audience, person.id, limit=50)
             known = {fact.stated_in: fact.text for fact in facts if fact.stated_in not in profile.outdated}
             related = [r.message for r in profile.relations if await self._admission.admits(r.message)]
@@ -94,8 +94,14 @@ class MemoryRequests:
         if await self._store.keeping.has_opted_out(person.id):
             closing = "You have opted out, so I keep none of your own words."
         else:
-            closing = f"From here I can read {plural(count, 'message')} of yours. Say “forget…” to have any of it dropped."
-        opening = ["This is what I have on you that may be used here:", "", *lines] if lines else ["I have no facts on you that may be used here."]
+            closing = (
+                f"From here I can read {plural(count, 'message')} of yours. Say “forget…” to have any of it dropped."
+            )
+        opening = (
+            ["This is what I have on you that may be used here:", "", *lines]
+            if lines
+            else ["I have no facts on you that may be used here."]
+        )
         sources = [Source(m, await self._store.directory.room(m.channel)) for _, m in items[:_SHOWN_MESSAGES]]
         reply = Reply("\n".join([*opening, "", closing]), tuple(sources))
         return Answer(reply, "listed what is kept about the asker", list(dict.fromkeys(rests_on)))
@@ -104,7 +110,10 @@ class MemoryRequests:
         if not await self._admission.may_tell(message.user):
             return Answer(Reply(NOT_FOR_GUESTS), "refused: a guest or outsider asked Brain to remember")
         if not await self._store.keeping.may_keep(message):
-            return Answer(Reply("You have opted out, so I keep nothing that you say. `/brain optin` changes that."), "refused: its author has opted out")
+            return Answer(
+                Reply("You have opted out, so I keep nothing that you say. `/brain optin` changes that."),
+                "refused: its author has opted out",
+            )
         if len(statement) > MAX_TOLD_CHARS:
             reply = f"A fact is at most {MAX_TOLD_CHARS:,} characters, so I have kept that only as a message."
             return Answer(Reply(reply), "too long for a fact")
@@ -122,18 +131,26 @@ class MemoryRequests:
         if forget.everything:
             reply = "I would forget every message and file of yours, in every room, and all that I drew from them. "
             effect = partial(requests.open, turn.id, [], everything=True)
-            return Answer(Reply(f"{reply}Slack keeps its copies.\n\nShall I? Reply **yes** or **no**."), "asked before forgetting", effect=effect)
+            return Answer(
+                Reply(f"{reply}Slack keeps its copies.\n\nShall I? Reply **yes** or **no**."),
+                "asked before forgetting",
+                effect=effect,
+            )
         anyones = message.user in self._config.operators or turn.surface == CHAT
 
         async def read(audience: Audience) -> tuple[Doomed, set[str]]:
             if forget.subject:
-                doomed = await self._forgetting.about(audience, forget.subject, by=None if anyones else message.user, skip=[message.key])
+                doomed = await self._forgetting.about(
+                    audience, forget.subject, by=None if anyones else message.user, skip=[message.key]
+                )
             else:
                 doomed = await self._forgetting.of(audience, await self._last_said(message))
             return doomed, {m.channel for m in _resting_on(doomed)}
 
         doomed, _ = await self._surfaces.read_checked(question.audience, question.channel, read)
-        not_theirs = " Other people's words on this stay: only they or an operator can have those forgotten." * bool(doomed.others)
+        not_theirs = " Other people's words on this stay: only they or an operator can have those forgotten." * bool(
+            doomed.others
+        )
         if not doomed.messages:
             reply = f"I found nothing{'' if anyones else ' of yours'} on that in what I can read from here.{not_theirs}"
             return Answer(Reply(reply), "nothing to forget", effect=partial(self._store.messages.blank, message.key))
@@ -145,7 +162,10 @@ class MemoryRequests:
         return Answer(Reply(reply), "asked before forgetting", _resting_on(doomed), effect)
 
     async def _decides(self, message: Message) -> ForgetRequest | None:
-        request, room = without_address(message.text, self._config.name), await self._store.directory.room(message.channel)
+        request, room = (
+            without_address(message.text, self._config.name),
+            await self._store.directory.room(message.channel),
+        )
         if not (says_yes(request) or says_no(request)):
             return None
         return await self._store.forget_requests.answered_by(message, in_dm=room.kind is RoomKind.DM)
@@ -159,17 +179,30 @@ class MemoryRequests:
             await self._forgetting.forget(request.messages)
             if request.everything:
                 await self._store.keeping.drop_words(message.user, before=float(request.asked_in.ts))
-            reason = "Forgot all of a person's words." if request.everything else f"Forgot {plural(len(request.messages), 'message')}."
-            await self._store.journal.record(Kind.AUDIT, reason, message.key, user=message.user, forgot=request.messages)
+            reason = (
+                "Forgot all of a person's words."
+                if request.everything
+                else f"Forgot {plural(len(request.messages), 'message')}."
+            )
+            await self._store.journal.record(
+                Kind.AUDIT, reason, message.key, user=message.user, forgot=request.messages
+            )
 
-        return Answer(Reply("Forgotten." if yes else "I'll keep it."), "forgotten" if yes else "not forgotten", effect=carry_out)
+        return Answer(
+            Reply("Forgotten." if yes else "I'll keep it."), "forgotten" if yes else "not forgotten", effect=carry_out
+        )
 
     def _opt(self, message: Message, room: Room, *, out: bool) -> Answer:
         keeping = self._store.keeping
         if room.surface == CHAT:
-            return Answer(Reply("This chat is its own record, so it has no opting out. Say “forget…” instead."), "no opting out here")
+            return Answer(
+                Reply("This chat is its own record, so it has no opting out. Say “forget…” instead."),
+                "no opting out here",
+            )
         if out:
-            reply = "I am deleting what I kept of your words, and will keep none from now on. Say “opt in” to undo that."
+            reply = (
+                "I am deleting what I kept of your words, and will keep none from now on. Say “opt in” to undo that."
+            )
             return Answer(Reply(reply), "opted out", effect=partial(keeping.opt_out, message.user))
         effect = partial(keeping.opt_in, message.user, self._clock.now())
         return Answer(Reply("I will keep your messages from now on."), "opted in", effect=effect)

@@ -83,7 +83,8 @@ def excerpt(text: str, query: str, limit: int = _EXCERPT_CHARS) -> str:
 
 def sentences(text: str) -> list[str]:
     return [
-        one_line(part) for part in re.findall(r".{1,240}?(?:[.!?](?=\s)|[。！？]|$)|.{1,240}(?=\s)|.{1,240}", text, re.M)
+        one_line(part)
+        for part in re.findall(r".{1,240}?(?:[.!?](?=\s)|[。！？]|$)|.{1,240}(?=\s)|.{1,240}", text, re.M)
     ]
 
 

@@ -17,7 +17,10 @@ _WHO_KNOWS = (Tie.KNOWS, Tie.OWNS)
 _QUESTIONS = [
     (re.compile(rf"\b{pattern}\W*$", re.IGNORECASE), ties)
     for pattern, ties in (
-        (rf"(?:who|anyone|anybody)(?: here)? knows?(?: (?:most|the most|anything|a lot))?(?: about)? {_NAME}", _WHO_KNOWS),
+        (
+            rf"(?:who|anyone|anybody)(?: here)? knows?(?: (?:most|the most|anything|a lot))?(?: about)? {_NAME}",
+            _WHO_KNOWS,
+        ),
         (rf"who(?: is|'s) (?:our|the|an) expert (?:on|in|for) {_NAME}", _WHO_KNOWS),
         (rf"who (?:should|can|do) i (?:ask|talk to) about {_NAME}", _WHO_KNOWS),
         (rf"who reports to {_NAME}", (Tie.REPORTS_TO,)),
@@ -26,7 +29,11 @@ _QUESTIONS = [
         (rf"what (?:does|do) {_NAME} (?:own|maintain|lead|look after|work on)", (Tie.OWNS,)),
         (rf"what (?:does|do) {_NAME} know(?: about)?", (Tie.KNOWS,)),
         (r"who(?: is|'s| are) (?:in|on) (?P<name>(?:[\w-]+ ){1,3}team)", (Tie.MEMBER_OF,)),
-        (rf"(?:what do you know about|tell me about|who(?: is|'s)(?! (?:the|our|in|on|\w+ing|responsible)\b)) {_NAME}", tuple(Tie)),
+        (
+            r"(?:what do you know about|tell me about|who(?: is|'s)(?! (?:the"
+            rf"|our|in|on|\w+ing|responsible)\b)) {_NAME}",
+            tuple(Tie),
+        ),
     )
 ]
 
@@ -37,9 +44,13 @@ class Profiles:
         self._entities = entities
         self._admission = admission
 
-    async def added_to(self, notes: list[Note], audience: Audience, query: str, skip: Collection[MessageKey]) -> list[Note]:
+    async def added_to(
+        self, notes: list[Note], audience: Audience, query: str, skip: Collection[MessageKey]
+    ) -> list[Note]:
         query = query[-200:].replace("’", "'")
-        name, ties = next(((found["name"], ties) for form, ties in _QUESTIONS if (found := form.search(query))), ("", ()))
+        name, ties = next(
+            ((asked["name"], ties) for form, ties in _QUESTIONS if (asked := form.search(query))), ("", ())
+        )
         if not name or any(note.role is not Role.PLAIN for note in notes):
             return notes
         profile = await self._entities.look_up(audience, name)

@@ -151,10 +151,15 @@ def _messages(
 def _note(note: Note, request: str, terse: bool) -> str:
     """A small model gives any name or date that it is shown as the answer, so it sees those only where they count."""
     dated = not terse or note.role is Role.DIFFERING or _ASKS_WHEN_SAID.search(request)
+    standing = "" if terse else _standing(note)
     lines = [note.gloss] if note.gloss else []
     for index, line in enumerate(note.lines):
         by = _by(line, request, named=not terse or note.role in (Role.DIFFERING, Role.WRITER))
-        parts = ["Reply" if index and not by else by, dated and f"on {day(line.message.at)}", not terse and _standing(note)]
+        parts = [
+            "Reply" if index and not by else by,
+            f"on {day(line.message.at)}" if dated else "",
+            standing,
+        ]
         lines.append(f'{" ".join(filter(None, parts))}: "{line.text}"'.removeprefix(": "))
     return "- " + "\n  ".join(lines)
 

@@ -1,4 +1,4 @@
-"""Adds what an answer must say about time: its date if it replaced another, its age if it passes, or a conflict. Pure."""
+"""What an answer must add: its date if it replaced another, its age if it passes, or a conflict. Pure."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -62,7 +62,8 @@ def _conflict(checked: Checked, notes: Sequence[Note], phrases: Phrases, strict:
 def _listing(lead: str, notes: Sequence[Note], phrases: Phrases, reason: str) -> Checked:
     lines = [(_statement_of(note), note.room) for note in notes]
     items = (
-        f"- {literal(byline(line.message))} ({literal(room.label)}, {phrases.day(line.message.at)}): {literal(line.quotation)}"
+        f"- {literal(byline(line.message))} ({literal(room.label)}, {phrases.day(line.message.at)}): "
+        + literal(line.quotation)
         for line, room in lines
     )
     sources = tuple(Source(line.message, room) for line, room in lines)

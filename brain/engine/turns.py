@@ -37,7 +37,14 @@ _SORRY = "Sorry, I couldn't answer that."
 
 class TurnRunner:
     def __init__(
-        self, store: Store, surfaces: Surfaces, answerer: Answerer, pacer: Pacer, config: TurnsConfig, clock: Clock, requests: MemoryRequests | None = None
+        self,
+        store: Store,
+        surfaces: Surfaces,
+        answerer: Answerer,
+        pacer: Pacer,
+        config: TurnsConfig,
+        clock: Clock,
+        requests: MemoryRequests | None = None,
     ) -> None:
         self._requests = requests
         self._store = store
@@ -143,7 +150,9 @@ class TurnRunner:
             latest = await self._question(turn)
             if latest and latest.text == message.text:  # otherwise it was edited meanwhile, so answer that
                 reads, figures = [as_read(m) for m in answer.read], self._figures(usage, queued_at)
-                return await self._end(turn, TurnState.ANSWERED, answer.reason, answer.reply, reads, answer.effect, **figures)
+                return await self._end(
+                    turn, TurnState.ANSWERED, answer.reason, answer.reply, reads, answer.effect, **figures
+                )
         return None
 
     async def _end(

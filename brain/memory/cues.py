@@ -9,7 +9,8 @@ _CHARS = 2000
 REPLACING = re.compile(
     r"\b(?:mov(?:ed|es|ing)|switch(?:ed|es|ing)|chang(?:ed|es|ing) (?:\w+ ){0,4}(?:to|from)|migrat(?:ed|ing)"
     r"|replac(?:ed|es|ing)|renam(?:ed|ing)|relocat(?:ed|ing)|swapp(?:ed|ing)|instead|no longer|any ?more|back to"
-    r"|t(?:ak(?:es?|en|ing)|ook) (?:\w+ ){0,3}over|hand(?:ed|ing|s) (?:\w+ ){0,4}(?:over|off|to)|step(?:ped|ping|s) down"
+    r"|t(?:ak(?:es?|en|ing)|ook) (?:\w+ ){0,3}over|hand(?:ed|ing"
+    r"|s) (?:\w+ ){0,4}(?:over|off|to)|step(?:ped|ping|s) down"
     r"|transferr(?:ed|ing)|reassign(?:ed|ing)|dropp(?:ed|ing)|ditch(?:ed|ing)|retir(?:ed|ing)|going with|went with)\b"
     r"|改为|改成|改到|改在|改由|改用|换成|换到|搬到|迁到|移到|不再|接手|変更|変わ|移行|移転|引き継|になりま",
     _I,
@@ -20,12 +21,15 @@ _ADJUSTING = re.compile(
     r"|jan\w*|feb\w*|march|april|may|june|july|aug\w*|sep\w*|oct\w*|nov\w*|dec(?:ember)?)"
     r"|new|updated?|correction|corrected|actually|scratch that|chang(?:e|ed|ing)|revised|revert(?:ed|ing)"
     r"|(?:rais|increas|decreas|reduc|upgrad|downgrad|reschedul|postpon|doubl|halv|rotat)(?:ed|es|ing)"
-    r"|(?:lower|extend|shorten|bump|push|delay|shift|slipp|tighten|loosen|relax|lift|pull)(?:ed|ing)|cut|brought forward"
+    r"|(?:lower|extend|shorten|bump|push|delay|shift|slipp|tighten|loosen"
+    r"|relax|lift|pull)(?:ed|ing)|cut|brought forward"
     r"|(?:go(?:es|ing|ne)?|went|is|are|'s) (?:up|down) to|goes to|becomes?|became|rolled back)\b"
     r"|现在|从今|以后|更新|调整|推迟|提前|今後|これから|延期",
     _I,
 )
-_ADDING = re.compile(r"\b(?:also|too(?=\W*$)|as well|another|in addition|additionally|extra|joins?|joined|joining)\b", _I)
+_ADDING = re.compile(
+    r"\b(?:also|too(?=\W*$)|as well|another|in addition|additionally|extra|joins?|joined|joining)\b", _I
+)
 
 _FOR_A_WHILE = re.compile(
     r"\b(?:(?<!as of )(?<!from )(?<!starting )(?<!effective )(?:today|tonight|tomorrow|this (?:week|afternoon|evening))"
@@ -33,8 +37,10 @@ _FOR_A_WHILE = re.compile(
     _I,
 )
 _A_STATUS = re.compile(
-    r"(?:\b(?:is|are|was|went|still|seems?|looks?|been|got)|'s|'re|'m|\bam)\s+(?:(?:now|still|currently|all|back|very) )*"
-    r"(?:down(?! to)|up(?! to)(?! for)|broken|fixed|failing|flaky|red|green|degraded|unreachable|offline|online|slow|stuck"
+    r"(?:\b(?:is|are|was|went|still|seems?|looks?|been|got)|'s|'re|'m"
+    r"|\bam)\s+(?:(?:now|still|currently|all|back|very) )*"
+    r"(?:down(?! to)|up(?! to)(?! for)|broken|fixed|failing|flaky|red|green"
+    r"|degraded|unreachable|offline|online|slow|stuck"
     r"|blocked|unblocked|pending|resolved|reopened|merged|in (?:code )?(?:review|progress|qa|testing|triage)|on hold"
     r"|under (?:review|investigation)|waiting|out sick|off sick|ooo|wfh|running late|investigating)\b"
     r"|\b(?:ticket|issue|bug|pr|card|incident|[A-Z]{2,}-)\s?#?\d+\b[^.?!]{0,60}\b(?:open|closed|done|status|assigned|ready)\b"
@@ -44,7 +50,10 @@ _A_STATUS = re.compile(
 )
 _LASTING = re.compile(r"\b(?:every|always|never|whenever|if|when|policy|from now on|going forward)\b", _I)
 
-_EARLIEST = re.compile(r"\b(?:original(?:ly)?|initial(?:ly)?|at first|first(?= \w+ed\b| meant)|(?:very )?(?:start|beginning)(?=\W*$))\b", _I)
+_EARLIEST = re.compile(
+    r"\b(?:original(?:ly)?|initial(?:ly)?|at first|first(?= \w+ed\b| meant)|(?:very )?(?:start|beginning)(?=\W*$))\b",
+    _I,
+)
 _EARLIER = re.compile(
     r"\b(?:before(?:hand)?|previous(?:ly)?|former(?:ly)?|earlier|prior(?: to)?|used? to(?: be)?|in the past|old)\b"
     r"|之前|以前|原来|原本|前は|元々",

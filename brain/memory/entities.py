@@ -105,16 +105,26 @@ class Entities:
     ) -> tuple[list[Fact], list[Message]]:
         query = " ".join(names)
         facts = [fact for fact in await self._facts.naming(audience, query, _HITS) if _mentions(fact.text, names)]
-        messages = [hit.message for q in (query, f"{query} {_TIE_WORDS}") for hit in await self._recall.search(audience, q, _HITS)]
+        messages = [
+            hit.message
+            for q in (query, f"{query} {_TIE_WORDS}")
+            for hit in await self._recall.search(audience, q, _HITS)
+        ]
         return (
             sorted(facts, key=lambda fact: -fact.stated_in.at)[:_FACTS],
             [m for m in dict.fromkeys(messages) if _mentions(m.text, names) or (person and m.user == person.id)],
         )
 
-    async def _with_successors(self, audience: Audience, theirs: list[Relation], names: Sequence[str]) -> list[Relation]:
+    async def _with_successors(
+        self, audience: Audience, theirs: list[Relation], names: Sequence[str]
+    ) -> list[Relation]:
         """Whoever took a thing over need not have named its last owner."""
         owned = {r.target for r in theirs if r.tie is Tie.OWNS and not _is_one_of(r.target, names)}
-        hits = [hit for thing in sorted(owned)[:_FACTS] for hit in await self._recall.search(audience, f"{thing} owns", _FACTS)]
+        hits = [
+            hit
+            for thing in sorted(owned)[:_FACTS]
+            for hit in await self._recall.search(audience, f"{thing} owns", _FACTS)
+        ]
         return list(dict.fromkeys(theirs + await asyncio.to_thread(_relations, [], [hit.message for hit in hits])))
 
 
@@ -130,7 +140,12 @@ def _standing(relations: Sequence[Relation], names: Sequence[str]) -> list[Relat
         return _is_one_of(one, [other]) or (_is_one_of(one, names) and _is_one_of(other, names))
 
     def replaces(newer: Relation, older: Relation) -> bool:
-        subject, target, new, old = same(newer.subject, older.subject), same(newer.target, older.target), newer.message, older.message
+        subject, target, new, old = (
+            same(newer.subject, older.subject),
+            same(newer.target, older.target),
+            newer.message,
+            older.message,
+        )
         single = target if newer.tie is Tie.OWNS else subject and newer.tie is Tie.REPORTS_TO
         corrects = announces_change(new.text) or ((new.user, new.channel) == (old.user, old.channel) and new != old)
         return newer.tie is older.tie and ((subject and target) or (single and corrects and not adds_to(new.text)))

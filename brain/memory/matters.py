@@ -28,11 +28,13 @@ _LIGHT = {
 }
 _ROLE = re.compile(
     r"\b(?:own|lead|led|manag|handl|maintain|responsib|contact|charge|look(?:s|ing)? after|run(?:s|ning)?\b|over\b"
-    r"|hand(?:ed|ing)|belong|approv|sign|ask\b|ping\b|talk to|go(?:es)? (?:to|through)|report|assign|cover|point person)",
+    r"|hand(?:ed|ing)|belong|approv|sign|ask\b|ping\b|talk to|go(?:es)? (?:to"
+    r"|through)|report|assign|cover|point person)",
     _I,
 )
 _MANY_ANSWERS = re.compile(
-    r"\bwho(?: is|'s| are| was| were| will be)? (?:in|at|on (?!call|duty)|going|coming|attend|know|reports?|works?|likes?|uses?|else)"
+    r"\bwho(?: is|'s| are| was| were| will be)? (?:in|at|on (?!call|duty)|going"
+    r"|coming|attend|know|reports?|works?|likes?|uses?|else)"
     r"|\b(?:what|which) (?:\w+ )?\w+[^s\W]s (?:are|do|does|did|have|has)\b|\b(?:what|who|which) are\b|\blist\b|\bwhy\b"
     r"|\bwhat (?:does|do|did|has) (?:\w+ ){1,2}(?:own|like|know|lead|maintain|manage|do|say|think|enjoy)\b"
     r"|\bhow (?:do|does|did|can|to|should)\b|\b(?:know|tell me) about\b",
@@ -109,7 +111,11 @@ class Matter:
         if _AN_EVENT.search(self._question) and not self._asks_for_a_state:
             return False
         differ = any(not was[kind] & now[kind] for kind in was.keys() & now.keys()) or self._swaps_a_word(older, newer)
-        return differ and all(self._is_on_it(each, _MOST_OF_IT) for each in (older, newer)) and self._parallel(older, newer)
+        return (
+            differ
+            and all(self._is_on_it(each, _MOST_OF_IT) for each in (older, newer))
+            and self._parallel(older, newer)
+        )
 
     def answers_in(self, statement: Statement) -> Particulars:
         """Its values of the kind that is asked for, without those that the question itself holds."""
@@ -142,7 +148,9 @@ class Matter:
         old = "|".join(re.escape(value) for values in was.values() for value in values)
         kept = re.search(rf"\b(?:to|still|stays?|remains?) (?:on |at |with )?(?:{old})", newer.text, _I)
         on_it = self._is_on_it(newer, _SOME_OF_IT)
-        return not kept and bool((other_value and on_it) or ((gone or REPLACING.search(newer.text)) and (on_it or NAME in was)))
+        return not kept and bool(
+            (other_value and on_it) or ((gone or REPLACING.search(newer.text)) and (on_it or NAME in was))
+        )
 
     def _updates(self, older: Statement, newer: Statement) -> bool:
         was, now = self.answers_in(older), self.answers_in(newer)
@@ -156,9 +164,22 @@ class Matter:
         if not self._own_words(newer, older) or not self._own_words(older, newer):
             return False
         if self._kinds == {NAME}:
-            return whole or bool(_ROLE.search(newer.text)) or (NAME in now and not self._own_words(newer, older)[2:] and bool(re.search(r"\b(?:is|with|to)\b", newer.text)))
+            return (
+                whole
+                or bool(_ROLE.search(newer.text))
+                or (
+                    NAME in now
+                    and not self._own_words(newer, older)[2:]
+                    and bool(re.search(r"\b(?:is|with|to)\b", newer.text))
+                )
+            )
         placed = re.search(r"\b(?:is|are|be|'s|'re|lives?|now) (?:\w+ )?(?:in|at|on|called|with)\b", newer.text, _I)
-        return bool(REPLACING.search(newer.text) or placed or (NAME in now and self._share(newer) >= _MOST_OF_IT) or (whole and self._parallel(older, newer)))
+        return bool(
+            REPLACING.search(newer.text)
+            or placed
+            or (NAME in now and self._share(newer) >= _MOST_OF_IT)
+            or (whole and self._parallel(older, newer))
+        )
 
     def _is_on_it(self, statement: Statement, share: float) -> bool:
         return statement == self._best or (self._share(statement) >= share and not self._is_another(statement))
@@ -185,7 +206,11 @@ class Matter:
 
     def _is_a_new_noun(self, word: str, *, after: bool) -> bool:
         known = any(self._same(word, other) for other in (*self._best.terms, *self._asked))
-        return not known and stem(word) not in _LIGHT and not word.endswith(("ed", "ly", "ing") if after else ("ed", "s", "ly"))
+        return (
+            not known
+            and stem(word) not in _LIGHT
+            and not word.endswith(("ed", "ly", "ing") if after else ("ed", "s", "ly"))
+        )
 
     def _parallel(self, one: Statement, other: Statement) -> bool:
         """Apart from their values, neither says much that the other does not."""
@@ -199,8 +224,12 @@ class Matter:
         ours, theirs = self._own_words(one, other), self._own_words(other, one)
         if len(ours) != 1 or len(theirs) != 1 or self.answers_in(one).keys() - {NAME}:
             return False
-        places = [words(s.text).index(own[0]) if own[0] in words(s.text) else -1 for s, own in ((one, ours), (other, theirs))]
-        return min(places) >= 0 and (places == [0, 0] or words(one.text)[places[0] - 1] == words(other.text)[places[1] - 1])
+        places = [
+            words(s.text).index(own[0]) if own[0] in words(s.text) else -1 for s, own in ((one, ours), (other, theirs))
+        ]
+        return min(places) >= 0 and (
+            places == [0, 0] or words(one.text)[places[0] - 1] == words(other.text)[places[1] - 1]
+        )
 
     def _own_words(self, one: Statement, other: Statement) -> list[str]:
         known = {stem(word) for word in (*other.terms, *self._asked)} | _LIGHT
@@ -212,7 +241,11 @@ class Matter:
         return any(self._same(word, theirs) or theirs.removesuffix("s") in initials for theirs in said)
 
     def _same(self, one: str, other: str, least: float = _SYNONYM) -> bool:
-        return stem(one) == stem(other) or _abbreviates(*sorted((one, other), key=len)) or self._likeness(one, other) >= least
+        return (
+            stem(one) == stem(other)
+            or _abbreviates(*sorted((one, other), key=len))
+            or self._likeness(one, other) >= least
+        )
 
 
 def _neighbours(text: str) -> list[tuple[str, str]]:

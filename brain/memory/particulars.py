@@ -17,7 +17,10 @@ _NUMBERS = {word: str(value) for value, word in enumerate(["one", *_SPELLED.spli
     "thirty": "30",
 }
 _N = rf"(?:\d+(?:[.,]\d+)*k?|\b(?:{'|'.join(_NUMBERS)})\b(?!\s+of\b))"
-_MONTH = r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
+_MONTH = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|june?|july?|aug(?:ust)?|sep(?:t"
+    r"|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
+)
 _DATE = r"\d{1,2}(?:st|nd|rd|th)?"
 # In this order: each takes its text away from those that follow.
 _KINDS = {
@@ -29,7 +32,10 @@ _KINDS = {
         r"|(?:周|星期|週)[一二三四五六日天]|[月火水木金土日]曜|\d{1,2}月\d{1,2}[日号]",
         "clock": r"\b\d{1,2}(?::\d\d(?:\s?[ap]m)?|(?:\.\d\d)?\s?[ap]m)\b|\b(?:noon|midnight)\b|\d{1,2}[点時]",
         "money": rf"[$€£¥]\s?{_N}|{_N}\s?(?:[€£元円]|(?:euros?|eur|dollars?|usd|pounds|gbp|bucks)\b)",
-        "span": rf"{_N}[ -]?(?:(?:business|working) )?(?:ms|s|secs?|seconds?|mins?|minutes?|h|hrs?|hours?|d|days?|weeks?|months?|years?)\b",
+        "span": (
+            rf"{_N}[ -]?(?:(?:business|working) )?(?:ms|s|secs?|seconds?|mins?|minutes?"
+            r"|h|hrs?|hours?|d|days?|weeks?|months?|years?)\b"
+        ),
         NUMBER: rf"(?<![a-uw-z\d]){_N}",
     }.items()
 }
@@ -65,7 +71,9 @@ def _plain(kind: str, value: str) -> str:
     if kind == "address":
         return re.sub(r"^https?://(?:www\.)?", "", value)
     if kind == "day":
-        return " ".join(sorted(part[:3].lstrip("0") for part in re.findall(r"\d+|(?!st|nd|rd|th\b|of)\b[^\W\d]+", value)))
+        return " ".join(
+            sorted(part[:3].lstrip("0") for part in re.findall(r"\d+|(?!st|nd|rd|th\b|of)\b[^\W\d]+", value))
+        )
     if kind == "clock":
         hour, minute, *_ = [*re.findall(r"\d+", value), "0", "0"]
         return f"{int(hour) % 12}:{int(minute):02}"

@@ -13,11 +13,14 @@ WORTH_A_CALL = 1.0
 _I = re.IGNORECASE
 _SHORTEST, _LONGEST = 12, 2000
 _DECIDING = re.compile(
-    r"\b(?:decided|decision|agreed|settled|chose|picked|approved|confirmed|go(?:ing)? with|let'?s (?:go|do|use|make|keep)"
+    r"\b(?:decided|decision|agreed|settled|chose|picked|approved|confirmed"
+    r"|go(?:ing)? with|let'?s (?:go|do|use|make|keep)"
     r"|we(?:'ll| will|'re going to| are going to)|from now on|going forward|it is(?=\W*$))\b|决定|決定|同意|ことにし",
     _I,
 )
-_PREFERRING = re.compile(r"\b(?:prefers?|i'?d rather|i (?:don'?t |do not )?(?:like|eat|work)|call me|allergic)\b|喜欢|好き", _I)
+_PREFERRING = re.compile(
+    r"\b(?:prefers?|i'?d rather|i (?:don'?t |do not )?(?:like|eat|work)|call me|allergic)\b|喜欢|好き", _I
+)
 _STANDING = re.compile(
     r"\b(?:policy|rule|always|never|every|must|required?|deadline|budget|limit|contract|vendor|owner|responsible"
     r"|lives? (?:in|at)|(?:is|are) (?:kept|stored|hosted|called|due)|go(?:es)? out)\b|负责|担当|每|毎",
@@ -30,7 +33,12 @@ _UNSURE = re.compile(r"\b(?:maybe|perhaps|might|i think|i guess|not sure|probabl
 def promise_of(message: Message) -> float:
     """0 if it is not worth a model call. Among equals the newer scores higher."""
     text = message.text
-    if not _SHORTEST <= len(text) <= _LONGEST or text.rstrip().endswith(("?", "？")) or "```" in text or is_passing(text):
+    if (
+        not _SHORTEST <= len(text) <= _LONGEST
+        or text.rstrip().endswith(("?", "？"))
+        or "```" in text
+        or is_passing(text)
+    ):
         return 0.0
     signals = (
         (1.0, _DECIDING.search(text)),
@@ -54,4 +62,6 @@ def kind_of(text: str, message: Message) -> FactKind:
         return FactKind.OWNER
     if _PREFERRING.search(text):
         return FactKind.PREFERENCE
-    return FactKind.DECISION if _DECIDING.search(f"{text} {message.text}") or announces_change(text) else FactKind.CONTEXT
+    return (
+        FactKind.DECISION if _DECIDING.search(f"{text} {message.text}") or announces_change(text) else FactKind.CONTEXT
+    )

@@ -39,16 +39,26 @@ _PATTERNS = [
     for tie, pattern in (
         (Tie.OWNS, rf"{_WHO}{_NOW} (?:owns?|maintains?|leads?|runs|handles?|looks? after) {_WHAT}"),
         (Tie.OWNS, rf"{_WHO}(?:{_IS} taking|{_NOW} takes?| took| has taken|'ve taken) over (?:as )?{_WHAT}"),
-        (Tie.OWNS, rf"{_WHO}{_IS} (?:responsible for|in charge of|the (?:new )?(?:owner|maintainer|lead) (?:of|for|on)) {_WHAT}"),
+        (
+            Tie.OWNS,
+            rf"{_WHO}{_IS} (?:responsible for|in charge of|the (?:new )?(?:owner"
+            rf"|maintainer|lead) (?:of|for|on)) {_WHAT}",
+        ),
         (Tie.OWNS, rf"{_WHAT}(?:{_IS} (?:owned|maintained|led|run|handled) by|{_NOW} belongs to) {_WHO}"),
         (Tie.KNOWS, rf"{_WHO} knows? (?:(?:a lot|all|everything|most|the most) )?(?:about )?{_WHAT}"),
-        (Tie.KNOWS, rf"{_WHO}{_IS} (?:the|an|our) (?:expert|go-to(?: person)?|person to ask) (?:on|in|for|about) {_WHAT}"),
+        (
+            Tie.KNOWS,
+            rf"{_WHO}{_IS} (?:the|an|our) (?:expert|go-to(?: person)?|person to ask) (?:on|in|for|about) {_WHAT}",
+        ),
         (Tie.KNOWS, rf"{_WHO}{_IS} (?:the|an?|our) {_WHAT} (?:expert|specialist|guru)\b"),
         (Tie.KNOWS, rf"\b(?:[Aa]sk|[Pp]ing|[Tt]alk to) {_WHO} (?:about|for) {_WHAT}"),
         (Tie.REPORTS_TO, rf"{_WHO}(?:{_NOW} reports?|{_IS} reporting) (?:in)?to {_WHAT}"),
         (Tie.REPORTS_TO, rf"{_WHO}'s (?:new )?(?:line )?(?:manager|boss) is{_NOW} {_WHAT}"),
         (Tie.REPORTS_TO, rf"{_WHO.replace('subject', 'target')}{_IS} {_WHO}'s (?:new )?(?:line )?(?:manager|boss)\b"),
-        (Tie.MEMBER_OF, rf"{_WHO}(?:{_IS} (?:on|in|part of|joining)| (?:has )?joined| joins) (?P<target>(?:[\w-]+ ){{1,3}}team)\b"),
+        (
+            Tie.MEMBER_OF,
+            rf"{_WHO}(?:{_IS} (?:on|in|part of|joining)| (?:has )?joined| joins) (?P<target>(?:[\w-]+ ){{1,3}}team)\b",
+        ),
         (Tie.ALSO_CALLED, rf"{_NAMED}{_CALLED}{_WHAT}"),
     )
 ]
@@ -82,4 +92,6 @@ def _name(said: str, message: Message) -> str:
     if said in ("I", "me") and not message.in_file:
         return message.author
     name = _TRAILING.sub("", _LEADING.sub("", said.lstrip("@"))).strip()
-    return name if terms(name) and name.lower().split()[0] not in STOPWORDS | {"nobody", "everyone", "everybody"} else ""
+    return (
+        name if terms(name) and name.lower().split()[0] not in STOPWORDS | {"nobody", "everyone", "everybody"} else ""
+    )

@@ -46,7 +46,9 @@ class Retention:
     async def enforce(self) -> int:
         """Deletes what has expired, and what is left of the words of those who opted out. Returns how many."""
         now = self._clock.now()
-        await self._store.keeping.keep_from({id_: now - p.days * DAY for id_, p in (await self.periods()).items() if p.days})
+        await self._store.keeping.keep_from(
+            {id_: now - p.days * DAY for id_, p in (await self.periods()).items() if p.days}
+        )
         await self._store.keeping.drop_answered()
         if gone := await self._store.keeping.purge():
             await self._store.journal.record(Kind.SYSTEM, f"Deleted {plural(gone, 'message')} that may not be kept.")

@@ -62,7 +62,9 @@ class Scopes:
         if len(found) != 1:
             raise UnknownScope(f"{'several people are' if found else 'nobody is'} called {name}")
         (person,) = found
-        return await self._shelf(Room(personal_room(person.id), f"{person.name}'s shelf", RoomKind.PRIVATE, LOCAL), person.id)
+        return await self._shelf(
+            Room(personal_room(person.id), f"{person.name}'s shelf", RoomKind.PRIVATE, LOCAL), person.id
+        )
 
     async def _shelf(self, room: Room, *members: str) -> str:
         if await self._directory.known_room(room.id) is None:

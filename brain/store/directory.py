@@ -141,7 +141,9 @@ class Directory:
     async def introduce(self, channel: str) -> bool:
         """True only the first time."""
         return bool(
-            await self._db.write("UPDATE rooms SET introduced = 1 WHERE id = ? AND NOT introduced RETURNING 1", (channel,))
+            await self._db.write(
+                "UPDATE rooms SET introduced = 1 WHERE id = ? AND NOT introduced RETURNING 1", (channel,)
+            )
         )
 
     async def joined_at(self, channel: str) -> float | None:

@@ -132,7 +132,9 @@ class Documents:
                 (version, state, clean(cause), document.id, document.version),
             ):
                 return
-            kept = await self._db.read("SELECT place, text FROM messages WHERE document = ? ORDER BY id", (document.id,))
+            kept = await self._db.read(
+                "SELECT place, text FROM messages WHERE document = ? ORDER BY id", (document.id,)
+            )
             if [tuple(row) for row in kept] != list(passages):
                 await self._db.write("DELETE FROM messages WHERE document = ?", (document.id,))
                 await self._insert(document, passages, at)
@@ -168,7 +170,17 @@ class Documents:
                                      edited_at, from_bot, own, to_brain)
                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0, 0, 0)""",
             [
-                (channel, f"{prefix}{n:0{_NUMBER_DIGITS}}", float(ts), thread_ts, user, document.name, text, place, document.id)
+                (
+                    channel,
+                    f"{prefix}{n:0{_NUMBER_DIGITS}}",
+                    float(ts),
+                    thread_ts,
+                    user,
+                    document.name,
+                    text,
+                    place,
+                    document.id,
+                )
                 for n, (place, text) in enumerate(passages[:MAX_PASSAGES])
             ],
         )

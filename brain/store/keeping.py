@@ -25,7 +25,9 @@ class Keeping:
         self.changed = Bell()
 
     async def may_keep(self, message: Message) -> bool:
-        return not await self._db.read("SELECT 1 FROM unkept WHERE person = ? AND ? < until", (message.user, message.at))
+        return not await self._db.read(
+            "SELECT 1 FROM unkept WHERE person = ? AND ? < until", (message.user, message.at)
+        )
 
     async def has_opted_out(self, person: str) -> bool:
         return bool(await self._db.read("SELECT 1 FROM unkept WHERE person = ? AND until = ?", (person, _FOR_EVER)))

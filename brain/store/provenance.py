@@ -18,7 +18,9 @@ class Provenance:
     async def record(self, turn_id: int, reads: Collection[MessageKey], sources: Collection[MessageKey]) -> None:
         """A turn that read an earlier reply rests on all that the reply does."""
         read = {"turn": turn_id, "keys": json.dumps([*reads, *sources])}
-        await self._db.write(f"INSERT OR IGNORE INTO turn_reads (turn, channel, ts) SELECT :turn, * FROM ({_KEYS})", read)
+        await self._db.write(
+            f"INSERT OR IGNORE INTO turn_reads (turn, channel, ts) SELECT :turn, * FROM ({_KEYS})", read
+        )
         await self._db.write(
             f"""INSERT OR IGNORE INTO turn_reads (turn, channel, ts)
                 SELECT :turn, r.channel, r.ts FROM outbox o JOIN turn_reads r ON r.turn = o.turn

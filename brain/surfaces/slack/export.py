@@ -86,7 +86,7 @@ class Export:
                     event = event.event(self._us, self.people, self.rooms, Arrival.BACKGROUND)
                 if isinstance(event, Ignored):
                     malformed += event.reason == MALFORMED
-                else:
+                elif isinstance(event, MessageSeen | MessageDeleted):
                     yield event
         except Damaged as damage:
             self._warn(f"Skipped {day.name}, as {damage}; mend it and import again.")
