@@ -16,10 +16,10 @@ from brain.core.text import clean, one_line
 from brain.core.values import Fact, Message
 from brain.engine.distilling import MAX_TOLD_CHARS
 from brain.memory.cues import is_passing
-from brain.memory.matters import Statement
 from brain.memory.promise import kind_of
 from brain.memory.recall import MAX_HITS
 from brain.memory.scopes import Scopes, UnknownScope, scope_of
+from brain.memory.statements import Statement
 from brain.store.documents import NOTES
 from brain.store.journal import Kind
 

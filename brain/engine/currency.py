@@ -1,15 +1,19 @@
 """Sorts the statements on a question's matter into current, former and differing, before a model sees any."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 
 from brain.core.audience import Audience
+from brain.core.values import Message, MessageKey
 from brain.engine.admission import Admission
-from brain.engine.notes import Line, Note, Role, Version, asks, sentences
-from brain.memory.cues import Era, announces_change
-from brain.memory.matters import Likeness, Matter, Statement
+from brain.engine.notes import CLOSE_FIT, NEAR_BEST, Line, Note, Role, Version, asks, distinct, sentences
+from brain.memory.cues import Era, announces_change, without_era
+from brain.memory.lexicon import word_vectors
+from brain.memory.matters import LEAST_SIMILARITY, Matter
 from brain.memory.particulars import NAME
 from brain.memory.recall import Recall
+from brain.memory.statements import Statement
 from brain.memory.terms import stem, stems, terms
 from brain.memory.versions import Versions, settle
 from brain.models.encoder import Encoder
@@ -18,8 +22,10 @@ from brain.store.store import Store
 
 _HITS = 30
 _MOST_STATEMENTS = 24
-_STATEMENT_CHARS = 200
+_STATEMENT_CHARS = 120
 _FORMER_SHOWN = 4
+_LOOKED_INTO = 3
+_RESTATED = 0.06  # what people state more than once is likelier to be the answer than chatter with the same words
 
 
 class Currency:
@@ -30,49 +36,54 @@ class Currency:
         self._admission = admission
 
     async def settled(self, audience: Audience, query: str, era: Era, notes: Sequence[Note]) -> list[Note]:
-        """`notes` come best first, and the best says what the matter is."""
-        note_of = {_statement(line, query): note for note in notes for line in note.lines if not asks(line.message)}
-        if not (opening := [statement for statement, note in note_of.items() if note is notes[0]]):
-            return list(notes)
-        best = max(opening, key=lambda statement: len(stems(statement.text) & stems(query)))
-        for statement, line in await self._follow(audience, query, best, [s.message.key for s in note_of]):
+        """`notes` come best first. Each that may be shown gives way to the version that is asked for."""
+        waiting, done = list(notes), []
+        while waiting and len(done) < _LOOKED_INTO and waiting[0].fit >= max(CLOSE_FIT, NEAR_BEST * notes[0].fit):
+            chosen, accounted_for = await self._versions_of(audience, query, era, waiting, leading=not done)
+            done.append(chosen)
+            waiting = [note for note in waiting[1:] if accounted_for.isdisjoint(line.message for line in note.lines)]
+        best_first = sorted(done, key=lambda chosen: -chosen[0].fit)
+        return distinct([note for chosen in best_first for note in chosen] + waiting)
+
+    async def _versions_of(
+        self, audience: Audience, query: str, era: Era, notes: Sequence[Note], *, leading: bool
+    ) -> tuple[list[Note], set[Message]]:
+        """What is shown in place of the first note, and the messages that this accounts for."""
+        first, subject = notes[0], query if era is Era.NOW else without_era(query)
+        note_of = {_statement(line, subject): n for n in reversed(notes) for line in n.lines if not asks(line.message)}
+        if not (opening := [statement for statement, note in note_of.items() if note is first]):
+            return [first], set()
+        best = max(opening, key=lambda statement: len(stems(statement.text) & stems(subject)))
+        for statement, line in await self._follow(audience, subject, best, [s.message.key for s in note_of]):
             note_of[statement] = Note((line,), await self._directory.room(line.message.channel))
-        others = [statement for statement in note_of if statement != best]
-        matter = Matter(query, best, await self._likeness(query, [best, *others]))
-        versions = settle(matter, best, others)
-        if not versions.replaced and not (len(versions.standing) > 1 and notes[0].strong):
-            return list(notes)
-
-        def narrowed(statement: Statement) -> Note:
-            """Its note, without the other versions that were said in the same thread."""
-            theirs = {s.message for s in (*versions.standing, *versions.replaced)} - {statement.message}
-            note = note_of[statement]
-            lines = tuple(line for line in note.lines if line.message not in theirs)
-            return replace(
+        matter, versions = await self._settle(subject, best, [s for s in note_of if s != best], era)
+        if not (leading and first.strong):  # only the best answer is worth calling a conflict
+            versions = replace(versions, standing=versions.standing[:1])
+        if len(group := [*versions.standing, *versions.replaced]) == 1:
+            return [first], set()
+        messages = {statement.message for statement in group}
+        narrowed = {
+            statement: replace(
                 note,
-                lines=lines,
-                fit=notes[0].fit,
-                gloss=notes[0].gloss,
-                unshown=(*note.unshown, *notes[0].unshown, *theirs),
+                lines=tuple(line for line in note.lines if line.message not in others),
+                fit=first.fit + _RESTATED,
+                gloss=first.gloss,
+                unshown=tuple(dict.fromkeys([*note.unshown, *first.unshown, *others])),
             )
-
-        chosen = _chosen(
-            matter, versions, {s: narrowed(s) for s in (*versions.standing, *versions.replaced)}, query, era
-        )
-        settled = {note_of[statement] for statement in (best, *versions.standing, *versions.replaced)}
-        return chosen + [note for note in notes if note not in settled]
+            for statement in group
+            for note, others in [(note_of[statement], messages - {statement.message})]
+        }
+        return _chosen(matter, versions, narrowed, query, era), messages
 
     async def history(self, audience: Audience, statement: Statement) -> Versions:
         """With no question to go by, the matter is all that the statement says but its values."""
         names = statement.values.get(NAME, set())
         subject = " ".join(word for word in statement.terms if stem(word) not in names) or statement.text
         others = [other for other, _ in await self._follow(audience, subject, statement, [statement.message.key])]
-        return settle(
-            Matter(subject, statement, await self._likeness(subject, [statement, *others])), statement, others
-        )
+        return (await self._settle(subject, statement, others, Era.BEFORE))[1]
 
     async def _follow(
-        self, audience: Audience, query: str, best: Statement, known: Sequence[object]
+        self, audience: Audience, query: str, best: Statement, known: Sequence[MessageKey]
     ) -> list[tuple[Statement, Line]]:
         """An update often has more in common with what it updates than with the question."""
         near, found = stems(f"{query} {best.text}"), []
@@ -85,15 +96,23 @@ class Currency:
                     found.append((statement, line))
         return found[:_MOST_STATEMENTS]
 
-    async def _likeness(self, query: str, statements: Sequence[Statement]) -> Likeness:
-        if self._encoder.loader.state is not LoadState.READY:
-            return lambda one, other: 0.0
-        said = (word for text in (query, *(s.prose for s in statements)) for word in terms(text)[:24] if word.isascii())
-        rows = {word: row for row, word in enumerate(dict.fromkeys(said))}
-        vectors = await self._encoder.encode(list(rows))
-        return lambda one, other: (
-            float(vectors[rows[one]] @ vectors[rows[other]]) if {one, other} <= rows.keys() else 0.0
-        )
+    async def _settle(
+        self, query: str, best: Statement, others: Sequence[Statement], era: Era
+    ) -> tuple[Matter, Versions]:
+        similar = {other: best.overlap(other) for other in others}
+        vectors = {}
+        if others and self._encoder.loader.state is LoadState.READY and await self._recall.understands(best.text):
+            whole = await self._encoder.encode([statement.text for statement in (best, *others)])
+            nearness = zip(others, (whole[1:] @ whole[0]).tolist(), strict=True)
+            similar = {other: max(near, similar[other]) for other, near in nearness if near >= LEAST_SIMILARITY}
+            said = (word for text in (query, *(s.prose for s in (best, *similar))) for word in terms(text)[:24])
+            vectors = await word_vectors(self._encoder, filter(str.isascii, said))
+
+        def likeness(one: str, other: str) -> float:
+            return float(vectors[one] @ vectors[other]) if one in vectors and other in vectors else 0.0
+
+        matter = Matter(query, best, likeness, of_the_past=era is not Era.NOW)
+        return matter, await asyncio.to_thread(settle, matter, similar)
 
 
 def _chosen(matter: Matter, versions: Versions, note_of: dict[Statement, Note], query: str, era: Era) -> list[Note]:
@@ -104,7 +123,9 @@ def _chosen(matter: Matter, versions: Versions, note_of: dict[Statement, Note], 
         return [replace(note_of[standing[0]], role=Role.CURRENT, version=_version(matter, standing[0], replaced))]
     timeline = [*replaced, standing[0]]
     # "Before Tobias" is the statement ahead of the first one that names him.
-    named = (i for i in range(1, len(timeline)) if _values(timeline[i]) & _asked(query) - _values(timeline[i - 1]))
+    named = (
+        i for i in range(1, len(timeline)) if timeline[i].every_value & _asked(query) - timeline[i - 1].every_value
+    )
     wanted = 0 if era is Era.FIRST else next(named, len(replaced)) - 1
     former = [
         replace(note_of[s], role=Role.FORMER, replaced_at=timeline[i + 1].message.at) for i, s in enumerate(replaced)
@@ -118,7 +139,9 @@ def _version(matter: Matter, wanted: Statement, others: Sequence[Statement]) -> 
     """An update may name the value that it replaces, so a value belongs to the first statement that gives it."""
 
     def given(statements: Sequence[Statement]) -> set[str]:
-        return {value for statement in statements for value in matter.values_given(statement)}
+        return {
+            value for statement in statements for values in matter.answers_in(statement).values() for value in values
+        }
 
     earlier = [s for s in others if s.message.at < wanted.message.at]
     own = given([wanted]) - given(earlier) or given([wanted]) - given(earlier[-1:])
@@ -126,16 +149,12 @@ def _version(matter: Matter, wanted: Statement, others: Sequence[Statement]) -> 
 
 
 def _statement(line: Line, query: str) -> Statement:
-    """In a long text, the sentence on the question, and the next one if that says that something has changed."""
+    """In a longer text, the sentence on the question, with the next one if that says that something has changed."""
     if len(line.text) <= _STATEMENT_CHARS:
         return Statement(line.text, line.message)
     parts = sentences(line.text)
     at = max(range(len(parts)), key=lambda index: len(stems(parts[index]) & stems(query)))
     return Statement(" ".join([parts[at], *filter(announces_change, parts[at + 1 : at + 2])]), line.message)
-
-
-def _values(statement: Statement) -> set[str]:
-    return set().union(*statement.values.values())
 
 
 def _asked(query: str) -> set[str]:

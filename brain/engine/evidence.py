@@ -9,7 +9,19 @@ from brain.core.values import Fact, Message, MessageKey
 from brain.engine.admission import Admission
 from brain.engine.currency import Currency
 from brain.engine.fitting import Fitting
-from brain.engine.notes import CLOSE_FIT, STRONG_FIT, SURE_FIT, Line, Note, Role, asks, excerpt, only_asks
+from brain.engine.notes import (
+    CLOSE_FIT,
+    NEAR_BEST,
+    STRONG_FIT,
+    SURE_FIT,
+    Line,
+    Note,
+    Role,
+    asks,
+    distinct,
+    excerpt,
+    only_asks,
+)
 from brain.engine.profiles import Profiles
 from brain.memory.cues import Era, without_era
 from brain.memory.entities import Alias, Entities
@@ -22,7 +34,6 @@ from brain.store.store import Store
 __all__ = ["CLOSE_FIT", "STRONG_FIT", "SURE_FIT", "Evidence", "Line", "Note", "excerpt"]
 
 _LEAST_FIT = 0.42
-_NEAR_BEST = 0.8  # a note far behind the best one only distracts
 
 _HITS, _MOST_HITS = 30, 300
 _CANDIDATES = 10
@@ -53,25 +64,25 @@ class Evidence:
         attached: Sequence[Message] = (),
     ) -> list[Note]:
         """The best first. Differing statements may go over the limit. With no `era`, every version may come."""
-        query = query if era in (None, Era.NOW) else without_era(query)
+        whole, query = query, query if era in (None, Era.NOW) else without_era(query)
         nearest = sorted(attached, key=lambda passage: -len(stems(f"{passage.place} {passage.text}") & stems(query)))
         found = await self._gather(audience, query, skip, nearest[:_ATTACHED])
-        notes, asked_as = await self._fitting.fitted(query, found), query
+        notes = await self._fitting.fitted(query, found)
         said = [(line.text, line.message) for note in notes for line in note.lines]
         for alias in await self._entities.aliases(query, said):
             reworded = _reworded(query, alias)
             theirs = await self._by_alias(audience, reworded, alias, skip)
             notes = [note for note in notes if note.lines[-1].message != alias.stated_in or not theirs]
             if max((note.fit for note in theirs), default=0) > max((note.fit for note in notes), default=0):
-                asked_as = reworded
+                whole = _reworded(whole, alias)
             notes += theirs
-        notes = _distinct(sorted(notes, key=lambda note: -note.fit))
-        if era and notes and notes[0].fit >= CLOSE_FIT:
-            notes = await self._currency.settled(audience, asked_as, era, notes)
-        least = max(_LEAST_FIT, _NEAR_BEST * notes[0].fit) if notes else 0
-        versions = [note for note in notes if note.role is not Role.PLAIN]
-        plain = [note for note in notes if note.role is Role.PLAIN and note.fit >= least]
-        return await self._profiles.added_to(versions + plain[: max(0, limit - len(versions))], audience, query, skip)
+        notes = distinct(sorted(notes, key=lambda note: -note.fit))
+        if era:
+            notes = await self._currency.settled(audience, whole, era, notes)
+        least = max(_LEAST_FIT, NEAR_BEST * notes[0].fit) if notes else 0
+        differing = sum(note.role is Role.DIFFERING for note in notes)
+        chosen = [note for note in notes if note.fit >= least][: max(limit, differing)]
+        return await self._profiles.added_to(chosen, audience, query, skip)
 
     async def _gather(
         self, audience: Audience, query: str, skip: Collection[MessageKey], attached: Sequence[Message] = ()
@@ -141,12 +152,3 @@ class Evidence:
 def _reworded(query: str, alias: Alias) -> str:
     reworded = re.sub(re.escape(alias.name), lambda _: alias.other, query, count=1, flags=re.IGNORECASE)
     return reworded if reworded != query else f"{query} {alias.other}"
-
-
-def _distinct(best_first: Sequence[Note]) -> list[Note]:
-    """A fact and the message that it was drawn from are one piece of evidence."""
-    kept: list[Note] = []
-    for note in best_first:
-        if not any(note.lines[-1].message in (line.message for line in better.lines) for better in kept):
-            kept.append(note)
-    return kept

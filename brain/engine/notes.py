@@ -1,6 +1,7 @@
 """A piece of evidence, as a model is shown it."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -12,6 +13,7 @@ from brain.memory.terms import stems
 SURE_FIT = 0.66
 STRONG_FIT = 0.575
 CLOSE_FIT = 0.46
+NEAR_BEST = 0.8  # a note far behind the best one only distracts
 
 _EXCERPT_CHARS = 420
 _PASSAGE_CHARS = 600
@@ -94,3 +96,12 @@ def asks(message: Message) -> bool:
 
 def only_asks(message: Message) -> bool:
     return asks(message) and not re.search(r"[.!。\n]\s*\S|[?？]\s*\w", message.text)
+
+
+def distinct(best_first: Sequence[Note]) -> list[Note]:
+    """A fact and the message that it was drawn from are one piece of evidence."""
+    kept: list[Note] = []
+    for note in best_first:
+        if not any(note.lines[-1].message in (line.message for line in better.lines) for better in kept):
+            kept.append(note)
+    return kept

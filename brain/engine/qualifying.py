@@ -17,7 +17,7 @@ _WRITERS = "I have nobody on record as knowing about that. These people have wri
 
 
 def qualified(checked: Checked, notes: Sequence[Note], phrases: Phrases, now: float, *, strict: bool) -> Checked:
-    if len(differing := [note for note in notes if note.role is Role.DIFFERING]) > 1:
+    if len(differing := [note for note in notes if note.role is Role.DIFFERING]) > 1 and differing[0] is notes[0]:
         return _conflict(checked, differing, phrases, strict)
     if notes and notes[0].role is Role.WRITER and (strict or not _is_the_models(checked)):
         return _listing(_WRITERS, notes, phrases, "nobody is on record, so those who wrote most about it are named")

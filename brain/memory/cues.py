@@ -7,7 +7,8 @@ _I = re.IGNORECASE
 _CHARS = 2000
 
 REPLACING = re.compile(
-    r"\b(?:mov(?:ed|es|ing)|switch(?:ed|es|ing)|chang(?:ed|es|ing) (?:\w+ ){0,4}(?:to|from)|migrat(?:ed|ing)"
+    r"\b(?:moved|mov(?:es|ing) (?:\w+ ){0,4}(?:to|from|over)|switch(?:ed|es|ing)|chang(?:ed"
+    r"|es|ing) (?:\w+ ){0,4}(?:to|from)|migrat(?:ed|ing)"
     r"|replac(?:ed|es|ing)|renam(?:ed|ing)|relocat(?:ed|ing)|swapp(?:ed|ing)|instead|no longer|any ?more|back to"
     r"|t(?:ak(?:es?|en|ing)|ook) (?:\w+ ){0,3}over|hand(?:ed|ing"
     r"|s) (?:\w+ ){0,4}(?:over|off|to)|step(?:ped|ping|s) down"
@@ -94,4 +95,5 @@ def era_of(question: str) -> Era:
 
 
 def without_era(question: str) -> str:
-    return " ".join(_EARLIER.sub(" ", _EARLIEST.sub(" ", question)).split())
+    question = re.sub(r"(?<=\w) (?:before|prior to)\b[^?.]*", "", question, flags=_I)
+    return " ".join(_EARLIER.sub(",", _EARLIEST.sub("", question)).split()).replace(" ,", ",").replace(",?", "?")

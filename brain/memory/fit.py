@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from brain.memory.lexicon import word_vectors
 from brain.memory.terms import stem, stems, terms
 from brain.models.encoder import Encoder
 
@@ -19,13 +20,13 @@ async def word_matches(encoder: Encoder, question: str, texts: Sequence[str]) ->
     asked, offered = terms(question)[:_MAX_TERMS], [terms(text)[:_MAX_TERMS] for text in texts]
     if not asked or not texts:
         return [0.0] * len(texts)
-    vocabulary = {word: row for row, word in enumerate(dict.fromkeys(asked + [w for words in offered for w in words]))}
-    vectors = await encoder.encode([*vocabulary, question])
-    asked_vectors = vectors[: len(asked)]
-    weights = np.maximum(asked_vectors @ vectors[-1], 0.01) ** 2
+    vectors = await word_vectors(encoder, [*asked, *(word for words in offered for word in words)])
+    asked_vectors = np.array([vectors[word] for word in asked])
+    weights = np.maximum(asked_vectors @ (await encoder.encode([question]))[0], 0.01) ** 2
     matches = []
     for text, words in zip(texts, offered, strict=True):
-        nearest = (asked_vectors @ vectors[[vocabulary[word] for word in words]].T).max(axis=1, initial=0)
+        theirs = np.array([vectors[word] for word in words]).reshape(len(words), asked_vectors.shape[1])
+        nearest = (asked_vectors @ theirs.T).max(axis=1, initial=0)
         present = stems(text)
         nearest[[stem(word) in present for word in asked]] = 1
         matches.append(float(nearest @ weights / weights.sum()))

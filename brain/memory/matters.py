@@ -1,43 +1,36 @@
-"""Whether two statements give different answers to one question, or are about different things. Pure.
+"""Which statements answer the same question as the best one does, and whether their answers differ. Pure.
 
-"Staging pg is on 6544 now" answers the same question as "the staging Postgres listens on port 5433". "Staging redis
-switched to port 6390" shares more words with it, and does not.
+A wrong yes hides a true statement or cries conflict, so each test asks for plain signs, and doubt means no.
 """
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import pairwise
 
-from brain.core.values import Message
-from brain.memory.cues import REPLACING, adds_to, announces_change, is_passing, without_change_cues
-from brain.memory.particulars import NAME, NUMBER, Particulars, particulars, without_figures
-from brain.memory.terms import STOPWORDS, stem, terms, words
-
-Likeness = Callable[[str, str], float]
+from brain.memory.cues import REPLACING, adds_to
+from brain.memory.particulars import NAME, NUMBER, Particulars
+from brain.memory.statements import Statement
+from brain.memory.subjects import Likeness, Subject
+from brain.memory.terms import stem, words
 
 _I = re.IGNORECASE
-_SYNONYM = 0.68
-_STANDS_FOR = 0.55
-_SOME_OF_IT, _MOST_OF_IT = 0.3, 0.66
-_LIGHT = {
-    stem(word)
-    for word in """use need go make take keep run work live set put come want find call start last long big time day
-    place held currently current team new thing good right""".split()  # noqa: SIM905
-}
+# Sentence similarity, and share of the subject. Chosen on bench/changes.toml's tuning set, and on real chat.
+LEAST_SIMILARITY = 0.25
+_UPDATE, _RESTATEMENT = (0.45, 0.45), (0.5, 0.6)
+_NEARBY = 0.65  # of those, for an update in the same room
+_MOST_ASIDE = 6  # words that are neither the subject nor a value
 _ROLE = re.compile(
-    r"\b(?:own|lead|led|manag|handl|maintain|responsib|contact|charge|look(?:s|ing)? after|run(?:s|ning)?\b|over\b"
-    r"|hand(?:ed|ing)|belong|approv|sign|ask\b|ping\b|talk to|go(?:es)? (?:to"
-    r"|through)|report|assign|cover|point person)",
+    r"\b(?:own|lead|led\b|manag|handl|maintain|responsib|contact|charge|look(?:s|ing)? after|over\b|hand(?:ed|ing)"
+    r"|belong|approv|sign|ask\b|ping\b|talk to|go(?:es)? (?:to|through)"
+    r"|report|assign|cover|point person|is now|with\b)",
     _I,
 )
 _MANY_ANSWERS = re.compile(
-    r"\bwho(?: is|'s| are| was| were| will be)? (?:in|at|on (?!call|duty)|going"
-    r"|coming|attend|know|reports?|works?|likes?|uses?|else)"
-    r"|\b(?:what|which) (?:\w+ )?\w+[^s\W]s (?:are|do|does|did|have|has)\b|\b(?:what|who|which) are\b|\blist\b|\bwhy\b"
-    r"|\bwhat (?:does|do|did|has) (?:\w+ ){1,2}(?:own|like|know|lead|maintain|manage|do|say|think|enjoy)\b"
-    r"|\bhow (?:do|does|did|can|to|should)\b|\b(?:know|tell me) about\b",
+    r"\bwho(?: is|'s| are| was| were| will be)? (?:in\b(?! charge)|at"
+    r"|on (?!call|duty)|going|coming|attend|know|reports?"
+    r"|works?|likes?|uses?|else)|\b(?:what|which) (?:\w+ )?\w+[^s\W]s (?:are"
+    r"|do|does|did|have|has|of)\b|\blist\b|\bwhy\b"
+    r"|\b(?:who|which) are\b|\bwhat (?:does|do|did|has) (?:\w+ ){1,2}(?:own"
+    r"|like|know|lead|maintain|manage|do|say|think)\b"
+    r"|\bhow (?:does|did|has)\b|\b(?:know|tell me) about\b",
     _I,
 )
 _AN_EVENT = re.compile(r"\b(?:when|where|what|who|which|how)\b[^?]{0,30}\b(?:did|was|were)\b", _I)
@@ -48,215 +41,113 @@ _KIND_ASKED = (
     (re.compile(r"\bwho(?:m|se)?\b", _I), {NAME}),
     (re.compile(r"\bwhere\b", _I), {NAME, "address", NUMBER}),
 )
-
-
-@dataclass(frozen=True)
-class Statement:
-    text: str
-    message: Message
-
-    @cached_property
-    def changes(self) -> bool:
-        return announces_change(self.text)
-
-    @cached_property
-    def passing(self) -> bool:
-        return not self.message.in_file and is_passing(self.text)
-
-    @cached_property
-    def values(self) -> Particulars:
-        text = re.sub(r"\bI\b", lambda _: f"@{self.message.author}", self.text)
-        # "From January" says when a change begins, unless there is nothing else that could have changed.
-        return particulars(without_change_cues(text)) or particulars(text)
-
-    @cached_property
-    def prose(self) -> str:
-        """What is left when the figures and the wording of a change are taken out."""
-        return REPLACING.sub(" , ", without_figures(without_change_cues(self.text)))
-
-    @cached_property
-    def terms(self) -> list[str]:
-        return terms(self.prose)
+_SLOT = re.compile(
+    r"\b(?:is|are|'s|on|in|at|to|called|with|through|via|by|from|use|uses|using|now) (?=(?:the )?(\w+))", _I
+)
+_TAKEN_BACK = re.compile(r"\b(?:gone|dead|not|stop\w*|cancel\w*|deprecated|read-only|leav\w+|left)\b", _I)
 
 
 class Matter:
-    """What a question asks about, in the words of the statement that fits it best."""
-
-    def __init__(self, question: str, best: Statement, likeness: Likeness) -> None:
-        self._question = question
-        self._best = best
-        self._likeness = likeness
-        self._asked = terms(without_figures(question))
-        self._asked_figures = {v for kind, values in particulars(question).items() if kind != NAME for v in values}
+    def __init__(self, question: str, best: Statement, likeness: Likeness, *, of_the_past: bool = False) -> None:
+        self.best = best
+        self._subject = Subject(question, best, likeness)
         self._kinds = next((kinds for cue, kinds in _KIND_ASKED if cue.search(question)), None)
-        self._subject = {
-            word: 0.25 if stem(word) in _LIGHT else 1.0 if any(self._same(word, a) for a in self._asked) else 0.5
-            for word in best.terms
-            if any(self._same(word, asked, _STANDS_FOR) for asked in self._asked)
-        }
+        self._many_answers = bool(_MANY_ANSWERS.search(question))
+        self._an_event = bool(_AN_EVENT.search(question)) and not of_the_past
 
-    def rivals(self, older: Statement, newer: Statement) -> bool:
-        """Both answer the question, and they cannot both be the present answer."""
-        if older.passing != newer.passing or adds_to(newer.text):
+    def includes(self, statement: Statement, similarity: float) -> bool:
+        """`similarity` is the two sentences', by the encoder."""
+        older, newer = sorted((self.best, statement), key=lambda each: each.message.at)
+        share = self._subject.share(statement)
+        if older.passing or newer.passing:
+            return older.passing == newer.passing and similarity >= _RESTATEMENT[0] and share >= _RESTATEMENT[1]
+        if adds_to(newer.text) or similarity < LEAST_SIMILARITY or self._subject.is_another(statement):
             return False
-        if older.passing:
-            return all(self._is_on_it(each, _MOST_OF_IT) for each in (older, newer)) and older.text != newer.text
-        was, now = self.answers_in(older), self.answers_in(newer)
-        if newer.changes and self.names_answer_of(newer, older):
-            return self._is_on_it(older, _SOME_OF_IT) and self._goes_beyond(older, newer)
-        if _MANY_ANSWERS.search(self._question):
+        if self.takes_back(older, newer):
+            return share > 0 or NAME in self.answers_in(older)
+        if (
+            self._many_answers
+            or not self._kinds_of_both(older, newer)
+            or max(map(self._aside, (older, newer))) > _MOST_ASIDE
+        ):
             return False
+        same_room = older.message.channel == newer.message.channel
         if newer.changes:
-            return all(self._is_on_it(each, _SOME_OF_IT) for each in (older, newer)) and self._updates(older, newer)
-        if _AN_EVENT.search(self._question) and not self._asks_for_a_state:
-            return False
-        differ = any(not was[kind] & now[kind] for kind in was.keys() & now.keys()) or self._swaps_a_word(older, newer)
+            least_similarity, least_share = (least * (_NEARBY if same_room else 1) for least in _UPDATE)
+            return similarity >= least_similarity and share >= least_share and self._updates(older, newer, share)
+        plain = not (self._an_event or older.offhand or newer.offhand)
+        return plain and similarity >= _RESTATEMENT[0] and share >= _RESTATEMENT[1] and self._parallel(older, newer)
+
+    def follows(self, known: Statement, statement: Statement, similarity: float) -> bool:
+        """It takes back a statement that is known to be on the matter."""
         return (
-            differ
-            and all(self._is_on_it(each, _MOST_OF_IT) for each in (older, newer))
-            and self._parallel(older, newer)
+            similarity >= LEAST_SIMILARITY
+            and not self._subject.is_another(statement)
+            and known.overlap(statement) > 0
+            and self.takes_back(known, statement)
         )
+
+    def differ(self, older: Statement, newer: Statement) -> bool:
+        if older.passing or self.takes_back(older, newer):
+            return older.text != newer.text
+        was, now = self.answers_in(older), self.answers_in(newer)
+        return any(now[k] - was[k] and (newer.changes or was[k] - now[k]) for k in self._kinds_of_both(older, newer))
+
+    def takes_back(self, older: Statement, newer: Statement) -> bool:
+        """It names the old answer to replace it, and not to say more about it."""
+        was, now = self.answers_in(older), self.answers_in(newer)
+        old = set().union(*was.values()) & ({stem(word) for word in words(newer.text)} | newer.every_value)
+        if not old or not newer.changes or newer.offhand:
+            return False
+        if re.search(
+            rf"\b(?:(?<!ing )to|still|stays?|remains?) (?:on |at |with )?(?:{'|'.join(map(re.escape, old))})",
+            newer.text,
+            _I,
+        ) and not re.search(r"\bstop", newer.text, _I):
+            return False
+        other_value = any(now[kind] - was[kind] for kind in was.keys() & now.keys())
+        rejected = _TAKEN_BACK.search(newer.text) or REPLACING.search(newer.text)
+        return bool(rejected or (other_value and NAME not in was)) and self._aside(older) <= _MOST_ASIDE
 
     def answers_in(self, statement: Statement) -> Particulars:
         """Its values of the kind that is asked for, without those that the question itself holds."""
-        given = self._asked_figures | {stem(word) for word in (*self._asked, *self._subject)}
-        found = {kind: values - given for kind, values in statement.values.items() if values - given}
-        asked_for = {kind: values for kind, values in found.items() if self._kinds is None or kind in self._kinds}
-        figures = {kind: values for kind, values in asked_for.items() if kind != NAME}
-        return figures or asked_for
+        found = {kind: values - self._subject.given for kind, values in statement.values.items()}
+        if not found.get(NAME):  # in lower case, a name shows only by where it stands
+            own = self._subject.own_words(statement)
+            slots = [
+                *map(str.lower, _SLOT.findall(statement.text)),
+                *(words(statement.text)[:1] * bool(self._kinds == {NAME})),
+            ]
+            found[NAME] = {stem(word) for word in slots if word in own and not word.endswith(("ing", "ed", "ly"))}
+        asked_for = {kind: values for kind, values in found.items() if values and kind in (self._kinds or found)}
+        return {kind: values for kind, values in asked_for.items() if kind != NAME} or asked_for
 
-    def values_given(self, statement: Statement) -> set[str]:
-        """Where it has no figure and no capital, any word of its own may be the answer."""
-        found = set().union(*self.answers_in(statement).values())
-        given = {stem(word) for word in (*self._asked, *self._subject)} | _LIGHT
-        named_only = self.answers_in(statement).keys() <= {NAME}
-        return found | ({stem(word) for word in statement.terms} - given if named_only else set())
+    def _kinds_of_both(self, older: Statement, newer: Statement) -> set[str]:
+        return self.answers_in(older).keys() & self.answers_in(newer).keys()
 
-    def names_answer_of(self, newer: Statement, older: Statement) -> bool:
-        said = {stem(word) for word in words(newer.text)}.union(*newer.values.values())
-        return any(values & said for values in self.answers_in(older).values()) and not self._is_another(newer)
-
-    @property
-    def _asks_for_a_state(self) -> bool:
-        return bool(re.search(r"\b(?:before|previous|original|use[d]? to|earlier|former)", self._question, _I))
-
-    def _goes_beyond(self, older: Statement, newer: Statement) -> bool:
-        """It names the old answer to take it back, and not to say more about it."""
-        was, now = self.answers_in(older), self.answers_in(newer)
-        other_value = any(now[kind] - was[kind] for kind in was.keys() & now.keys())
-        gone = re.search(r"\b(?:gone|dead|not|out|off|stop\w*|end\w*|cancel\w*|deprecated|read-only)\b", newer.text, _I)
-        old = "|".join(re.escape(value) for values in was.values() for value in values)
-        kept = re.search(rf"\b(?:to|still|stays?|remains?) (?:on |at |with )?(?:{old})", newer.text, _I)
-        on_it = self._is_on_it(newer, _SOME_OF_IT)
-        return not kept and bool(
-            (other_value and on_it) or ((gone or REPLACING.search(newer.text)) and (on_it or NAME in was))
-        )
-
-    def _updates(self, older: Statement, newer: Statement) -> bool:
-        was, now = self.answers_in(older), self.answers_in(newer)
-        whole = self._share(newer) >= 0.99 and len(self._subject) > 1
-        if figures := was.keys() - {NAME}:
-            for kind in figures & now.keys():
-                sizes = [len(value) for value in (min(was[kind]), min(now[kind]))]
-                if now[kind] - was[kind] and (whole or kind != NUMBER or abs(sizes[0] - sizes[1]) < 2):
-                    return True
-            return NUMBER in now.keys() ^ was.keys() and bool(now.keys() - {NAME}) and whole
-        if not self._own_words(newer, older) or not self._own_words(older, newer):
+    def _updates(self, older: Statement, newer: Statement, share: float) -> bool:
+        """It changes the very thing that is asked: not the port, when the question is on the version."""
+        was, now, kinds = self.answers_in(older), self.answers_in(newer), self._kinds_of_both(older, newer)
+        if older.offhand or (newer.offhand and share < 1):
             return False
-        if self._kinds == {NAME}:
-            return (
-                whole
-                or bool(_ROLE.search(newer.text))
-                or (
-                    NAME in now
-                    and not self._own_words(newer, older)[2:]
-                    and bool(re.search(r"\b(?:is|with|to)\b", newer.text))
-                )
-            )
-        placed = re.search(r"\b(?:is|are|be|'s|'re|lives?|now) (?:\w+ )?(?:in|at|on|called|with)\b", newer.text, _I)
-        return bool(
-            REPLACING.search(newer.text)
-            or placed
-            or (NAME in now and self._share(newer) >= _MOST_OF_IT)
-            or (whole and self._parallel(older, newer))
-        )
-
-    def _is_on_it(self, statement: Statement, share: float) -> bool:
-        return statement == self._best or (self._share(statement) >= share and not self._is_another(statement))
-
-    def _share(self, statement: Statement) -> float:
-        held = sum(weight for word, weight in self._subject.items() if self._holds(statement, word))
-        return held / sum(self._subject.values()) if held > 0.25 else 0.0
-
-    def _is_another(self, statement: Statement) -> bool:
-        """It has another word where the question has one of its own: the design standup, for the platform standup."""
-        figures = {v for kind, values in statement.values.items() if kind != NAME for v in values}
-        identifiers = self._asked_figures & set().union(*self._best.values.values())
-        if identifiers - figures and not self._asks_for_a_state:
-            return True
-        theirs = _neighbours(statement.prose)
-        for pair in _neighbours(self._best.prose) + _neighbours(self._question):
-            for side in (0, 1):
-                word, beside = pair[side], pair[1 - side]
-                if self._subject.get(word, 0) == 1 and not self._holds(statement, word):
-                    others = (p[side] for p in theirs if self._same(p[1 - side], beside))
-                    if any(self._is_a_new_noun(other, after=bool(side)) for other in others):
-                        return True
-        return False
-
-    def _is_a_new_noun(self, word: str, *, after: bool) -> bool:
-        known = any(self._same(word, other) for other in (*self._best.terms, *self._asked))
+        if kinds == {NUMBER}:
+            return share == 1 or abs(len(max(was[NUMBER], key=len)) - len(max(now[NUMBER], key=len))) < 2
+        if kinds == {NAME} and self._kinds == {NAME}:
+            return share == 1 or bool(_ROLE.search(newer.text))
+        named = NAME in older.values or NAME in newer.values
         return (
-            not known
-            and stem(word) not in _LIGHT
-            and not word.endswith(("ed", "ly", "ing") if after else ("ed", "s", "ly"))
+            kinds != {NAME}
+            or named
+            or (share >= _RESTATEMENT[1] and self._aside(older) + self._aside(newer) <= _MOST_ASIDE)
         )
 
     def _parallel(self, one: Statement, other: Statement) -> bool:
         """Apart from their values, neither says much that the other does not."""
-        names = one.values.get(NAME, set()) | other.values.get(NAME, set())
-        apart = [w for a, b in ((one, other), (other, one)) for w in self._own_words(a, b) if stem(w) not in names]
-        shared = sum(self._holds(other, word) for word in one.terms)
-        return len(apart) <= max(2, shared + 1) + (self.answers_in(one).keys() != {NAME})
+        apart = self._aside(one, other) + self._aside(other, one)
+        if self._kinds_of_both(one, other) != {NAME}:
+            return apart <= 4
+        return apart <= (2 if NAME in one.values and NAME in other.values else 0)
 
-    def _swaps_a_word(self, one: Statement, other: Statement) -> bool:
-        """For values in lower case: the same words, and then one that differs."""
-        ours, theirs = self._own_words(one, other), self._own_words(other, one)
-        if len(ours) != 1 or len(theirs) != 1 or self.answers_in(one).keys() - {NAME}:
-            return False
-        places = [
-            words(s.text).index(own[0]) if own[0] in words(s.text) else -1 for s, own in ((one, ours), (other, theirs))
-        ]
-        return min(places) >= 0 and (
-            places == [0, 0] or words(one.text)[places[0] - 1] == words(other.text)[places[1] - 1]
-        )
-
-    def _own_words(self, one: Statement, other: Statement) -> list[str]:
-        known = {stem(word) for word in (*other.terms, *self._asked)} | _LIGHT
-        return [word for word in one.terms if stem(word) not in known and word not in self._subject]
-
-    def _holds(self, statement: Statement, word: str) -> bool:
-        said = (*statement.terms, *terms(statement.message.place or ""))
-        initials = ["".join(part[0] for part in pair) for pair in _neighbours(self._best.prose) if word in pair]
-        return any(self._same(word, theirs) or theirs.removesuffix("s") in initials for theirs in said)
-
-    def _same(self, one: str, other: str, least: float = _SYNONYM) -> bool:
-        return (
-            stem(one) == stem(other)
-            or _abbreviates(*sorted((one, other), key=len))
-            or self._likeness(one, other) >= least
-        )
-
-
-def _neighbours(text: str) -> list[tuple[str, str]]:
-    """The pairs of telling words that stand side by side."""
-    clauses = (words(clause) for clause in re.split(r"[,.;:!?()\n]", re.sub(r"['’]s\b", "", text)))
-    return [pair for clause in clauses for pair in pairwise(clause) if STOPWORDS.isdisjoint(pair)]
-
-
-def _abbreviates(short: str, long: str) -> bool:
-    """As prod does production, and pg does postgres."""
-    if not short.isascii() or len(short) < 2 or len(long) < len(short) + 3 or not long.isalpha():
-        return False
-    consonants = not set(short[1:]) & set("aeiou") and re.match(".*".join(map(re.escape, short)), long)
-    return bool(consonants) or (len(short) > 2 and long.startswith(short))
+    def _aside(self, statement: Statement, *others: Statement) -> int:
+        values = statement.every_value.union(*self.answers_in(statement).values())
+        return sum(stem(word) not in values for word in self._subject.own_words(statement, *others))

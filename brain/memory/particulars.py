@@ -16,7 +16,7 @@ _NUMBERS = {word: str(value) for value, word in enumerate(["one", *_SPELLED.spli
     "twenty": "20",
     "thirty": "30",
 }
-_N = rf"(?:\d+(?:[.,]\d+)*k?|\b(?:{'|'.join(_NUMBERS)})\b(?!\s+of\b))"
+_N = rf"(?:\d+(?:[.,]\d+)*k?|\b(?:{'|'.join(_NUMBERS)})\b(?!\s+of\b)(?<!other one)(?<!that one)(?<!this one))"
 _MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|june?|july?|aug(?:ust)?|sep(?:t"
     r"|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"

@@ -3,11 +3,13 @@
 Nothing of this is stored, so a private correction never changes what a public room is told.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import combinations
 
 from brain.core.values import Message
-from brain.memory.matters import Matter, Statement
+from brain.memory.matters import Matter
+from brain.memory.statements import Statement
 
 MAX_DIFFERING = 5
 
@@ -18,19 +20,34 @@ class Versions:
     replaced: tuple[Statement, ...]  # oldest first
 
 
-def settle(matter: Matter, best: Statement, others: Sequence[Statement]) -> Versions:
-    group, rivalries = [best], []
-    for known in group:
-        for other in others:
-            older, newer = sorted((known, other), key=_when)
-            if not _one_source(older.message, newer.message) and matter.rivals(older, newer):
-                rivalries.append((older, newer))
-                if other not in group:
-                    group.append(other)
-    replaced = {older for older, newer in rivalries if _supersedes(matter, older, newer)}
+def settle(matter: Matter, similarities: Mapping[Statement, float]) -> Versions:
+    """`similarities` holds the other statements, each with its likeness to the matter's best."""
+    best = matter.best
+    group = [
+        best,
+        *(
+            s
+            for s, near in similarities.items()
+            if not _one_source(s.message, best.message) and matter.includes(s, near)
+        ),
+    ]
+    # A second change may have more in common with the first than with the best statement.
+    group += [
+        s
+        for s in similarities
+        if s not in group
+        and any(_when(s) > _when(known) and matter.follows(known, s, similarities[s]) for known in group[1:])
+    ]
+    pairs = combinations(sorted(group, key=_when), 2)
+    rivals = [
+        (older, newer)
+        for older, newer in pairs
+        if not _one_source(older.message, newer.message) and matter.differ(older, newer)
+    ]
+    replaced = {older for older, newer in rivals if _supersedes(matter, older, newer)}
     standing: list[Statement] = []
     for statement in sorted(set(group) - replaced, key=_when, reverse=True):
-        if all((statement, newer) in rivalries for newer in standing):  # otherwise it only agrees with one of them
+        if all((statement, newer) in rivals for newer in standing):  # otherwise it only agrees with one of them
             standing.append(statement)
     return Versions(tuple(standing[:MAX_DIFFERING]), tuple(sorted(replaced, key=_when)))
 
@@ -41,7 +58,7 @@ def _supersedes(matter: Matter, older: Statement, newer: Statement) -> bool:
     same_person = bool(older.message.user) and older.message.user == newer.message.user
     if newer.passing or (same_room and same_person):
         return True
-    return newer.changes and (same_room or same_person or matter.names_answer_of(newer, older))
+    return newer.changes and (same_room or same_person or matter.takes_back(older, newer))
 
 
 def _one_source(one: Message, other: Message) -> bool:

@@ -1,0 +1,83 @@
+"""One thing that somebody said, and what can be read from its wording. Pure."""
+
+import math
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+from brain.core.values import Message
+from brain.memory.cues import REPLACING, announces_change, is_passing, without_change_cues
+from brain.memory.particulars import Particulars, particulars, without_figures
+from brain.memory.terms import STOPWORDS, stems, terms, words
+
+_I = re.IGNORECASE
+_ADDRESSED = re.compile(
+    r"^@?[\w-]+: (?=\w+ )|,\s[A-Z]\w+(?=[,.!?]|$)|^(?i:hey|hi|thanks|wow|yeah|oh|ok)\b,? [A-Z]\w+[,.!]"
+)
+_BETWEEN = re.compile(r"\bnow ", _I)
+_OFFHAND = re.compile(
+    r"\b(?:you|your|maybe|might|could|would|if|think|guess|believe|seems?|hope|try|trying|tried|want|wish|hmm?|lol)\b",
+    _I,
+)
+
+
+@dataclass(frozen=True)
+class Statement:
+    text: str
+    message: Message
+
+    @cached_property
+    def changes(self) -> bool:
+        return announces_change(self.text)
+
+    @cached_property
+    def passing(self) -> bool:
+        return not self.message.in_file and is_passing(self.text)
+
+    @cached_property
+    def offhand(self) -> bool:
+        """Advice, a guess or an attempt, and not a plain report of how things are."""
+        return bool(_OFFHAND.search(self.text))
+
+    @cached_property
+    def values(self) -> Particulars:
+        text = _ADDRESSED.sub(" , ", self.text) if not self.changes else self.text
+        text = re.sub(
+            r"\bI(?=(?:'m| am| will|'ll)? (?:now )?(?:own|maintain|lead|tak|handl|manag|look|the\b))",
+            lambda _: f"@{self.message.author}",
+            text,
+        )
+        # "From January" says when a change begins, unless there is nothing else that could have changed.
+        return particulars(without_change_cues(text)) or particulars(text)
+
+    @cached_property
+    def every_value(self) -> set[str]:
+        return set().union(*self.values.values())
+
+    @cached_property
+    def prose(self) -> str:
+        """What is left when the figures and the wording of a change are taken out."""
+        return REPLACING.sub(
+            lambda cue: " ".join([",", *terms(cue[0])[1:], ","]), without_figures(without_change_cues(self.text))
+        )
+
+    @cached_property
+    def terms(self) -> list[str]:
+        return terms(self.prose)
+
+    @cached_property
+    def neighbours(self) -> list[tuple[str, str]]:
+        return neighbours(_BETWEEN.sub("", self.text))
+
+    def overlap(self, other: "Statement") -> float:
+        """0 to 1: how far the two use the same words, values aside."""
+        ours, theirs = (stems(each.prose) - each.every_value or stems(each.prose) for each in (self, other))
+        return len(ours & theirs) / (math.sqrt(len(ours) * len(theirs)) or 1)
+
+
+def neighbours(text: str) -> list[tuple[str, str]]:
+    """The pairs of telling words that stand side by side."""
+    plain = REPLACING.sub(",", without_figures(without_change_cues(text)))
+    clauses = (words(clause) for clause in re.split(r"[,.;:!?()\n]", re.sub(r"['’]s\b", "", plain)))
+    return [pair for clause in clauses for pair in pairwise(clause) if STOPWORDS.isdisjoint(pair)]

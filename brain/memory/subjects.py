@@ -1,0 +1,103 @@
+"""Whether a statement is on a question's subject, or only shares words with it. Pure.
+
+"Staging pg is on 6544 now" is on the subject of "the staging Postgres listens on port 5433". "Staging redis switched
+to port 6390" shares more words with it, and is not.
+"""
+
+import re
+from collections.abc import Callable
+from functools import lru_cache
+
+from brain.memory.particulars import NAME, particulars, without_figures
+from brain.memory.statements import Statement, neighbours
+from brain.memory.terms import stem, terms
+
+Likeness = Callable[[str, str], float]
+
+_SYNONYM, _STANDS_FOR = 0.68, 0.55
+_LIGHT = frozenset(
+    map(
+        stem,
+        """use need go make take keep run work live set put come want find call start last long big time day place
+        held currently current team new thing good right heads fyi done please everyone""".split(),  # noqa: SIM905
+    )
+)
+_WEIGHT_OF_LIGHT = 0.25
+
+
+class Subject:
+    """What a question asks about, in the words of the statement that fits it best."""
+
+    def __init__(self, question: str, best: Statement, likeness: Likeness) -> None:
+        self._best = best
+        self._likeness = likeness
+        self._asked = terms(without_figures(question))
+        self._pairs = best.neighbours + neighbours(question)
+        figures = {value for kind, values in particulars(question).items() if kind != NAME for value in values}
+        self._identifiers = figures & best.every_value  # the 88 of "ticket 88"
+        self._weights = {word: self._weight(word) for word in best.terms if self._weight(word)}
+        self.given = figures | {stem(word) for word in (*self._asked, *self._weights)}
+
+    def share(self, statement: Statement) -> float:
+        """How much of the subject it holds; nothing if it is on a neighbouring one."""
+        held = sum(weight for word, weight in self._weights.items() if self._holds(statement, word))
+        if self.is_another(statement):
+            return 0.0
+        if held > _WEIGHT_OF_LIGHT:
+            return max(held / sum(self._weights.values()), self._best.overlap(statement))
+        # It may name the thing by a word that the question lacks, if it brings up nothing else first.
+        return self._best.overlap(statement) if self._opens_on_it(statement) else 0.0
+
+    def is_another(self, statement: Statement) -> bool:
+        """It has another word where the question has one of its own: the design standup, for the platform standup."""
+        for pair in self._pairs:
+            for side in (0, 1):
+                word, beside = pair[side], pair[1 - side]
+                if self._weights.get(word) == 1 and not self._holds(statement, word):
+                    others = (theirs[side] for theirs in statement.neighbours if self._same(theirs[1 - side], beside))
+                    if any(self._is_a_new_noun(other, after=bool(side)) for other in others):
+                        return True
+        missing = {stem(w) for w, weight in self._weights.items() if weight == 1 and not self._holds(statement, w)}
+        ours, theirs = (each.values.get(NAME, set()) for each in (self._best, statement))
+        has_figures = bool(statement.values.keys() - {NAME})  # so a name in it is not its answer
+        return bool((missing & ours and has_figures and theirs - ours) or self._identifiers - statement.every_value)
+
+    def own_words(self, statement: Statement, *others: Statement) -> list[str]:
+        """Those that neither the question nor the others have."""
+        known = self.given | _LIGHT | {stem(word) for other in others for word in other.terms}
+        return [word for word in statement.terms if stem(word) not in known]
+
+    def _opens_on_it(self, statement: Statement) -> bool:
+        first = next((word for word in statement.terms if stem(word) not in _LIGHT), "")
+        return any(_one_word(first, word) for word in self._best.terms)
+
+    def _weight(self, word: str) -> float:
+        if not any(self._same(word, asked, _STANDS_FOR) for asked in self._asked):
+            return 0
+        return _WEIGHT_OF_LIGHT if stem(word) in _LIGHT else 1 if any(self._same(word, a) for a in self._asked) else 0.5
+
+    def _is_a_new_noun(self, word: str, *, after: bool) -> bool:
+        known = any(self._same(word, other) for other in (*self._best.terms, *self._asked))
+        return not known and stem(word) not in _LIGHT and not word.endswith(("ed", "ly", "ing" if after else "s"))
+
+    def _holds(self, statement: Statement, word: str) -> bool:
+        said = (*statement.terms, *terms(statement.message.place or ""))
+        initials = [first[0] + second[0] for first, second in self._best.neighbours if word in (first, second)]
+        return any(self._same(word, theirs) or theirs.removesuffix("s") in initials for theirs in said)
+
+    def _same(self, one: str, other: str, least: float = _SYNONYM) -> bool:
+        return _one_word(one, other) or self._likeness(one, other) >= least
+
+
+@lru_cache(4096)
+def _one_word(one: str, other: str) -> bool:
+    """Forms of a word, or a word and its short form: prod and production, pg and postgres."""
+    short, long = sorted((one, other), key=len)
+    if stem(one) == stem(other):
+        return True
+    if not (short + long).isascii() or len(short) < 2 or not len(short) + 3 <= len(long) <= 20 or not long.isalpha():
+        return False
+    if re.search("[aeiou]", short[1:]):
+        return len(short) > 2 and long.startswith(short)
+    letters = iter(long)
+    return short[0] == long[0] and all(letter in letters for letter in short)
