@@ -24,6 +24,7 @@ class Indexer:
         await self.prepare()
         while True:
             if not await self._step(_LIVE_BATCH):
+                await self._store.index.warm()
                 await self._store.messages.changed.wait(_POLL_SECONDS)
 
     async def prepare(self) -> None:

@@ -1,22 +1,26 @@
-"""Hybrid search: keywords and vectors, fused."""
+"""Hybrid search: reads a query, and has the messages that its audience may read ranked against it."""
 
-import asyncio
-import math
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 
 from brain.core.audience import Audience
+from brain.core.clock import Clock, SystemClock
+from brain.core.text import UNSPACED
 from brain.core.values import Message
-from brain.memory.terms import stem, stems, terms, words
+from brain.memory.dates import period_in
+from brain.memory.probe import Aptitude, probe
+from brain.memory.ranking import Meaning, Sought, rank
+from brain.memory.terms import terms, words
 from brain.models.encoder import Encoder
 from brain.models.loading import LoadState
+from brain.store.corpus import Corpus
 from brain.store.store import Store
 
 MAX_HITS = 1000
 
-_CANDIDATES = 60
 _MAX_TERMS = 32
-_KEYWORD_WEIGHT = 0.25
-_COMMON_SHARE, _COMMON_COUNT = 0.1, 2000
+_MAX_QUERY_CHARS = 4000
+_MAIN_SPEAKER_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -27,48 +31,49 @@ class Hit:
 
 
 class Recall:
-    def __init__(self, store: Store, encoder: Encoder) -> None:
+    def __init__(self, store: Store, encoder: Encoder, clock: Clock | None = None) -> None:
         self._index = store.index
         self._encoder = encoder
+        self._clock = clock or SystemClock()
+        self._aptitude: Aptitude | None = None
 
     async def search(self, audience: Audience, query: str, limit: int = 10) -> list[Hit]:
-        """Keywords alone serve while the encoder is not loaded, or the vectors are another encoder's."""
-        candidates = max(_CANDIDATES, 2 * limit)
-        (weights, keyword), (vector, similar) = await asyncio.gather(
-            self._by_keywords(audience, query, candidates), self._by_meaning(audience, query, candidates)
-        )
-        if vector:
-            similar |= await self._index.similarities(keyword.keys() - similar.keys(), vector)
-        messages = await self._index.messages(audience, keyword.keys() | similar.keys())
-        best_keyword = max(keyword.values(), default=0) or 1
-        hits = []
-        for id_, message in messages.items():
-            coverage = _coverage(weights, f"{message.author} {message.text[:4000]}")
-            lexical = (keyword.get(id_, 0) / best_keyword + coverage) / 2
-            # A message too new to have a vector is judged on its words, and so is not buried.
-            meaning = similar.get(id_, 0.8 * coverage)
-            score = _KEYWORD_WEIGHT * lexical + (1 - _KEYWORD_WEIGHT) * meaning
-            hits.append(Hit(message, score, coverage))
-        return sorted(hits, key=lambda hit: (-round(hit.score, 4), -hit.message.at))[:limit]
-
-    async def _by_keywords(
-        self, audience: Audience, query: str, limit: int
-    ) -> tuple[dict[str, float], dict[int, float]]:
+        """Keywords alone serve while the encoder is not loaded, cannot read the query, or did not make the vectors."""
+        query = query.strip()[:_MAX_QUERY_CHARS]
         wanted = (terms(query) or list(dict.fromkeys(words(query))))[:_MAX_TERMS]
-        counts, total = await self._index.frequencies(wanted)
-        weights = {stem(term): math.log(2 + total / (1 + count)) for term, count in counts.items()}
-        # Very common words cost most of the time and barely move the ranking.
-        rare = [term for term in wanted if 0 < counts[term] <= max(_COMMON_COUNT, _COMMON_SHARE * total)]
-        return weights, await self._index.by_keywords(audience, rare or wanted, limit)
+        sought = Sought(wanted, period_in(query, self._clock.now()), await self._meaning(audience, query, wanted))
 
-    async def _by_meaning(self, audience: Audience, query: str, limit: int) -> tuple[bytes | None, dict[int, float]]:
-        ready = self._encoder.loader.state is LoadState.READY and await self._index.space() == self._encoder.space
-        if not ready or not query.strip():
-            return None, {}
-        vector = (await self._encoder.encode([query]))[0].tobytes()
-        return vector, await self._index.by_vector(audience, vector, limit)
+        def find(corpus: Corpus) -> list[Hit]:
+            comparable = corpus.space() == self._encoder.space
+            ranked = rank(corpus, sought if comparable else replace(sought, meaning=None), limit)
+            return list(map(Hit, corpus.messages(ranked.slots), ranked.scores.tolist(), ranked.coverage.tolist()))
+
+        return await self._index.study(audience, find) if limit > 0 else []
+
+    async def understands(self, query: str) -> bool:
+        """Whether the encoder's similarities mean anything in this script. For CJK, False until it has loaded."""
+        if not UNSPACED.search(query):
+            return True
+        return self._encoder.loader.state is LoadState.READY and (await self._probed()).understands(query)
+
+    async def _probed(self) -> Aptitude:
+        self._aptitude = self._aptitude or await probe(self._encoder)
+        return self._aptitude
+
+    async def _meaning(self, audience: Audience, query: str, wanted: list[str]) -> Meaning | None:
+        if not query or self._encoder.loader.state is not LoadState.READY or not await self.understands(query):
+            return None
+        speakers = await self._index.study(audience, lambda corpus: _main_speakers(corpus, wanted))
+        if 0 < len(speakers) < len(wanted):
+            query = _in_first_person(query, speakers)
+        return Meaning((await self._encoder.encode([query]))[0].tobytes(), (await self._probed()).floor)
 
 
-def _coverage(weights: dict[str, float], text: str) -> float:
-    present = stems(text) or {stem(word) for word in words(text)}
-    return sum(weight for term, weight in weights.items() if term in present) / (sum(weights.values()) or 1)
+def _main_speakers(corpus: Corpus, names: list[str]) -> list[str]:
+    return [name for name in names if len(corpus.written_by(name)) > _MAIN_SPEAKER_SHARE * corpus.count]
+
+
+def _in_first_person(query: str, names: list[str]) -> str:
+    """Among a few people a name draws the vector to every greeting, while its bearer says "I"."""
+    name = f"(?:{'|'.join(map(re.escape, names))})"
+    return re.sub(rf"\b{name}(?: {name})*\b(['’]s)?", lambda found: "my" if found[1] else "I", query, flags=re.I)

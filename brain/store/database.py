@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequenc
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import aiosqlite
 import pysqlite3  # the standard module cannot load extensions in every Python
@@ -14,9 +14,13 @@ import sqlite_vec
 
 from brain.core.errors import StoreError
 from brain.core.tasks import cancel_and_wait
+from brain.core.text import spaced
+from brain.store.vectors import quantised
 
 Row = Any
 Values = Sequence[Any] | dict[str, Any]
+Query = Callable[[str, Values], list[Row]]
+T = TypeVar("T")
 
 _READERS = 3
 _LOCK_PATIENCE_SECONDS = 60
@@ -40,6 +44,8 @@ class Database:
         self._writing: asyncio.Task[Any] | None = None
         self._on_commit: list[Callable[[], None]] = []
         self._syncer = ThreadPoolExecutor(1, "sync")
+        self._studier = ThreadPoolExecutor(1, "study")
+        self._study_connection: Any = None
         self._commits = 0
         self._checkpointing: asyncio.Task[None] | None = None
 
@@ -57,6 +63,7 @@ class Database:
         if self._checkpointing:
             await cancel_and_wait(self._checkpointing)
         await asyncio.to_thread(self._syncer.shutdown)
+        await asyncio.to_thread(self._stop_studying)
         while self._connections:
             await self._connections.pop().close()
 
@@ -119,6 +126,31 @@ class Database:
         rows = await self.read(sql, values)
         return rows[0][0] if rows else None
 
+    async def study(self, work: Callable[[Query], T]) -> T:
+        """Runs reads and the computing between them in a thread, one job at a time, on one committed state."""
+        with self._explaining():
+            return await asyncio.get_running_loop().run_in_executor(self._studier, self._study, work)
+
+    def _study(self, work: Callable[[Query], T]) -> T:
+        connection = self._study_connection = self._study_connection or self._connect()
+
+        def query(sql: str, values: Values) -> list[Row]:
+            if self._study_connection is None:
+                raise StoreError(f"{self.path} was closed during a search.")
+            return list(connection.execute(sql, values))
+
+        connection.execute("BEGIN")
+        try:
+            return work(query)
+        finally:
+            connection.rollback()
+
+    def _stop_studying(self) -> None:
+        connection, self._study_connection = self._study_connection, None
+        self._studier.shutdown(cancel_futures=True)
+        for opened in filter(None, (connection, self._study_connection)):
+            opened.close()
+
     async def _checkpoint(self) -> None:
         """Left to SQLite, this runs inside some commit, and can hold an acknowledgement up for half a second."""
         with suppress(StoreError):
@@ -134,11 +166,15 @@ class Database:
             os.fdatasync(log)
 
     def _connect(self) -> Any:
-        connection = pysqlite3.connect(str(self.path), timeout=_LOCK_PATIENCE_SECONDS, isolation_level=None)
+        connection = pysqlite3.connect(
+            str(self.path), timeout=_LOCK_PATIENCE_SECONDS, isolation_level=None, check_same_thread=False
+        )
         connection.row_factory = pysqlite3.Row
         connection.enable_load_extension(True)
         sqlite_vec.load(connection)
         connection.enable_load_extension(False)
+        for function in (spaced, quantised):  # the schema calls them
+            connection.create_function(function.__name__, 1, function, deterministic=True)
         for pragma in _PRAGMAS:
             connection.execute(f"PRAGMA {pragma}").fetchall()
         return connection

@@ -12,6 +12,7 @@ from brain.store.database import Database, Row
 class Directory:
     def __init__(self, db: Database) -> None:
         self._db = db
+        self._rooms: tuple[int | None, list[Room]] = (None, [])
 
     async def audience(self, channel: str, asker: str | None = None) -> Audience:
         """What a reply in this room may draw on now. The asker reads it, whatever the member list says."""
@@ -35,7 +36,11 @@ class Directory:
         return _room(rows[0]) if rows else None
 
     async def rooms(self) -> list[Room]:
-        return [_room(row) for row in await self._db.read("SELECT * FROM rooms ORDER BY name")]
+        """Read again only after a change, by this process or any other."""
+        stamp = await self._db.read_value("SELECT stamp FROM rooms_stamp")
+        if stamp != self._rooms[0]:
+            self._rooms = stamp, [_room(row) for row in await self._db.read("SELECT * FROM rooms ORDER BY name")]
+        return list(self._rooms[1])
 
     async def save_rooms(self, rooms: Iterable[Room], *, live: bool = True) -> None:
         await self._db.write_many(

@@ -1,0 +1,66 @@
+"""How well each message, its neighbours and its sitting match a query's words."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from brain.store.corpus import Corpus, Mask, Scores
+from brain.store.outline import Slots
+
+# What a word is worth to the messages around the one that holds it. An answer seldom repeats its question's words.
+TO_NEXT, TO_SECOND_NEXT, TO_EARLIER = 0.8, 0.6, 0.5
+
+_SATURATION, _LENGTH_EFFECT = 1.2, 0.75  # BM25's k1 and b
+_NAME_SHARE = 0.3  # below this share of its uses, a word is not taken for a name just because someone goes by it
+
+
+@dataclass(frozen=True)
+class Matches:
+    """Each from 0 to 1, for every slot. Rare words count for more."""
+
+    own: Scores  # the share of the words that it holds, of those that stand anywhere
+    nearby: Scores  # the same, with its neighbours' words at a discount
+    sitting: Scores  # its sitting's BM25, over the best sitting's
+    by_named: Mask  # the query names its author
+    known_share: float  # of the query's words, the share that stand anywhere
+
+
+def match(corpus: Corpus, holders: Mapping[str, Slots]) -> Matches:
+    own, nearby, by_sitting, scratch = np.zeros((4, len(corpus.id)), np.float32)
+    by_named = np.zeros(len(corpus.id), np.bool_)
+    rarities = {term: _rarity(len(slots), corpus.count) for term, slots in holders.items() if len(slots)}
+    total = sum(rarities.values())
+    sittings = int(np.count_nonzero(corpus.readable & (corpus.sitting_size > 0)))
+
+    for term, rarity in rarities.items():
+        slots, weight = holders[term].astype(np.intp), rarity / total
+        own[slots] += weight
+        written = corpus.written_by(term)
+        if len(written) >= _NAME_SHARE * len(slots):
+            by_named[written] = True
+            nearby[slots] += weight
+        else:
+            _spread(corpus, slots, weight, nearby, scratch)
+        firsts, counts = np.unique(corpus.sitting[slots], return_counts=True)
+        length = 1 - _LENGTH_EFFECT + _LENGTH_EFFECT * (sittings / corpus.count) * corpus.sitting_size[firsts]
+        by_sitting[firsts] += _rarity(len(firsts), sittings) * counts / (counts + _SATURATION * length)
+
+    by_sitting /= by_sitting.max() or 1
+    unknown = (len(holders) - len(rarities)) * _rarity(0, corpus.count)
+    return Matches(own, nearby, by_sitting.take(corpus.sitting), by_named, total / (total + unknown or 1))
+
+
+def _spread(corpus: Corpus, slots: Slots, weight: float, scores: Scores, scratch: Scores) -> None:
+    """Each message gains once, from the holder that gives it most."""
+    before, after = corpus.before[slots].astype(np.intp), corpus.after[slots].astype(np.intp)
+    reached: list[Slots] = [corpus.before[before], before, corpus.after[after], after, slots]
+    for near, worth in zip(reached, (TO_EARLIER, TO_EARLIER, TO_SECOND_NEXT, TO_NEXT, 1), strict=True):
+        scratch[near] = weight * worth
+    everyone = np.concatenate(reached)
+    scores[everyone] += scratch[everyone]
+
+
+def _rarity(holders: int, among: int) -> float:
+    return math.log(1 + (among - holders + 0.5) / (holders + 0.5))

@@ -1,0 +1,148 @@
+"""A message's score: a weighted sum of what its words, its meaning, its surroundings, its author and its date say.
+
+Every message is scored roughly, from what is in memory. Only the best of them have their stored vectors read.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from brain.core.clock import DAY
+from brain.memory.dates import Period
+from brain.memory.keywords import Matches, match
+from brain.memory.terms import terms
+from brain.store.corpus import Corpus, Mask, Scores, best
+from brain.store.outline import NOBODY, Slots
+
+
+@dataclass(frozen=True)
+class Weights:
+    own_words: float = 1
+    nearby_words: float = 4
+    sitting_words: float = 1
+    meaning: float = 5
+    question_meaning: float = 3  # of the question that it follows
+    sitting_meaning: float = 3  # of its sitting's nearest message
+    author: float = 1
+    in_period: float = 2
+    near_period: float = 2
+    substance: float = 1
+    asking: float = -0.5
+
+
+WEIGHTS = Weights()
+
+_SCALE = 15  # brings a very good match to about 1
+_RESCORED, _SHORTLISTED = 400, 60
+_TOLD_WITHIN = 7 * DAY  # people speak of a thing for some days after it
+_FULL_LENGTH = 200
+_UNEMBEDDED_LIKENESS = 0.8  # a message too new to have a vector is judged on its words, and so is not buried
+
+
+@dataclass(frozen=True)
+class Meaning:
+    vector: bytes
+    floor: float  # the similarity of unrelated texts
+
+
+@dataclass(frozen=True)
+class Sought:
+    terms: list[str]
+    period: Period | None
+    meaning: Meaning | None
+
+
+@dataclass(frozen=True)
+class Ranked:
+    slots: Slots
+    scores: Scores
+    coverage: Scores
+
+
+def rank(corpus: Corpus, sought: Sought, limit: int, weights: Weights = WEIGHTS) -> Ranked:
+    """The best first. With no meaning to go by, only messages that hold one of the words."""
+    holders = {term: corpus.holding(term) for term in sought.terms}
+    matches = match(corpus, holders)
+    scores = _without_meaning(corpus, matches, weights)
+    if sought.period:
+        scores += _for_period(corpus, sought.period, holders, weights)
+    coverage = matches.own * np.float32(matches.known_share)
+
+    if sought.meaning:
+        likeness = _Likeness(corpus, sought.meaning, coverage)
+        eligible = corpus.readable & (corpus.has_vector | (coverage > 0))
+        slots, final = _with_meaning(corpus, scores, likeness, eligible, limit, weights)
+    else:
+        slots = best(scores, coverage > 0, limit)
+        final = scores[slots]
+    order = np.lexsort((-corpus.at[slots], -final.round(3)))[:limit]
+    return Ranked(slots[order], final[order].round(3) / np.float32(_SCALE), coverage[slots[order]].clip(max=1))
+
+
+def _without_meaning(corpus: Corpus, matches: Matches, weights: Weights) -> Scores:
+    substance = np.sqrt(np.minimum(corpus.length, _FULL_LENGTH, dtype=np.float32) / _FULL_LENGTH)
+    scores: Scores = weights.nearby_words * matches.nearby
+    for weight, signal in (
+        (weights.own_words, matches.own),
+        (weights.sitting_words, matches.sitting),
+        (weights.author, matches.by_named),
+        (weights.substance, substance),
+        (weights.asking, corpus.asks),
+    ):
+        scores += np.float32(weight) * signal
+    return scores
+
+
+def _for_period(corpus: Corpus, period: Period, holders: dict[str, Slots], weights: Weights) -> Scores:
+    """A message that names the date counts as much as one that was written on it."""
+    named = [holders[term] for term in terms(period.wording) if term in holders]
+    within = np.zeros(len(corpus.id), np.bool_)
+    if named:
+        within = np.bincount(np.concatenate(named), minlength=len(corpus.id)) == len(named)
+    near = within.copy()
+    for start, end in period.spans:
+        within |= (corpus.at >= start) & (corpus.at < end)
+        near |= (corpus.at >= start - DAY) & (corpus.at < end + _TOLD_WITHIN)
+    return weights.in_period * within.astype(np.float32) + weights.near_period * near.astype(np.float32)
+
+
+class _Likeness:
+    """Each message's similarity to the query: rough at first, and true once it has been asked for."""
+
+    def __init__(self, corpus: Corpus, meaning: Meaning, coverage: Scores) -> None:
+        self._corpus, self._meaning = corpus, meaning
+        self._is_rough = corpus.has_vector.copy()
+        self.rough = self._above_floor(corpus.rough_similarities(meaning.vector))
+        unembedded = np.flatnonzero(~corpus.has_vector)
+        self.rough[unembedded] = _UNEMBEDDED_LIKENESS * coverage[unembedded]
+
+    def of(self, slots: Slots) -> Scores:
+        unread = np.unique(slots[self._is_rough[slots]])
+        self.rough[unread] = self._above_floor(self._corpus.similarities(unread, self._meaning.vector))
+        self._is_rough[unread] = False
+        return self.rough[slots]
+
+    def _above_floor(self, similarities: Scores) -> Scores:
+        return (similarities - self._meaning.floor) / (1 - self._meaning.floor)
+
+
+def _with_meaning(
+    corpus: Corpus, scores: Scores, likeness: _Likeness, eligible: Mask, limit: int, weights: Weights
+) -> tuple[Slots, Scores]:
+    alone = weights.meaning + weights.sitting_meaning
+    pool = best(scores + alone * likeness.rough, eligible, max(_RESCORED, 2 * limit))
+    leading = pool[np.argsort(-(scores[pool] + alone * likeness.of(pool)), kind="stable")[: max(_SHORTLISTED, limit)]]
+    slots = np.union1d(leading, np.concatenate([corpus.after[leading], corpus.before[leading]]))
+    slots = slots[eligible[slots]]
+
+    questions = np.where(corpus.asks[corpus.before[slots]], corpus.before[slots], NOBODY)
+    own, question = likeness.of(np.concatenate([slots, questions])).reshape(2, -1)
+    _, sitting = np.unique(corpus.sitting[slots], return_inverse=True)
+    nearest = np.zeros(len(slots), np.float32)
+    np.maximum.at(nearest, sitting, own)
+    return slots, (
+        scores[slots]
+        + weights.meaning * own
+        + weights.question_meaning * question
+        + weights.sitting_meaning * nearest[sitting]
+    )

@@ -1,0 +1,153 @@
+"""What ranking needs to know of every searchable message, held in memory as columns. It holds no message's text."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from brain.store.database import Query, Row
+from brain.store.sittings import arrange
+from brain.store.vectors import WORD_BITS
+
+Slots = NDArray[np.integer[Any]]
+
+NOBODY = 0  # the slot, room and author that stand for none
+
+_BATCH = 5000
+_ROWS = """
+SELECT id, channel, iif(from_bot OR document NOT NULL, '', author),
+    iif(document IS NULL, CAST(ts AS REAL), at), coalesce(-document, CAST(thread_ts AS REAL), 0),
+    length(text), document IS NULL AND instr(text, '?') + instr(text, '？') > 0,
+    iif(embedding IS NULL, NULL, vec_quantize_binary(vec_int8(embedding)))
+FROM messages LEFT JOIN vectors ON message = id WHERE NOT (own OR transient)
+"""
+
+
+class Outline:
+    """Each column has a message at the same slot. Slots from `size` on are spare."""
+
+    def __init__(self) -> None:
+        self._seen: int | None = None
+        self._clear()
+
+    def catch_up(self, query: Query) -> None:
+        """Takes in what any process has changed since the last call."""
+        oldest, newest = query(
+            "SELECT (SELECT min(seq) FROM index_changes), (SELECT coalesce(max(seq), 0) FROM index_changes)", ()
+        )[0]
+        if newest == self._seen:
+            return
+        seen, self._seen = self._seen, None  # so that after a failure halfway the next call starts afresh
+        if seen is None or not oldest - 1 <= seen < newest or self._emptied > self.size // 2:
+            self._load(query)
+        else:
+            changed = {row[0] for row in query("SELECT DISTINCT message FROM index_changes WHERE seq > ?", (seen,))}
+            self._load(query) if None in changed else self._update(query, sorted(changed))
+        self._seen = newest
+
+    def slots_of(self, ids: Slots) -> Slots:
+        return self._slot_by_id[ids[ids < len(self._slot_by_id)]]
+
+    def _clear(self) -> None:
+        self.size, self._emptied = 1, 0
+        self._slot_by_id = np.zeros(1, np.int32)
+        self.room_numbers: dict[str, int] = {}
+        self._author_numbers = {"": NOBODY}
+        self.authors_by_word: dict[str, list[int]] = defaultdict(list)
+
+        self.id = np.zeros(1, np.int64)
+        self.room = np.zeros(1, np.int32)
+        self.author = np.zeros(1, np.int32)  # only people count
+        self.at = np.zeros(1, np.float64)
+        self.strand = np.zeros(1, np.float64)
+        self.length = np.zeros(1, np.int32)
+        self.asks = np.zeros(1, np.bool_)
+        self.before = np.zeros(1, np.int32)
+        self.after = np.zeros(1, np.int32)
+        self.sitting = np.zeros(1, np.int32)  # the slot of its first message
+        self.sitting_size = np.zeros(1, np.uint8)  # at that slot, and 0 at the others
+        self.has_vector = np.zeros(1, np.bool_)
+        self.bits = np.zeros((0, 1), np.uint64)
+
+    def _load(self, query: Query) -> None:
+        self._clear()
+        last = 0
+        while rows := query(f"{_ROWS} AND id > ? ORDER BY id LIMIT {_BATCH}", (last,)):
+            self._put(rows)
+            last = rows[-1][0]
+        self._link(np.flatnonzero(self.room))
+
+    def _update(self, query: Query, ids: list[int]) -> None:
+        known = self.slots_of(np.array(ids))
+        known = known[known != NOBODY]
+        rooms_left = self.room[known]
+        self.room[known] = NOBODY
+        for start in range(0, len(ids), _BATCH):
+            wanted = json.dumps(ids[start : start + _BATCH])
+            if rows := query(f"{_ROWS} AND id IN (SELECT value FROM json_each(?)) ORDER BY id", (wanted,)):
+                self._put(rows)
+        gone = known[self.room[known] == NOBODY]
+        self._slot_by_id[self.id[gone]] = NOBODY
+        self.bits[:, gone] = 0
+        self._emptied += len(gone)
+
+        touched = np.zeros(len(self.room_numbers) + 1, np.bool_)
+        touched[rooms_left] = touched[self.room[self.slots_of(np.array(ids))]] = True
+        touched[NOBODY] = False
+        self._link(np.flatnonzero(touched[self.room]))
+
+    def _put(self, rows: Sequence[Row]) -> None:
+        ids, channels, authors, at, strand, length, asks, bits = zip(*rows, strict=True)
+        slots = self._allot(np.array(ids))
+        for channel in set(channels).difference(self.room_numbers):
+            self.room_numbers[channel] = len(self.room_numbers) + 1
+        for author in set(authors).difference(self._author_numbers):
+            self._author_numbers[author] = len(self._author_numbers)
+            for word in re.findall(r"[^\W_]+", author.lower()):
+                self.authors_by_word[word].append(self._author_numbers[author])
+        self.room[slots] = [self.room_numbers[channel] for channel in channels]
+        self.author[slots] = [self._author_numbers[author] for author in authors]
+        self.at[slots], self.strand[slots], self.length[slots], self.asks[slots] = at, strand, length, asks
+
+        self.has_vector[slots] = [signs is not None for signs in bits]
+        self.bits[:, slots] = 0
+        if present := list(filter(None, bits)):
+            words = len(present[0]) * 8 // WORD_BITS
+            if not len(self.bits):
+                self.bits = np.zeros((words, len(self.id)), np.uint64)
+            columns = np.frombuffer(b"".join(present), np.uint64).reshape(-1, words).T
+            self.bits[:, slots[self.has_vector[slots]]] = columns
+
+    def _allot(self, ids: Slots) -> Slots:
+        self._slot_by_id = _with_room_for(self._slot_by_id, int(ids[-1]) + 1)
+        new = ids[self._slot_by_id[ids] == NOBODY]
+        start, self.size = self.size, self.size + len(new)
+        for name, column in vars(self).items():
+            if isinstance(column, np.ndarray) and not name.startswith("_"):
+                setattr(self, name, _with_room_for(column, self.size))
+        self._slot_by_id[new], self.id[start : self.size] = np.arange(start, self.size), new
+        return self._slot_by_id[ids]
+
+    def _link(self, slots: Slots) -> None:
+        """Works out neighbours and sittings, given all the slots of some rooms."""
+        if not len(slots):
+            return
+        slots = slots[np.argsort(self.room[slots], kind="stable")]
+        for members in np.split(slots, np.flatnonzero(np.diff(self.room[slots])) + 1):
+            order, follows, opens = arrange(self.at[members], self.strand[members])
+            members, number = members[order], np.cumsum(opens) - 1
+            self.before[members] = np.where(follows, np.roll(members, 1), NOBODY)
+            self.after[members] = np.roll(np.where(follows, members, NOBODY), -1)
+            self.sitting[members] = members[opens][number]
+            self.sitting_size[members] = np.bincount(number)[number] * opens
+
+
+def _with_room_for(column: NDArray[Any], size: int) -> NDArray[Any]:
+    held = column.shape[-1]
+    if size <= held:
+        return column
+    return np.pad(column, [(0, 0)] * (column.ndim - 1) + [(0, size + size // 4 - held)])
