@@ -9,6 +9,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from brain.core.home import Home
+from brain.core.values import Message
+from brain.surfaces.slack.archive import json_files
+from brain.surfaces.slack.export import Export
+from brain.surfaces.slack.payloads import Identity
 from tests.support.process import Command
 from tests.support.slack import APP_TOKEN, BOT_TOKEN, Slack
 
@@ -27,6 +31,11 @@ def fresh_brain(executable: list[str]) -> Iterator[Command]:
     """In a home of its own, run from outside the checkout, with this user's models."""
     with tempfile.TemporaryDirectory(prefix="brain-bench-") as folder:
         yield Command(Home(Path(folder, "home"), Home.from_environment().models), executable)
+
+
+def messages_in(export: Path) -> list[Message]:
+    with json_files(export) as entries:
+        return [message for batch in Export(export, entries, Identity()).batches() for message in batch.messages]
 
 
 def connect(brain: Command, slack: Slack) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from brain.store.corpus import Corpus, Mask, Scores
-from brain.store.outline import Slots
+from brain.store.outline import NOBODY, Slots
 
 # What a word is worth to the messages around the one that holds it. An answer seldom repeats its question's words.
 TO_NEXT, TO_SECOND_NEXT, TO_EARLIER = 0.8, 0.6, 0.5
@@ -20,24 +20,25 @@ _NAME_SHARE = 0.3  # below this share of its uses, a word is not taken for a nam
 class Matches:
     """Each from 0 to 1, for every slot. Rare words count for more."""
 
-    own: Scores  # the share of the words that it holds, of those that stand anywhere
-    nearby: Scores  # the same, with its neighbours' words at a discount
-    sitting: Scores  # its sitting's BM25, over the best sitting's
+    coverage: Scores  # the share of the words that it holds
+    nearby: Scores  # the same, with its neighbours' words at a discount, and a small share counting for less still
+    sitting: Scores  # its sitting's BM25, scaled so that the best sitting's equals the best `nearby`
+    uniqueness: Scores  # one over the number of messages that hold its rarest word
     by_named: Mask  # the query names its author
-    known_share: float  # of the query's words, the share that stand anywhere
 
 
 def match(corpus: Corpus, holders: Mapping[str, Slots]) -> Matches:
-    own, nearby, by_sitting, scratch = np.zeros((4, len(corpus.id)), np.float32)
+    coverage, nearby, by_sitting, uniqueness, scratch = np.zeros((5, len(corpus.id)), np.float32)
     by_named = np.zeros(len(corpus.id), np.bool_)
-    rarities = {term: _rarity(len(slots), corpus.count) for term, slots in holders.items() if len(slots)}
-    total = sum(rarities.values())
+    total = sum(_rarity(len(slots), corpus.count) for slots in holders.values())
     sittings = int(np.count_nonzero(corpus.readable & (corpus.sitting_size > 0)))
 
-    for term, rarity in rarities.items():
-        slots, weight = holders[term].astype(np.intp), rarity / total
-        own[slots] += weight
-        written = corpus.written_by(term)
+    for term in sorted((term for term in holders if len(holders[term])), key=lambda term: -len(holders[term])):
+        slots = holders[term].astype(np.intp)
+        weight = _rarity(len(slots), corpus.count) / total
+        coverage[slots] += weight
+        uniqueness[slots] = 1 / len(slots)
+        written = corpus.written_by(term, slots)
         if len(written) >= _NAME_SHARE * len(slots):
             by_named[written] = True
             nearby[slots] += weight
@@ -47,9 +48,10 @@ def match(corpus: Corpus, holders: Mapping[str, Slots]) -> Matches:
         length = 1 - _LENGTH_EFFECT + _LENGTH_EFFECT * (sittings / corpus.count) * corpus.sitting_size[firsts]
         by_sitting[firsts] += _rarity(len(firsts), sittings) * counts / (counts + _SATURATION * length)
 
-    by_sitting /= by_sitting.max() or 1
-    unknown = (len(holders) - len(rarities)) * _rarity(0, corpus.count)
-    return Matches(own, nearby, by_sitting.take(corpus.sitting), by_named, total / (total + unknown or 1))
+    nearby[NOBODY] = 0
+    by_sitting *= nearby.max() / (by_sitting.max() or 1)
+    nearby *= np.sqrt(nearby)
+    return Matches(coverage, nearby, by_sitting.take(corpus.sitting), uniqueness, by_named)
 
 
 def _spread(corpus: Corpus, slots: Slots, weight: float, scores: Scores, scratch: Scores) -> None:

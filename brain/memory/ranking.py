@@ -17,8 +17,8 @@ from brain.store.outline import NOBODY, Slots
 
 @dataclass(frozen=True)
 class Weights:
-    own_words: float = 1
-    nearby_words: float = 4
+    nearby_words: float = 5
+    unique_word: float = 1.5
     sitting_words: float = 1
     meaning: float = 5
     question_meaning: float = 3  # of the question that it follows
@@ -33,7 +33,8 @@ class Weights:
 WEIGHTS = Weights()
 
 _SCALE = 15  # brings a very good match to about 1
-_RESCORED, _SHORTLISTED = 400, 60
+SHORTLISTED = 400  # these are scored in full
+_LEADING = 50  # and so are the neighbours of the best of them
 _TOLD_WITHIN = 7 * DAY  # people speak of a thing for some days after it
 _FULL_LENGTH = 200
 _UNEMBEDDED_LIKENESS = 0.8  # a message too new to have a vector is judged on its words, and so is not buried
@@ -66,7 +67,7 @@ def rank(corpus: Corpus, sought: Sought, limit: int, weights: Weights = WEIGHTS)
     scores = _without_meaning(corpus, matches, weights)
     if sought.period:
         scores += _for_period(corpus, sought.period, holders, weights)
-    coverage = matches.own * np.float32(matches.known_share)
+    coverage = matches.coverage
 
     if sought.meaning:
         likeness = _Likeness(corpus, sought.meaning, coverage)
@@ -76,14 +77,14 @@ def rank(corpus: Corpus, sought: Sought, limit: int, weights: Weights = WEIGHTS)
         slots = best(scores, coverage > 0, limit)
         final = scores[slots]
     order = np.lexsort((-corpus.at[slots], -final.round(3)))[:limit]
-    return Ranked(slots[order], final[order].round(3) / np.float32(_SCALE), coverage[slots[order]].clip(max=1))
+    return Ranked(slots[order], final[order].round(3) / np.float32(_SCALE), coverage[slots[order]].round(4))
 
 
 def _without_meaning(corpus: Corpus, matches: Matches, weights: Weights) -> Scores:
     substance = np.sqrt(np.minimum(corpus.length, _FULL_LENGTH, dtype=np.float32) / _FULL_LENGTH)
     scores: Scores = weights.nearby_words * matches.nearby
     for weight, signal in (
-        (weights.own_words, matches.own),
+        (weights.unique_word, matches.uniqueness),
         (weights.sitting_words, matches.sitting),
         (weights.author, matches.by_named),
         (weights.substance, substance),
@@ -130,9 +131,10 @@ def _with_meaning(
     corpus: Corpus, scores: Scores, likeness: _Likeness, eligible: Mask, limit: int, weights: Weights
 ) -> tuple[Slots, Scores]:
     alone = weights.meaning + weights.sitting_meaning
-    pool = best(scores + alone * likeness.rough, eligible, max(_RESCORED, 2 * limit))
-    leading = pool[np.argsort(-(scores[pool] + alone * likeness.of(pool)), kind="stable")[: max(_SHORTLISTED, limit)]]
-    slots = np.union1d(leading, np.concatenate([corpus.after[leading], corpus.before[leading]]))
+    slots = best(scores + alone * likeness.rough, eligible, max(SHORTLISTED, 2 * limit))
+    leading = slots[np.argsort(-(scores[slots] + alone * likeness.of(slots)))[:_LEADING]]
+    before, after = corpus.before[leading], corpus.after[leading]
+    slots = np.unique(np.concatenate([slots, before, after, corpus.after[after]]))
     slots = slots[eligible[slots]]
 
     questions = np.where(corpus.asks[corpus.before[slots]], corpus.before[slots], NOBODY)

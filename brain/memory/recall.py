@@ -70,7 +70,7 @@ class Recall:
 
 
 def _main_speakers(corpus: Corpus, names: list[str]) -> list[str]:
-    return [name for name in names if len(corpus.written_by(name)) > _MAIN_SPEAKER_SHARE * corpus.count]
+    return [name for name in names if corpus.share_written_by(name) > _MAIN_SPEAKER_SHARE]
 
 
 def _in_first_person(query: str, names: list[str]) -> str:

@@ -1,6 +1,7 @@
 """The messages that one audience may read, at one moment, in the form that ranking works on."""
 
 import json
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,15 +28,21 @@ class Corpus:
     def __init__(self, outline: Outline, query: Query, audience: Audience) -> None:
         self._outline = outline
         self._query = query
+        self._audience = audience
         used = slice(outline.size)
         self.id, self.at, self.length = outline.id[used], outline.at[used], outline.length[used]
         self.asks, self.has_vector = outline.asks[used], outline.has_vector[used]
         self.before, self.after = outline.before[used], outline.after[used]
         self.sitting, self.sitting_size = outline.sitting[used], outline.sitting_size[used]
 
-        allowed = np.array([False, *map(audience.may_read, outline.room_numbers)])
-        self.readable: Mask = allowed.take(outline.room[used])
-        self.count = int(np.count_nonzero(self.readable))
+    @cached_property
+    def readable(self) -> Mask:
+        allowed = np.array([False, *map(self._audience.may_read, self._outline.room_numbers)])
+        return allowed.take(self._outline.room[: len(self.id)])
+
+    @cached_property
+    def count(self) -> int:
+        return int(np.count_nonzero(self.readable))
 
     def space(self) -> str | None:
         rows = self._query("SELECT value FROM state WHERE key = ?", (SPACE_KEY,))
@@ -47,12 +54,17 @@ class Corpus:
         slots = self._outline.slots_of(np.fromstring(ids or "", np.int64, sep=","))
         return slots.compress(self.readable[slots])
 
-    def written_by(self, name: str) -> Slots:
+    def written_by(self, name: str, among: Slots) -> Slots:
         """Those by any person who has this word in their name."""
-        if not (authors := self._outline.authors_by_word.get(name)):
-            return np.empty(0, np.intp)
-        theirs = np.isin(self._outline.author[: len(self.id)], authors)
-        return np.flatnonzero(theirs & self.readable)
+        authors = self._outline.authors_by_word.get(name)
+        return among[np.isin(self._outline.author[among], authors)] if authors else among[:0]
+
+    def share_written_by(self, name: str) -> float:
+        authors = self._outline.authors_by_word.get(name)
+        if not authors or not self.count:
+            return 0
+        theirs = np.isin(self._outline.author[: len(self.id)], authors, kind="sort")
+        return int(np.count_nonzero(theirs & self.readable)) / self.count
 
     def rough_similarities(self, vector: bytes) -> Scores:
         """For every slot, from the bits in memory. Meaningless where there is no vector."""
@@ -77,14 +89,14 @@ class Corpus:
 
 def best(scores: Scores, among: Mask, count: int) -> Slots:
     """The slots with the highest scores, in slot order. Of those that tie for the last place, the later get in."""
-    slots = np.flatnonzero(among)
+    slots: Slots = np.flatnonzero(among)
     if len(slots) <= count:
         return slots
     scores = scores[slots]
     least = np.partition(scores, -count)[-count]
     chosen = scores > least
     chosen[np.flatnonzero(scores == least)[np.count_nonzero(chosen) - count :]] = True
-    return slots[chosen]
+    return slots.compress(chosen)
 
 
 def phrase(term: str) -> str:
