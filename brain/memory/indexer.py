@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from itertools import count
 
 from brain.core.errors import BrainError
 from brain.models.encoder import Encoder
@@ -12,6 +13,7 @@ log = logging.getLogger(__name__)
 
 _LIVE_BATCH = 64
 _BULK_BATCH = 1024
+_STEPS_A_WARMING = 50
 _POLL_SECONDS = 5  # for what another process left unfinished
 
 
@@ -22,9 +24,11 @@ class Indexer:
 
     async def run(self) -> None:
         await self.prepare()
-        while True:
-            if not await self._step(_LIVE_BATCH):
+        for step in count():
+            idle = not await self._step(_LIVE_BATCH)
+            if idle or step % _STEPS_A_WARMING == 0:
                 await self._store.index.warm()
+            if idle:
                 await self._store.messages.changed.wait(_POLL_SECONDS)
 
     async def prepare(self) -> None:

@@ -33,7 +33,8 @@ class Weights:
 WEIGHTS = Weights()
 
 _SCALE = 15  # brings a very good match to about 1
-SHORTLISTED = 400  # these are scored in full
+SHORTLISTED = 400  # at least these are scored in full; among more messages, more come close by chance
+_SHORTLISTED_BY_ROOT = 2.5
 _LEADING = 50  # and so are the neighbours of the best of them
 _TOLD_WITHIN = 7 * DAY  # people speak of a thing for some days after it
 _FULL_LENGTH = 200
@@ -131,7 +132,8 @@ def _with_meaning(
     corpus: Corpus, scores: Scores, likeness: _Likeness, eligible: Mask, limit: int, weights: Weights
 ) -> tuple[Slots, Scores]:
     alone = weights.meaning + weights.sitting_meaning
-    slots = best(scores + alone * likeness.rough, eligible, max(SHORTLISTED, 2 * limit))
+    wanted = max(SHORTLISTED, 2 * limit, int(_SHORTLISTED_BY_ROOT * corpus.count**0.5))
+    slots = best(scores + alone * likeness.rough, eligible, wanted)
     leading = slots[np.argsort(-(scores[slots] + alone * likeness.of(slots)))[:_LEADING]]
     before, after = corpus.before[leading], corpus.after[leading]
     slots = np.unique(np.concatenate([slots, before, after, corpus.after[after]]))

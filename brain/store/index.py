@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 _READABLE = "(SELECT value FROM json_each(:rooms))"
 _RESCORED = 400
-_CHANGES_KEPT = 20_000  # a process that is further behind reads everything again
+_CHANGES_KEPT = 100_000  # a process that is further behind reads everything again
 
 
 @dataclass(frozen=True)

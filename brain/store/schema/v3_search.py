@@ -11,12 +11,12 @@ INSERT INTO keywords (keywords) VALUES ('rebuild');
 
 -- The earlier formats made their table of floats only once an encoder had loaded.
 CREATE VIRTUAL TABLE IF NOT EXISTS vectors USING vec0 (embedding float[1]);
-CREATE TABLE small_vectors (message INTEGER PRIMARY KEY, embedding BLOB NOT NULL);
-INSERT INTO small_vectors SELECT rowid, quantised(embedding) FROM vectors;
+CREATE TEMP TABLE kept AS SELECT rowid AS message, quantised(embedding) AS embedding FROM vectors;
 DROP TABLE vectors;
-ALTER TABLE small_vectors RENAME TO vectors;
-DELETE FROM vectors WHERE message IN (SELECT message FROM vector_backlog);
-DELETE FROM vectors WHERE message NOT IN (SELECT id FROM searchable);
+CREATE TABLE vectors (message INTEGER PRIMARY KEY, embedding BLOB NOT NULL);
+INSERT INTO vectors SELECT message, embedding FROM kept JOIN searchable ON id = message
+WHERE message NOT IN (SELECT message FROM vector_backlog) ORDER BY message;
+DROP TABLE kept;
 DELETE FROM vector_backlog WHERE message NOT IN (SELECT id FROM searchable);
 
 -- From this each process brings what it holds in memory up to date. Null stands for every message.

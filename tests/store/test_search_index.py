@@ -1,0 +1,122 @@
+from contextlib import asynccontextmanager
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from brain.core.audience import OPERATOR
+from brain.core.values import Message, Room, RoomKind
+from brain.memory.indexer import Indexer
+from brain.memory.recall import Recall
+from brain.store.database import Database
+from brain.store.index import SearchIndex
+from brain.store.migrations import MIGRATIONS, migrate
+from brain.store.sittings import MAX_SITTING, arrange
+from brain.store.state import State
+from brain.store.store import open_store
+from tests.support.fakes import ManualClock, WordEncoder
+
+
+@asynccontextmanager
+async def first_format(path, texts):
+    db = Database(path)
+    await db.open()
+    await migrate(db, MIGRATIONS[:1])
+    await db.write_many(
+        "INSERT INTO messages VALUES (?1, 'C1', ?1 || '.0', ?1, NULL, 'U1', 'Noor', ?2, 0, 0, 0, 0)",
+        enumerate(texts, 1),
+    )
+    yield db
+    await db.close()
+
+
+async def test_the_first_format_keeps_its_vectors_but_not_those_out_of_date(tmp_path):
+    encoder = WordEncoder(synonyms={"car": "van"})
+    texts = ["the van broke", "王芳负责账单", "to be edited", "to be deleted"]
+    async with first_format(tmp_path / "brain.db", texts) as db:
+        await db.write("CREATE VIRTUAL TABLE vectors USING vec0 (embedding float[512], room integer)")
+        vectors = [vector.tobytes() for vector in await encoder.encode(texts)]
+        await db.write_many("INSERT INTO vectors (rowid, embedding, room) VALUES (?, ?, 1)", enumerate(vectors, 1))
+        await State(db).set("index.space", encoder.space)
+        await db.write("DELETE FROM vector_backlog")
+        await db.write("UPDATE messages SET text = 'lunch' WHERE id = 3")
+        await db.write("DELETE FROM messages WHERE id = 4")
+
+    async with open_store(tmp_path / "brain.db", ManualClock()) as store:
+        assert [item.text for item in await store.index.backlog(10)] == ["lunch"]
+        assert await store.index.backlog_size() == 1
+        assert (await store.index.similarities([1, 2, 3, 4], vectors[0])) == pytest.approx({1: 1, 2: 0}, abs=1e-4)
+        for query, text in (("car", "the van broke"), ("账单", "王芳负责账单"), ("lunch", "lunch")):
+            assert (await Recall(store, encoder).search(OPERATOR, query))[0].message.text == text
+        await store.db.write("INSERT INTO keywords (keywords, rank) VALUES ('integrity-check', 1)")
+
+
+async def test_the_first_format_opens_when_it_never_had_vectors(tmp_path):
+    encoder = WordEncoder(synonyms={"car": "van"})
+    async with first_format(tmp_path / "brain.db", ["the van broke", "lunch"]):
+        pass
+    async with open_store(tmp_path / "brain.db", ManualClock()) as store:
+        await Indexer(store, encoder).drain()
+        assert (await Recall(store, encoder).search(OPERATOR, "car"))[0].message.text == "the van broke"
+
+
+async def test_the_nearest_vectors_are_those_of_an_exact_scan(store):
+    chance = np.random.default_rng(1)
+    vectors = (chance.normal(size=(3000, 24)) @ chance.normal(size=(24, 384))).astype(np.float32)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    await store.messages.save_many([Message("C1", f"{n}.0", "U1", "Noor", "text") for n in range(3000)])
+    await store.index.use_space("made up", 384)
+    encoded = {id_: vector.tobytes() for id_, vector in enumerate(vectors, 1)}
+    await store.index.save_vectors("made up", await store.index.backlog(3000), encoded)
+    exact = vectors @ vectors[0]
+    expected = {int(row) + 1: exact[row] for row in np.argsort(-exact)[:10]}
+    assert await store.index.by_vector(OPERATOR, encoded[1], 10) == pytest.approx(expected, abs=0.003)
+
+
+def surroundings(corpus):
+    columns = (np.arange(len(corpus.id)), corpus.before, corpus.after, corpus.sitting)
+    return sorted(np.column_stack([corpus.id[column] for column in columns])[corpus.readable].tolist())
+
+
+@pytest.mark.parametrize("log_trimmed", [False, True])
+async def test_an_outline_kept_up_to_date_equals_one_read_afresh(store, log_trimmed):
+    chance = np.random.default_rng(2)
+    for _ in range(30):
+        for at, room, root, action in chance.integers([1, 0, 0, 0], [40, 2, 12, 3], (8, 4)):
+            thread = f"{root * 900}.0" if 0 < root < min(at, 4) else None
+            message = Message(f"C{room}", f"{at * 900}.0", "U1", "Noor", "text", thread)
+            await (store.messages.save(message) if action else store.messages.delete(message.key))
+        if log_trimmed:
+            await store.db.write("DELETE FROM index_changes WHERE seq < (SELECT max(seq) FROM index_changes)")
+        afresh = await SearchIndex(store.db, store.state).study(OPERATOR, surroundings)
+        assert await store.index.study(OPERATOR, surroundings) == afresh
+        assert len(afresh) == await store.messages.count()
+
+
+@given(st.lists(st.sampled_from([1, 1, 1, 1, 60, 5000]), min_size=1, max_size=300))
+def test_a_sitting_has_no_long_pause_and_is_bounded(gaps):
+    at = np.cumsum(gaps).astype(float)
+    order, _, opens = arrange(at[::-1], np.zeros(len(at)))
+    assert at[::-1][order].tolist() == at.tolist()
+    for sitting in np.split(at, np.flatnonzero(opens)[1:]):
+        assert len(sitting) <= MAX_SITTING and (np.diff(sitting) < 5000).all()
+
+
+def test_a_room_that_never_pauses_is_cut_into_sittings():
+    _, follows, opens = arrange(np.arange(120.0), np.zeros(120))
+    assert (np.flatnonzero(opens).tolist(), follows[1:].all()) == ([0, 50, 100], True)
+
+
+async def test_the_rooms_are_right_at_once_after_another_process_or_a_rollback(store):
+    public, private = Room("C1", "eng", RoomKind.PUBLIC), Room("C1", "eng", RoomKind.PRIVATE)
+    await store.directory.save_rooms([public])
+    assert await store.directory.rooms() == [public]
+    with pytest.raises(KeyError):
+        async with store.transaction():
+            await store.directory.save_rooms([Room("C2", "ops", RoomKind.PUBLIC)])
+            assert len(await store.directory.rooms()) == 2
+            raise KeyError
+    async with open_store(store.db.path, ManualClock()) as other:
+        await other.directory.save_rooms([private])
+    assert await store.directory.rooms() == [private]
