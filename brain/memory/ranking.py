@@ -17,6 +17,8 @@ from brain.store.outline import NOBODY, Slots
 
 @dataclass(frozen=True)
 class Weights:
+    """Round numbers, set by hand. `bench.recall` measures them."""
+
     nearby_words: float = 5
     unique_word: float = 1.5
     sitting_words: float = 1
@@ -32,10 +34,10 @@ class Weights:
 
 WEIGHTS = Weights()
 
-_SCALE = 15  # brings a very good match to about 1
 SHORTLISTED = 400  # at least these are scored in full; among more messages, more come close by chance
 _SHORTLISTED_BY_ROOT = 2.5
 _LEADING = 50  # and so are the neighbours of the best of them
+_SCALE = 15  # brings a very good match to about 1
 _TOLD_WITHIN = 7 * DAY  # people speak of a thing for some days after it
 _FULL_LENGTH = 200
 _UNEMBEDDED_LIKENESS = 0.8  # a message too new to have a vector is judged on its words, and so is not buried
