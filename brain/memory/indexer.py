@@ -41,6 +41,9 @@ class Indexer:
             log.warning("%s", notice)
             await self._store.journal.record(Kind.SYSTEM, notice)
 
+    async def rebuilding(self) -> bool:
+        return await self._store.index.rebuilding()
+
     async def drain(self, on_done: Callable[[int], None] = lambda _: None) -> None:
         await self.prepare()
         while done := await self._step(_BULK_BATCH):

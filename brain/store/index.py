@@ -16,6 +16,7 @@ from brain.store.vectors import quantised
 
 T = TypeVar("T")
 
+_REBUILD_KEY = "index.rebuild_to"
 _READABLE = "(SELECT value FROM json_each(:rooms))"
 _RESCORED = 400
 _CHANGES_KEPT = 100_000  # a process that is further behind reads everything again
@@ -102,7 +103,16 @@ class SearchIndex:
                 await self._db.write("INSERT OR IGNORE INTO vector_backlog (message) SELECT id FROM searchable")
                 await self._db.write("INSERT INTO index_changes (message) VALUES (NULL)")
                 await self._state.set(SPACE_KEY, space)
+                if before:
+                    await self._state.set(
+                        _REBUILD_KEY, await self._db.read_value("SELECT max(seq) FROM vector_backlog")
+                    )
         return before not in (None, space)
+
+    async def rebuilding(self) -> bool:
+        """Whether any message from before the last change of space still waits for its new vector."""
+        last = await self._state.get(_REBUILD_KEY)
+        return bool(await self._db.read("SELECT 1 FROM vector_backlog WHERE seq <= ? LIMIT 1", (last,)))
 
     async def backlog(self, limit: int) -> list[Unembedded]:
         """Newest first, so that a live message does not wait behind an import."""

@@ -195,3 +195,15 @@ async def test_meaning_counts_only_in_scripts_that_the_encoder_reads(store):
     recall = Recall(store, encoder)
     assert (await found(store, encoder, "密码"))[0] == "口令在保险箱里"
     assert [await recall.understands(q) for q in ("密码", "パスワード", "what did 민수 decide")] == [True, False, True]
+
+
+async def test_only_a_change_of_encoder_counts_as_rebuilding(store):
+    await store.messages.save(said(0, "lunch"))
+    first, second = Indexer(store, WordEncoder()), Indexer(store, WordEncoder("other"))
+    await first.prepare()
+    assert not await first.rebuilding()
+    await second.prepare()
+    assert await second.rebuilding()
+    await second.drain()
+    await store.messages.save(said(1, "dinner"))
+    assert not await second.rebuilding()
