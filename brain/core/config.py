@@ -151,7 +151,7 @@ class FolderConfig(Section):
 class DocumentsConfig(Section):
     folders: tuple[FolderConfig, ...] = ()
     shared_files: bool = Field(True, description="Read the files that people share in Slack.")
-    max_megabytes: float = Field(20, gt=0, le=200, description="A larger file is listed, and not read.")
+    max_megabytes: float = Field(20, gt=0, le=50, description="A larger file is listed, and not read.")
     scan_seconds: float = Field(15, ge=0.1, description="How often watched folders are looked at.")
 
     @model_validator(mode="after")

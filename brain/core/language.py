@@ -30,6 +30,10 @@ _COMMON = {
 _WORDS = {language: frozenset(common.split()) for language, common in _COMMON.items()}
 
 
+def common_words(language: str) -> frozenset[str]:
+    return _WORDS.get(language, frozenset())
+
+
 def language_of(text: str) -> str:
     """English unless there is better reason to think otherwise. Quoted text and code do not count."""
     text = re.sub(r"`[^`]*`|\"[^\"]*\"|“[^”]*”|https?://\S+", " ", text[:1000].lower())

@@ -37,7 +37,8 @@ class Currency:
 
     async def settled(self, audience: Audience, query: str, era: Era, notes: Sequence[Note]) -> list[Note]:
         """`notes` come best first. Each that may be shown gives way to the version that is asked for."""
-        waiting, done = list(notes), []
+        waiting = list(notes)
+        done: list[list[Note]] = []
         while waiting and len(done) < _LOOKED_INTO and waiting[0].fit >= max(CLOSE_FIT, NEAR_BEST * notes[0].fit):
             chosen, accounted_for = await self._versions_of(audience, query, era, waiting, leading=not done)
             done.append(chosen)
@@ -120,7 +121,9 @@ def _chosen(matter: Matter, versions: Versions, note_of: dict[Statement, Note], 
     if era is Era.NOW or not replaced:
         if len(standing) > 1:
             return [replace(note_of[statement], role=Role.DIFFERING) for statement in standing]
-        return [replace(note_of[standing[0]], role=Role.CURRENT, version=_version(matter, standing[0], replaced))]
+        version = replace(_version(matter, standing[0], replaced), sure=matter.is_sure(replaced[-1], standing[0]))
+        doubted = [] if version.sure else [replace(note_of[replaced[-1]], role=Role.PERHAPS_FORMER)]
+        return [replace(note_of[standing[0]], role=Role.CURRENT, version=version), *doubted]
     timeline = [*replaced, standing[0]]
     # "Before Tobias" is the statement ahead of the first one that names him.
     named = (

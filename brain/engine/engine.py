@@ -55,7 +55,7 @@ class Engine:
         self._store = store
         self._models = models
         self.surfaces = Surfaces(store, surfaces)
-        self.recall = Recall(store, models.encoder)
+        self.recall = Recall(store, models.encoder, clock)
         self.indexer = Indexer(store, models.encoder)
         self.pacer = Pacer(clock, 1 if main.provider == "llama-cpp" else main.parallel, config.turns.queue_limit)
         loader = ContextLoader(

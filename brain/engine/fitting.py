@@ -4,15 +4,17 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from brain.core.language import ENGLISH, common_words, language_of
 from brain.core.text import UNSPACED
 from brain.engine.notes import Line, Note, sentences
 from brain.memory.fit import word_matches
 from brain.memory.recall import Recall
-from brain.memory.terms import stems, terms
+from brain.memory.terms import stem, stems, terms
 from brain.models.encoder import Encoder
 from brain.models.loading import LoadState
 
 _SENTENCES_A_PASSAGE = 3
+_ABROAD = "会议"  # an encoder that reads this is a multilingual one
 
 
 class Fitting:
@@ -21,25 +23,24 @@ class Fitting:
         self._encoder = encoder
 
     async def fitted(self, query: str, notes: Sequence[Note]) -> list[Note]:
-        by_words = [_share_of_words(query, _whole(note)) for note in notes]
-        if not notes or self._encoder.loader.state is not LoadState.READY or not await self._recall.understands(query):
-            fits = by_words
-        else:
-            fits = await self._by_meaning(query, notes)
-            if UNSPACED.search(query):  # pairs of characters are not words, and mean little to an encoder
-                fits = list(map(max, fits, by_words))
+        fits = [_share_of_words(query, _whole(note)) for note in notes]
+        if notes and self._encoder.loader.state is LoadState.READY:
+            if language_of(query) == ENGLISH and await self._recall.understands(query):
+                matches = await word_matches(self._encoder, query, [_whole(note) for note in notes])
+                nearness = zip(notes, await self._similarities(query, notes), matches, strict=True)
+                fits = [(near + match) / 2 * _substance(query, note) for note, near, match in nearness]
+            elif await self._recall.understands(_ABROAD):  # an English encoder finds all foreign text alike
+                fits = [
+                    max(near, share) for near, share in zip(await self._similarities(query, notes), fits, strict=True)
+                ]
         return [replace(note, fit=fit) for note, fit in zip(notes, fits, strict=True)]
 
-    async def _by_meaning(self, query: str, notes: Sequence[Note]) -> list[float]:
-        matches = await word_matches(self._encoder, query, [_whole(note) for note in notes])
-        # Not the index's vectors: those drown the relevant part of a long message, and may not be made yet.
+    async def _similarities(self, query: str, notes: Sequence[Note]) -> list[float]:
+        """Not by the index's vectors: those drown the relevant part of a long message, and may not be made yet."""
         parts = [[part for line in note.lines for part in _parts(line, query)] for note in notes]
         vectors = await self._encoder.encode([query, *(part for each in parts for part in each)])
         similarities = iter((vectors[1:] @ vectors[0]).tolist())
-        return [
-            (max(next(similarities) for _ in each) + match) / 2 * _substance(query, note)
-            for note, each, match in zip(notes, parts, matches, strict=True)
-        ]
+        return [max(next(similarities) for _ in each) for each in parts]
 
 
 def _whole(note: Note) -> str:
@@ -56,7 +57,9 @@ def _parts(line: Line, query: str) -> list[str]:
 
 def _share_of_words(query: str, text: str) -> float:
     """Single characters count too where there are no spaces, since a pair may straddle two words."""
-    wanted, letters = stems(query), set(UNSPACED.findall("".join(terms(query))))
+    common = common_words(language_of(query))
+    wanted = {stem(term) for term in terms(query) if term not in common}
+    letters = set(UNSPACED.findall("".join(terms(query))))
     share = len(wanted & stems(text)) / (len(wanted) or 1)
     return (share + len(letters & set(text)) / len(letters)) / 2 if letters and share else share
 

@@ -23,6 +23,7 @@ class Role(Enum):
     PLAIN = auto()
     CURRENT = auto()  # it has replaced another statement
     FORMER = auto()
+    PERHAPS_FORMER = auto()
     DIFFERING = auto()
     WRITER = auto()  # it only shows that its author writes about the subject
 
@@ -44,6 +45,7 @@ class Version:
 
     values: frozenset[str]  # that only it gives
     other_values: frozenset[str]  # that only the others give
+    sure: bool = True  # otherwise a large model is shown the last one too, and judges
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ _FROM_THREAD = "Answer from this thread, or say that you don't know."
 _NO_NOTES = "The company's chat has no notes on this. If it is about the company, say that you don't know."
 _DIFFERING = "The notes differ. Say so, and give each version with who said it and when."
 _SUM_UP = "Give the main points in two or three sentences, unless asked otherwise."
+_VERSIONS = (Role.CURRENT, Role.FORMER, Role.PERHAPS_FORMER)
 _FIRST_PERSON = re.compile(r"\b(?:i|me|my|mine|myself)\b", re.IGNORECASE)
 _ASKS_WHO_SAID = re.compile(
     r"\bwho (?:\w+ )?(?:said|says|mentioned|asked|posted|announced|suggested|reported)\b", re.IGNORECASE
@@ -73,8 +74,9 @@ async def fit_prompt(
 
     if model.config.is_small and mode is Mode.FROM_NOTES:
         asker = ""  # given "Name: question", it tends to carry the transcript on
-    if model.config.is_small and notes and notes[0].version:
-        notes = notes[:1]  # it cannot tell which of several is meant
+    if model.config.is_small and notes:  # it cannot tell which of several versions is meant
+        alone = notes[0].version and notes[0].strong
+        notes = notes[:1] if alone else [note for note in notes if note.version or note.role not in _VERSIONS]
     written = [_note(note, request, model.config.is_small) for note in notes]
     differing = sum(note.role is Role.DIFFERING for note in notes)
 
@@ -177,7 +179,9 @@ def _by(line: Line, request: str, *, named: bool) -> str:
 def _standing(note: Note) -> str:
     if note.role is Role.FORMER:
         return f"(no longer so since {day(note.replaced_at)})"
-    if note.role is Role.CURRENT:
+    if note.role is Role.PERHAPS_FORMER:
+        return "(older; if a later note is on the same thing, that one holds)"
+    if note.role is Role.CURRENT and (note.version is None or note.version.sure):
         return "(the latest on this, replacing what was said before)"
     passing = any(is_passing(line.text) and not line.message.in_file for line in note.lines)
     return "(how things stood then)" if passing else ""

@@ -21,7 +21,7 @@ def qualified(checked: Checked, notes: Sequence[Note], phrases: Phrases, now: fl
         return _conflict(checked, differing, phrases, strict)
     if notes and notes[0].role is Role.WRITER and (strict or not _is_the_models(checked)):
         return _listing(_WRITERS, notes, phrases, "nobody is on record, so those who wrote most about it are named")
-    if notes and notes[0].version:
+    if notes and notes[0].version and (strict or notes[0].version.sure):
         checked = _held_to_version(checked, notes[0], phrases, strict)
     cited = {source.message for source in checked.reply.sources}
     for note in notes:

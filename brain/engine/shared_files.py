@@ -4,8 +4,8 @@ from brain.core.clock import Clock
 from brain.core.errors import OutcomeUnknown, Refused, TryLater
 from brain.core.values import MessageKey, SharedFile
 from brain.engine.surfaces import Surfaces
-from brain.memory.folders import OTHER_KIND
-from brain.memory.reading.passages import Unreadable, is_readable_kind, read_passages
+from brain.memory.folders import OTHER_KIND, passages_of
+from brain.memory.reading.passages import Unreadable, is_readable_kind
 from brain.store.documents import Document
 from brain.store.journal import Kind
 from brain.store.store import Store
@@ -36,7 +36,7 @@ class SharedFiles:
                 raise Unreadable(OTHER_KIND)
             file = SharedFile(document.locator, document.name, document.url)
             data = await self._surfaces[document.origin].fetch(file, self._max_bytes)
-            passages = [(passage.place, passage.text) for passage in await read_passages(document.name, data)]
+            passages = await passages_of(document.name, data)
         except (Refused, Unreadable) as refusal:
             cause = str(refusal)
         except (TryLater, OutcomeUnknown) as fault:

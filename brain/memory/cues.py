@@ -6,25 +6,27 @@ from enum import Enum, auto
 _I = re.IGNORECASE
 _CHARS = 2000
 
+_SOON = r" (?:\w+ ){0,4}"
 REPLACING = re.compile(
-    r"\b(?:moved|mov(?:es|ing) (?:\w+ ){0,4}(?:to|from|over)|switch(?:ed|es|ing)|chang(?:ed"
-    r"|es|ing) (?:\w+ ){0,4}(?:to|from)|migrat(?:ed|ing)"
-    r"|replac(?:ed|es|ing)|renam(?:ed|ing)|relocat(?:ed|ing)|swapp(?:ed|ing)|instead|no longer|any ?more|back to"
-    r"|t(?:ak(?:es?|en|ing)|ook) (?:\w+ ){0,3}over|hand(?:ed|ing"
-    r"|s) (?:\w+ ){0,4}(?:over|off|to)|step(?:ped|ping|s) down"
-    r"|transferr(?:ed|ing)|reassign(?:ed|ing)|dropp(?:ed|ing)|ditch(?:ed|ing)|retir(?:ed|ing)|going with|went with)\b"
+    rf"\b(?:moved|mov(?:es|ing){_SOON}(?:to|from|over)|switch(?:ed|es|ing)|chang(?:ed|es|ing){_SOON}(?:to|from)"
+    r"|migrat(?:ed|ing)|replac(?:ed|es|ing)|renam(?:ed|ing)|relocat(?:ed|ing)|swapp(?:ed|ing)|instead|no longer"
+    rf"|any ?more|back to|t(?:ak(?:es?|en|ing)|ook){_SOON}over|(?:hand|pass)(?:ed|ing){_SOON}(?:over|off|to)"
+    r"|step(?:ped|ping|s) down|transferr(?:ed|ing)|reassign(?:ed|ing)|dropp(?:ed|ing)|ditch(?:ed|ing)|retir(?:ed|ing)"
+    r"|going with|went with|decommission\w*|deprecated|sunset(?:ting|ted)|superseded"
+    r"|(?:is|has|with \w+) (?:leaving|left))\b"
     r"|改为|改成|改到|改在|改由|改用|换成|换到|搬到|迁到|移到|不再|接手|変更|変わ|移行|移転|引き継|になりま",
     _I,
 )
 _ADJUSTING = re.compile(
-    r"\b(?:(?<!for )now|nowadays|these days|going forward|henceforth|effective|as of|starting|onwards?|again"
+    r"\b(?:(?<!for )(?<!right )now|nowadays|these days|going forward|henceforth|effective|as of|starting|onwards?"
     r"|from (?:today|tomorrow|here on|(?:next|this) \w+|(?:mon|tues|wednes|thurs|fri)day|(?:the )?\d+(?:st|nd|rd|th)"
     r"|jan\w*|feb\w*|march|april|may|june|july|aug\w*|sep\w*|oct\w*|nov\w*|dec(?:ember)?)"
     r"|new|updated?|correction|corrected|actually|scratch that|chang(?:e|ed|ing)|revised|revert(?:ed|ing)"
     r"|(?:rais|increas|decreas|reduc|upgrad|downgrad|reschedul|postpon|doubl|halv|rotat)(?:ed|es|ing)"
-    r"|(?:lower|extend|shorten|bump|push|delay|shift|slipp|tighten|loosen"
-    r"|relax|lift|pull)(?:ed|ing)|cut|brought forward"
-    r"|(?:go(?:es|ing|ne)?|went|is|are|'s) (?:up|down) to|goes to|becomes?|became|rolled back)\b"
+    r"|(?:lower|extend|shorten|bump|delay|slipp|tighten|loosen)(?:ed|ing)|brought forward|rolled back"
+    r"|(?:cut|(?:push|shift|relax|lift|pull)(?:ed|ing))(?= (?:\S+ ){0,4}(?:to|back|forward|by|from)\b)"
+    r"|(?:go(?:es|ing|ne)?|went|is|are|'s) (?:up|down) to|goes to|becomes?|became|please use|make that|turns out"
+    r"|final (?:answer|decision|word|date)|after all|handover|successor)\b"
     r"|现在|从今|以后|更新|调整|推迟|提前|今後|これから|延期",
     _I,
 )
@@ -56,11 +58,16 @@ _EARLIEST = re.compile(
     _I,
 )
 _EARLIER = re.compile(
-    r"\b(?:before(?:hand)?|previous(?:ly)?|former(?:ly)?|earlier|prior(?: to)?|used? to(?: be)?|in the past|old)\b"
+    r"\b(?:before(?:hand)?|previous(?:ly)?|former(?:ly)?|earlier|prior(?: to)?"
+    r"|used? to(?: be)?|in the past|(?<=the )old)\b"
     r"|之前|以前|原来|原本|前は|元々",
     _I,
 )
-_PAST_TENSE = re.compile(r"\b(?:was|were|did|had|used to|\w{2,}ed|led|ran)\b|[之以]前|原[来本]|前は|元々", _I)
+_PAST_TENSE = re.compile(
+    r"\b(?:was|were|did|had|used to|previous|former|(?:who|what|which \w+) (?:\w+ly )?(?:\w{2,}ed|led|ran))\b"
+    r"|[之以]前|原[来本]|前は|元々",
+    _I,
+)
 
 
 class Era(Enum):

@@ -81,13 +81,28 @@ class Folders:
         try:
             if not cause:
                 data = await asyncio.to_thread(_contents, path, self._config.max_bytes)
-                passages = [(passage.place, passage.text) for passage in await read_passages(path.name, data)]
+                passages = await passages_of(path.name, data)
         except Unreadable as unreadable:
             cause = str(unreadable)
+            if isinstance(unreadable.__cause__, OSError):  # no fault of the file's, so the next scan tries again
+                file = _refused(cause)
         except OSError as error:
             cause = _unopened(error)
         at = min(file.written_at, self._clock.now())
         await self._documents.save(document, passages, version=file.version, at=at, cause=cause)
+
+
+async def passages_of(name: str, data: bytes) -> list[tuple[str, str]]:
+    """Each with its place. The heading above the nearest says what a section called "Owner" is about."""
+    return [
+        (
+            p.place
+            if p.place.startswith("page ")
+            else " › ".join(dict.fromkeys(filter(None, [*p.outer[-1:], p.place]))),
+            p.text,
+        )
+        for p in await read_passages(name, data)
+    ]
 
 
 def survey(folder: Path, watched: Collection[Path], max_bytes: int) -> dict[str, Found]:

@@ -44,7 +44,7 @@ _KIND_ASKED = (
 _SLOT = re.compile(
     r"\b(?:is|are|'s|on|in|at|to|called|with|through|via|by|from|use|uses|using|now) (?=(?:the )?(\w+))", _I
 )
-_TAKEN_BACK = re.compile(r"\b(?:gone|dead|not|stop\w*|cancel\w*|deprecated|read-only|leav\w+|left)\b", _I)
+_TAKEN_BACK = re.compile(r"\b(?:gone|dead|not|stop\w*|cancel\w*|deprecated|read-only|leav\w+|left|archived)\b", _I)
 
 
 class Matter:
@@ -60,7 +60,10 @@ class Matter:
         older, newer = sorted((self.best, statement), key=lambda each: each.message.at)
         share = self._subject.share(statement)
         if older.passing or newer.passing:
-            return older.passing == newer.passing and similarity >= _RESTATEMENT[0] and share >= _RESTATEMENT[1]
+            terse = max(map(self._aside, (older, newer))) <= _MOST_ASIDE and not (older.offhand or newer.offhand)
+            return (
+                older.passing == newer.passing and terse and similarity >= _RESTATEMENT[0] and share >= _RESTATEMENT[1]
+            )
         if adds_to(newer.text) or similarity < LEAST_SIMILARITY or self._subject.is_another(statement):
             return False
         if self.takes_back(older, newer):
@@ -72,11 +75,20 @@ class Matter:
         ):
             return False
         same_room = older.message.channel == newer.message.channel
-        if newer.changes:
+        same_voice = same_room and older.message.user == newer.message.user
+        if newer.changes or (
+            same_voice
+            and not self._an_event
+            and self._kinds_of_both(older, newer) - {NAME, NUMBER}
+            and not newer.offhand
+        ):
             least_similarity, least_share = (least * (_NEARBY if same_room else 1) for least in _UPDATE)
             return similarity >= least_similarity and share >= least_share and self._updates(older, newer, share)
         plain = not (self._an_event or older.offhand or newer.offhand)
         return plain and similarity >= _RESTATEMENT[0] and share >= _RESTATEMENT[1] and self._parallel(older, newer)
+
+    def is_sure(self, older: Statement, newer: Statement) -> bool:
+        return self.takes_back(older, newer) or all(map(self._subject.is_whole_in, (older, newer)))
 
     def follows(self, known: Statement, statement: Statement, similarity: float) -> bool:
         """It takes back a statement that is known to be on the matter."""
@@ -128,7 +140,7 @@ class Matter:
     def _updates(self, older: Statement, newer: Statement, share: float) -> bool:
         """It changes the very thing that is asked: not the port, when the question is on the version."""
         was, now, kinds = self.answers_in(older), self.answers_in(newer), self._kinds_of_both(older, newer)
-        if older.offhand or (newer.offhand and share < 1):
+        if older.offhand or (newer.offhand and (share < 1 or kinds == {NAME})):
             return False
         if kinds == {NUMBER}:
             return share == 1 or abs(len(max(was[NUMBER], key=len)) - len(max(now[NUMBER], key=len))) < 2

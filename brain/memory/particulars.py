@@ -28,7 +28,8 @@ _KINDS = {
     for kind, pattern in {
         "address": r"(?<![\w.@-])(?:https?://)?[\w+@-]{1,64}(?:\.[\w-]{1,64}){0,6}\.[a-z]{2,10}\b(?:/[\w/.-]*\w)?|(?<!\w)#[a-z][\w-]+",
         "day": rf"\b(?:{_DATE} (?:of )?(?:{_MONTH}|may)|(?:{_MONTH}|may) {_DATE}|{_MONTH}|(?<=in )may|\d{{4}}-\d\d-\d\d"
-        r"|\d{1,2}(?:st|nd|rd|th)|(?:mon|tues|wednes|thurs|fri|satur|sun)days?|tues|weds?|thurs?|fri|daily|weekly|monthly)\b"
+        r"|\d{1,2}(?:st|nd|rd|th)(?! (?:floor|level|line|tier))"
+        r"|(?:mon|tues|wednes|thurs|fri|satur|sun)days?|tues|weds?|thurs?|fri|daily|weekly|monthly)\b"
         r"|(?:周|星期|週)[一二三四五六日天]|[月火水木金土日]曜|\d{1,2}月\d{1,2}[日号]",
         "clock": r"\b\d{1,2}(?::\d\d(?:\s?[ap]m)?|(?:\.\d\d)?\s?[ap]m)\b|\b(?:noon|midnight)\b|\d{1,2}[点時]",
         "money": rf"[$€£¥]\s?{_N}|{_N}\s?(?:[€£元円]|(?:euros?|eur|dollars?|usd|pounds|gbp|bucks)\b)",

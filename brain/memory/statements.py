@@ -16,8 +16,9 @@ _ADDRESSED = re.compile(
     r"^@?[\w-]+: (?=\w+ )|,\s[A-Z]\w+(?=[,.!?]|$)|^(?i:hey|hi|thanks|wow|yeah|oh|ok)\b,? [A-Z]\w+[,.!]"
 )
 _BETWEEN = re.compile(r"\bnow ", _I)
+_A_VERB = re.compile(r"\b(?:is|are|was|were|has|have|will|now|\w{3,}ed|after|on|in|at|to|for)\b|'s\b", _I)
 _OFFHAND = re.compile(
-    r"\b(?:you|your|maybe|might|could|would|if|think|guess|believe|seems?|hope|try|trying|tried|want|wish|hmm?|lol)\b",
+    r"\b(?:you|maybe|might|could|would|if|think|guess|believe|seems?|hope|try|trying|tried|want|wish|hmm?|lol)\b",
     _I,
 )
 
@@ -65,6 +66,13 @@ class Statement:
     @cached_property
     def terms(self) -> list[str]:
         return terms(self.prose)
+
+    @cached_property
+    def topic(self) -> list[str]:
+        """The words ahead of its first verb, as far as that can be told."""
+        clause = re.sub(r"^(?:\S+ ){0,5}\S+[:,] ", "", self.text)  # "Heads up: "
+        ahead = terms(without_figures(_A_VERB.split(clause, 1)[0]))
+        return ahead[:1] if len(ahead) > 4 else ahead
 
     @cached_property
     def neighbours(self) -> list[tuple[str, str]]:

@@ -55,12 +55,18 @@ class Subject:
                 word, beside = pair[side], pair[1 - side]
                 if self._weights.get(word) == 1 and not self._holds(statement, word):
                     others = (theirs[side] for theirs in statement.neighbours if self._same(theirs[1 - side], beside))
-                    if any(self._is_a_new_noun(other, after=bool(side)) for other in others):
+                    if any(self._is_a_new_noun(other, statement, after=bool(side)) for other in others):
                         return True
         missing = {stem(w) for w, weight in self._weights.items() if weight == 1 and not self._holds(statement, w)}
+        topic = {stem(word) for word in self._best.topic[:-1] or self._best.topic if self._weights.get(word) == 1}
+        if topic and topic <= missing and any(self._is_unknown(word) for word in statement.topic):
+            return True
         ours, theirs = (each.values.get(NAME, set()) for each in (self._best, statement))
         has_figures = bool(statement.values.keys() - {NAME})  # so a name in it is not its answer
         return bool((missing & ours and has_figures and theirs - ours) or self._identifiers - statement.every_value)
+
+    def is_whole_in(self, statement: Statement) -> bool:
+        return all(self._holds(statement, word) for word, weight in self._weights.items() if weight == 1)
 
     def own_words(self, statement: Statement, *others: Statement) -> list[str]:
         """Those that neither the question nor the others have."""
@@ -76,9 +82,17 @@ class Subject:
             return 0
         return _WEIGHT_OF_LIGHT if stem(word) in _LIGHT else 1 if any(self._same(word, a) for a in self._asked) else 0.5
 
-    def _is_a_new_noun(self, word: str, *, after: bool) -> bool:
-        known = any(self._same(word, other) for other in (*self._best.terms, *self._asked))
-        return not known and stem(word) not in _LIGHT and not word.endswith(("ed", "ly", "ing" if after else "s"))
+    def _is_a_new_noun(self, word: str, statement: Statement, *, after: bool) -> bool:
+        before_a_verb = after and re.search(
+            rf"\b{re.escape(word)} (?:is|are|has|will|now|\w+(?:s|ed))\b", statement.text, re.I
+        )
+        inflected = len(word) > 4 and word.endswith(("ed", "ly", "ing") if after else ("ed", "ly"))
+        return self._is_unknown(word) and not inflected and (bool(before_a_verb) or not word.endswith("s"))
+
+    def _is_unknown(self, word: str) -> bool:
+        return stem(word) not in _LIGHT and not any(
+            self._same(word, known) for known in (*self._best.terms, *self._asked)
+        )
 
     def _holds(self, statement: Statement, word: str) -> bool:
         said = (*statement.terms, *terms(statement.message.place or ""))
