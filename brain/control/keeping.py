@@ -47,15 +47,16 @@ async def forget(parts: Parts, keys: list[list[str]]) -> int:
 
 
 async def erase(parts: Parts, wanted: str, *, confirmed: bool) -> ErasureView:
-    """Other people's messages that name them are those people's own, and stay."""
+    """Other people's messages that name them are those people's own and stay, but for a "remember that…" about them."""
     store, person = parts.store, await person_called(parts, wanted)
     _, count = await store.messages.by_person(OPERATOR, person.id, limit=0)
-    facts = {fact.id for fact in [*await store.facts.stated_by(OPERATOR, person.id, -1), *await _naming(parts, person)]}
+    facts = {*await store.facts.stated_by(OPERATOR, person.id, -1), *await _naming(parts, person)}
     if confirmed:
         theirs = await store.directory.rooms_of(person.id)
         async with store.transaction():
             await store.keeping.drop_words(person.id, before=parts.clock.now())
-            await store.facts.delete(facts)
+            await parts.engine.forgetting.forget([fact.stated_in.key for fact in facts if fact.told])
+            await store.facts.delete([fact.id for fact in facts])
             for room in await store.directory.rooms():
                 if room.id in theirs and room.kind is RoomKind.DM and room.joined:
                     await store.messages.delete_room(room.id)

@@ -17,6 +17,7 @@ _LINE_CHARS = 400
 _FACT_CHARS = 240
 _BACKED_SHARE = 0.75
 _NEGATION = re.compile(r"\b(?:not|no|never|cannot)\b|n['’]t\b", re.IGNORECASE)
+_AGREEMENT = re.compile(r"(?:yes|yep|agreed|confirmed|approved)\b", re.IGNORECASE)
 _FRAMING = stems("decided agreed chosen prefers team said")
 _SCHEMA = {
     "type": "object",
@@ -51,18 +52,14 @@ def sources_for(fact: str, conversation: Sequence[Message]) -> list[Message]:
     if len(wanted) < 2 or len(fact) > _FACT_CHARS or fact.endswith(("?", "？")) or is_passing(fact):
         return []
     left = set(wanted)
-    while taken := max(((left & _words(m), m) for m in reversed(conversation)), key=lambda pair: len(pair[0])):
-        if not taken[0]:
-            break
-        left -= taken[0]
-        sources.append(taken[1])
+    while conversation and left & _words(most := max(reversed(conversation), key=lambda m: len(left & _words(m)))):
+        left -= _words(most)
+        sources.append(most)
     sources.sort(key=lambda message: message.at)
     statements = [message for message in sources if not only_asks(message)]
-    if not statements:  # "Thursdays, then?" is settled by the "yes" that follows it
-        later = [m for m in conversation if sources and m.at > sources[-1].at and not only_asks(m)]
-        statements = [
-            m for m in later[:1] if re.match(r"(?:yes|yep|agreed|confirmed|approved)\b", m.text, re.IGNORECASE)
-        ]
+    if sources and not statements:  # "Tuesdays or Thursdays?" holds every word, and only its reply settles it
+        later = (m for m in conversation if m.at > sources[-1].at and not only_asks(m))
+        statements = [m for m in later if _AGREEMENT.match(m.text) or wanted & stems(m.text)][:1]
         sources += statements
     said = "\n".join(f"{message.author} {message.text}" for message in sources)
     if not statements or len(left) > (1 - _BACKED_SHARE) * len(wanted) or unsupported(fact, said):

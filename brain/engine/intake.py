@@ -108,8 +108,8 @@ class Intake:
         if not kept and (await self._classify(seen)).kind is not MessageClass.EXPLICIT:
             return await self._pass_over(seen)
         saved = await store.messages.save(message, transient=not kept)
-        if saved is Saved.EDITED:
-            store.db.on_commit(store.keeping.changed.ring)
+        if saved in (Saved.EDITED, Saved.DELETED) or (message.own and seen.arrival is Arrival.RECOVERED):
+            store.db.on_commit(store.keeping.changed.ring)  # words that are not kept have passed through the log
         if self._config.documents.shared_files and not message.own and (seen.files or saved is Saved.EDITED):
             await store.documents.note_shared(surface, message.key, seen.files, only=saved is Saved.EDITED)
         if saved is Saved.DELETED or (saved is Saved.SAME and seen.arrival is Arrival.EDIT):
@@ -134,6 +134,7 @@ class Intake:
         return None if kept else await store.keeping.drop_answered()
 
     async def _pass_over(self, seen: MessageSeen) -> None:
+        self._store.db.on_commit(self._store.keeping.changed.ring)
         if seen.arrival is Arrival.LIVE:
             reason = "not kept, as its author has opted out"
             await self._store.journal.record(Kind.MESSAGE, reason, seen.message.key, verdict=MessageClass.IGNORED)

@@ -8,7 +8,9 @@ from brain.core.values import Message, MessageKey
 from brain.engine.admission import Admission
 from brain.engine.notes import SURE_FIT, Note, Role
 from brain.memory.entities import Entities
+from brain.memory.particulars import NAME, particulars
 from brain.memory.relations import Tie
+from brain.memory.terms import stems
 from brain.store.store import Store
 
 _MOST_NOTES = 6
@@ -62,10 +64,14 @@ class Profiles:
             others = [note for note in notes if passed_over.isdisjoint(note.read)] if ties == tuple(Tie) else []
             return (found + others)[:_MOST_NOTES]
         notes = [note for note in notes if set(profile.outdated).isdisjoint(note.read)]
-        if ties != _WHO_KNOWS or any(note.fit >= SURE_FIT for note in notes):
+        if ties != _WHO_KNOWS or any(note.strong and _names_someone(note, name) for note in notes):
             return notes
         return [await self._note(m, query, Role.WRITER) for m in profile.writers if m.key not in skip] or notes
 
     async def _note(self, message: Message, query: str, role: Role, gloss: str = "") -> Note:
         room = await self._directory.room(message.channel)
         return Note((self._admission.line(message, query),), room, SURE_FIT, role, gloss=gloss)
+
+
+def _names_someone(note: Note, subject: str) -> bool:
+    return any(particulars(line.text).get(NAME, set()) - stems(subject) for line in note.lines)

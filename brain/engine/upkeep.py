@@ -14,7 +14,7 @@ from brain.store.store import Store
 
 _RETENTION_SECONDS = 3600
 _POLL_SECONDS = 30
-_GATHER_SECONDS = 1.0  # deletions come in bursts, and emptying the log costs a sync
+_GATHER_SECONDS = 2.0  # deletions come in bursts, and emptying the log costs a sync
 
 
 class Upkeep:
@@ -53,4 +53,4 @@ class Upkeep:
             if lingering:
                 await asyncio.sleep(_GATHER_SECONDS)
                 lingering = not await self._store.db.empty_log()
-            lingering |= await keeping.changed.wait(_GATHER_SECONDS if lingering else _POLL_SECONDS)
+            lingering |= await keeping.changed.wait(0 if lingering else _POLL_SECONDS)

@@ -37,7 +37,8 @@ class Outline:
     def catch_up(self, query: Query) -> None:
         """Takes in what any process has changed since the last call."""
         oldest, newest = query(
-            "SELECT (SELECT coalesce(min(seq), 0) FROM index_changes), (SELECT coalesce(max(seq), 0) FROM index_changes)",
+            "SELECT (SELECT coalesce(min(seq), 0) FROM index_changes),"
+            " (SELECT coalesce(max(seq), 0) FROM index_changes)",
             (),
         )[0]
         if newest == self._seen:

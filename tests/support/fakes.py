@@ -1,6 +1,7 @@
 """Models that need no weights."""
 
 import asyncio
+import time
 import zlib
 from collections import deque
 
@@ -80,6 +81,15 @@ class WordEncoder:
 
     async def close(self):
         pass
+
+
+class FastClock:
+    """The real time, and as much more as a test has skipped."""
+
+    skipped = 0.0
+
+    def now(self):
+        return time.time() + self.skipped
 
 
 class ManualClock:

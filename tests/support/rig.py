@@ -11,7 +11,7 @@ from brain.core.tasks import cancel_and_wait
 from brain.models.catalogue import Models
 from tests.support.fakes import ScriptedModel, WordEncoder
 from tests.support.loopback import until
-from tests.support.slack import APP_TOKEN, BOT_TOKEN
+from tests.support.slack import APP_TOKEN, BOT_TOKEN, BRAIN
 
 
 class Rig:
@@ -19,8 +19,9 @@ class Rig:
         self.home, self.slack = home, slack
         self.model = ScriptedModel()
         self.encoder = WordEncoder()
-        self.settings = {"models": {"main": {"small": False}}, "turns": {}, "slack": {}}
+        self.settings = {"models": {"main": {"small": False}}, "turns": {}, "slack": {}, "memory": {}}
         self.tokens = SlackTokens(BOT_TOKEN, APP_TOKEN) if slack else None
+        self.clock = None
         self._task = None
 
     @asynccontextmanager
@@ -28,7 +29,9 @@ class Rig:
         address = {"api_url": self.slack.api_url} if self.slack else {}
         config = Config.model_validate(self.settings | {"slack": address | self.settings["slack"]})
         models = Models(config, self.home, self.model, self.encoder)
-        async with assemble(self.home, config, self.tokens, models=models, settle_seconds=0.2) as self.parts:
+        async with assemble(
+            self.home, config, self.tokens, models=models, clock=self.clock, settle_seconds=0.2
+        ) as self.parts:
             self.store, self.control = self.parts.store, LocalControl(self.parts)
             yield self.parts
 
@@ -81,6 +84,25 @@ class Rig:
             return not self.slack.unacked and not await self.store.inbox.size()
 
         await until(inbox_is_empty)
+
+    async def ask_in_slack(self, channel, user, text, thread_ts=None):
+        """The thread, and Brain's last post in it."""
+        ts = await self.slack.say(
+            channel, user, f"<@{BRAIN}> {text}", **({"thread_ts": thread_ts} if thread_ts else {})
+        )
+        await self.settled()
+        return thread_ts or ts, self.slack.replies(channel, thread_ts or ts)[-1]["text"]
+
+    async def say(self, channel, user, text, **fields):
+        ts = await self.slack.say(channel, user, text, **fields)
+        await self.settled()
+        return ts
+
+    async def facts(self, **standpoint):
+        return [fact["text"] for fact in await self.control.facts(**standpoint)]
+
+    def on_disk(self, text):
+        return any(text.encode() in path.read_bytes() for path in self.home.path.glob("brain.db*"))
 
     async def found(self, query, **standpoint):
         return [hit["text"] for hit in (await self.control.search(query=query, limit=50, **standpoint))["hits"]]

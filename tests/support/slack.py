@@ -9,7 +9,7 @@ from collections import defaultdict, deque
 
 from aiohttp import WSMsgType, web
 
-from tests.support.loopback import Server
+from tests.support.loopback import Server, until
 
 BOT_TOKEN, APP_TOKEN = "xoxb-stand-in-bot-token", "xapp-stand-in-app-token"
 BRAIN, BRAIN_BOT, TEAM = "UBRAIN", "BBRAIN", "T1"
@@ -29,6 +29,7 @@ class Slack(Server):
         self.calls, self.posts, self.reactions, self.statuses = [], [], set(), []
         self.sockets, self.unacked, self.acks, self.ack_seconds = [], {}, {}, []
         self.connections = 0
+        self.files = {}  # by id: a name, and bytes or a response
         self.call_times = defaultdict(list)
 
         # The switches.
@@ -51,7 +52,11 @@ class Slack(Server):
         return f"{self.url}/api/"
 
     def routes(self):
-        return [web.route("*", "/api/{method}", self._api), web.get("/link", self._socket)]
+        return [
+            web.route("*", "/api/{method}", self._api),
+            web.get("/link", self._socket),
+            web.get("/files/{id}", self._download),
+        ]
 
     # The workspace
 
@@ -119,6 +124,15 @@ class Slack(Server):
         del self.history[channel][ts]
         event = {"type": "message", "subtype": "message_deleted", "channel": channel, "deleted_ts": ts}
         await self.emit({**event, "ts": f"{time.time():.6f}"})
+
+    async def share(self, channel, user, name, content, text="", **fields):
+        id_ = f"F{next(self._ids)}"
+        self.files[id_] = (name, content)
+        return id_, await self.say(channel, user, text, subtype="file_share", files=[self._file(id_) | fields])
+
+    async def command(self, user, text):
+        id_ = await self.envelope("slash_commands", {"command": "/brain", "text": text, "user_id": user})
+        return (await until(lambda: self.acks.get(id_)))["text"]
 
     async def join(self, channel, user):
         self.members[channel].add(user)
@@ -294,7 +308,18 @@ class Slack(Server):
         return {}
 
     async def _files_info(self, arguments):
-        return {"file": {"id": arguments["file"], "name": f"{arguments['file'].lower()}.pdf"}}
+        return {"file": self._file(arguments["file"])}
+
+    def _file(self, id_):
+        if id_ not in self.files:
+            return {"id": id_, "name": f"{id_.lower()}.pdf"}
+        return {"id": id_, "name": self.files[id_][0], "url_private_download": f"{self.url}/files/{id_}"}
+
+    async def _download(self, request):
+        if request.headers.get("Authorization") != f"Bearer {BOT_TOKEN}":
+            return web.Response(status=403)
+        content = self.files[request.match_info["id"]][1]
+        return web.Response(body=content) if isinstance(content, bytes) else content()
 
     def _room(self, channel):
         room, inside = self.rooms.get(channel), BRAIN in self.members.get(channel, ())

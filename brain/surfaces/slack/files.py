@@ -12,7 +12,7 @@ from brain.surfaces.slack.payloads import file_url
 
 _REDIRECTS = 3
 _DOWNLOAD_SECONDS = 300
-_RETRY_SECONDS = 30
+_RETRY_SECONDS = 1
 _NO_ACCESS = "Slack would not give it out; check that the app has the scope files:read"
 
 

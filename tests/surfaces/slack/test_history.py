@@ -33,7 +33,7 @@ async def test_on_being_invited_it_reads_the_room_and_answers_only_what_comes_af
     after = await slack.say("CNEW", "UNOOR", ASK)
     await brain.settled()
     assert "The gizmo ships in May." in await brain.found("gizmo")
-    assert [post["thread_ts"] for post in slack.posts] == [after]
+    assert [post.get("thread_ts") for post in slack.posts] == [None, after]
 
 
 async def test_after_an_outage_missed_questions_are_answered_once(rig, slack):
