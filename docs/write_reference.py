@@ -14,24 +14,36 @@ from brain.core.config_file import settings
 COMMANDS = """# Commands
 
 Written by `make docs`. With `--json` a command prints one JSON object a line on stdout, and nothing else there.
-A failure is a non-zero exit and one sentence on stderr. `status`, `ask`, `search` and `channels` go through the
-service if it is running, and work without it if not.
+A failure is a non-zero exit and one sentence on stderr. `status`, `ask`, `search`, `memory`, `retract` and `channels`
+go through the service if it is running, and work without it if not.
 
 | Command | Does |
 |---|---|
 {rows}
 
-Without `--channel` or `--user`, `ask` and `search` have the operator's view of everything, and each read of private
-text is recorded in the journal.
+Without `--channel` or `--user`, `ask`, `search` and `memory` have the operator's view of everything, and each read of
+private text is recorded in the journal. A command that asks first reads its answer from stdin.
+
+A message has `channel`, `ts`, `room`, `author`, `text`, `file` and `place`. For a passage of a file the last two are
+its name and its heading or page, and `ts` is that of the message that shared it, or when the file was written.
 
 | Command | Its JSON fields |
 |---|---|
 | `ask` | `answer`, `sources`, `reason`, `model_calls`, `prompt_tokens` (all calls, cached or not), \
-`completion_tokens`, `seconds`. A source has `channel`, `ts`, `room`, `author`, `text`, `url` |
-| `search` | `query`, and `hits` of `channel`, `ts`, `room`, `author`, `text`, `score`. At most 1,000 hits |
+`completion_tokens`, `seconds`. A source is a message, with `url` |
+| `search` | `query`, and `hits`: messages, with `score`. At most 1,000 |
+| `memory facts`, `remember` | A fact: `id`, `text`, `kind`, `told`, `at`, `scope`, `sources` |
+| `memory show` | A fact, with `current`, and the messages `earlier`, `later` and `differing` |
+| `memory about` | `names`, `person`, `facts`, `writers`, and `relations` of `subject`, `relation`, `target`, `source` |
+| `memory documents` | `name`, `origin`, `channel`, `room`, `scope`, `state`, `cause`, `passages` |
+| `memory distil` | `model_calls`, `facts`, `calls_left_today`, `waiting` |
+| `memory forget` | `forgotten`, `messages`, `facts`, `more` |
+| `memory erase` | `person`, `name`, `messages`, `facts`, `erased` |
+| `memory retention` | `channel`, `name`, `days` (0 is for ever), `set_by`, `expired` |
+| `retract` | `channel`, `ts`, `deleted`, `outcome` |
 | `import` | `messages`, `new`, `rooms`, `people`, `warnings`, `seconds` |
-| `status` | `version`, `home`, `running`, `pid`, `slack`, `models`, `messages`, `unindexed`, `inbox`, `open_turns`, \
-`outbox`, `faults`, `notes` |
+| `status` | `version`, `home`, `running`, `pid`, `slack`, `models`, `messages`, `unindexed`, `facts`, `documents`, \
+`unreadable_documents`, `inbox`, `open_turns`, `outbox`, `faults`, `notes` |
 | `models` | `role`, `provider`, `model`, `state`, `path`, `bytes`, `url`, `note`, `progress` |
 | `channels` | `channel`, `name`, `kind`, `joined`, and after `join`, `outcome` |
 | `init` | `manifest`; then `team`, `scopes_known`, `warnings`, `stored` |
@@ -46,7 +58,7 @@ file may be missing. Keys may be in any letter case, and the file may be at most
 |---|---|---|
 {rows}
 
-`operators`, `[triage]`, `[models.triage]`, `[mcp.*]` and `[[agents]]` are accepted and have no effect in this version;
+`[triage]`, `[models.triage]`, `[mcp.*]` and `[[agents]]` are accepted and have no effect in this version;
 `brain status` says so when they are set.
 
 | Environment variable | Meaning |
@@ -76,7 +88,7 @@ def command_rows(command: Any, path: str) -> Iterator[str]:
 def setting_rows() -> Iterator[str]:
     for name, field in settings():
         if field.description and not name.startswith("models.triage"):
-            default = "" if field.default is None else f"`{json.dumps(field.default)}`"
+            default = "" if field.default is None or field.is_required() else f"`{json.dumps(field.default)}`"
             yield f"| `{name}` | {default} | {field.description} |"
 
 

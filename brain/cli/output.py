@@ -15,8 +15,7 @@ from rich.console import Console
 from rich.progress import BarColumn, SpinnerColumn, TextColumn, TimeElapsedColumn
 from rich.progress import Progress as Bar
 
-from brain.control.api import MessageView
-from brain.core.citations import day
+from brain.control.api import MessageView, source_of
 from brain.core.ports import OnProgress, Progress
 from brain.core.text import amount, clean, one_line, shorten
 
@@ -41,8 +40,7 @@ def print_json(value: Mapping[str, object]) -> None:
 
 
 def cited(message: MessageView) -> str:
-    where = f", {message['place']}" if message["place"] else "" if message["file"] else f" in {message['room']}"
-    return f"{message['author']}{where}, {day(float(message['ts']))}: {shorten(one_line(message['text']), 160)}"
+    return f"{source_of(message)}: {shorten(one_line(message['text']), 160)}"
 
 
 def complain(sentence: str) -> None:

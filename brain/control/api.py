@@ -3,6 +3,8 @@
 from collections.abc import AsyncGenerator
 from typing import NotRequired, Protocol, TypedDict
 
+from brain.core.citations import day
+
 
 class MessageView(TypedDict):
     channel: str
@@ -262,3 +264,8 @@ class Control(Protocol):
 
 
 CALLS = frozenset(name for name in vars(Control) if not name.startswith("_") and name != "events")
+
+
+def source_of(message: MessageView) -> str:
+    where = f", {message['place']}" if message["place"] else "" if message["file"] else f" in {message['room']}"
+    return f"{message['author']}{where}, {day(float(message['ts']))}"

@@ -44,7 +44,7 @@ async def history(parts: Parts, id_: int, channel: str | None, user: str | None)
     await parts.catch_up()
     audience = await view.audience()
     fact = await fact_numbered(parts, audience, id_)
-    versions = await parts.engine.currency.history(audience, Statement(fact.text, fact.stated_in))
+    versions = await parts.engine.currency.history(audience, Statement(fact.text, fact.stated_in, not fact.told))
     standing, replaced = ([statement.message for statement in each] for each in (versions.standing, versions.replaced))
     rooms = await audit(parts, "memory", [*standing, *replaced])
 

@@ -19,7 +19,7 @@ from brain.store.store import Store
 _RECENT_SECONDS = 1800
 _RECENT_MESSAGES = 4
 _SUMMED_MESSAGES = 40
-_NOTES = {Intent.QUESTION: 4, Intent.LOOKUP: 4, Intent.SUMMARY: 8, Intent.TASK: 2, Intent.CHAT: 2}
+_NOTES = {Intent.QUESTION: 5, Intent.LOOKUP: 5, Intent.SUMMARY: 8, Intent.TASK: 2, Intent.CHAT: 2}
 _QUERY_CHARS = 1000
 _SUMMARY_WORDS = set(
     terms(

@@ -1,16 +1,17 @@
 """Sorts the statements on a question's matter into current, former and differing, before a model sees any."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from brain.core.audience import Audience
 from brain.core.values import Message, MessageKey
 from brain.engine.admission import Admission
-from brain.engine.notes import CLOSE_FIT, NEAR_BEST, Line, Note, Role, Version, asks, distinct, sentences
+from brain.engine.notes import CLOSE_FIT, NEAR_BEST, Line, Note, asks, distinct, sentences
+from brain.engine.timeline import notes_for
 from brain.memory.cues import Era, announces_change, without_era
 from brain.memory.lexicon import word_vectors
-from brain.memory.matters import LEAST_SIMILARITY, Matter
+from brain.memory.matters import LEAST_SIMILARITY, Matter, corrects_in_place
 from brain.memory.particulars import NAME
 from brain.memory.recall import Recall
 from brain.memory.statements import Statement
@@ -23,7 +24,8 @@ from brain.store.store import Store
 _HITS = 30
 _MOST_STATEMENTS = 24
 _STATEMENT_CHARS = 120
-_FORMER_SHOWN = 4
+_REPLIES = 30
+_BARE_ANSWER_TERMS = 3
 _LOOKED_INTO = 3
 _RESTATED = 0.06  # what people state more than once is likelier to be the answer than chatter with the same words
 
@@ -31,6 +33,7 @@ _RESTATED = 0.06  # what people state more than once is likelier to be the answe
 class Currency:
     def __init__(self, store: Store, recall: Recall, encoder: Encoder, admission: Admission) -> None:
         self._directory = store.directory
+        self._messages = store.messages
         self._recall = recall
         self._encoder = encoder
         self._admission = admission
@@ -51,7 +54,7 @@ class Currency:
     ) -> tuple[list[Note], set[Message]]:
         """What is shown in place of the first note, and the messages that this accounts for."""
         first, subject = notes[0], query if era is Era.NOW else without_era(query)
-        note_of = {_statement(line, subject): n for n in reversed(notes) for line in n.lines if not asks(line.message)}
+        note_of = {statement: note for note in reversed(notes) for statement in _statements(note, subject)}
         if not (opening := [statement for statement, note in note_of.items() if note is first]):
             return [first], set()
         best = max(opening, key=lambda statement: len(stems(statement.text) & stems(subject)))
@@ -68,13 +71,14 @@ class Currency:
                 note,
                 lines=tuple(line for line in note.lines if line.message not in others),
                 fit=first.fit + _RESTATED,
-                gloss=first.gloss,
+                gloss=first.gloss
+                or ("" if stems(statement.text) & stems(subject) else f"On {' '.join(terms(subject))}:"),
                 unshown=tuple(dict.fromkeys([*note.unshown, *first.unshown, *others])),
             )
             for statement in group
             for note, others in [(note_of[statement], messages - {statement.message})]
         }
-        return _chosen(matter, versions, narrowed, query, era), messages
+        return notes_for(matter, versions, narrowed, query, era), messages
 
     async def history(self, audience: Audience, statement: Statement) -> Versions:
         """With no question to go by, the matter is all that the statement says but its values."""
@@ -87,13 +91,16 @@ class Currency:
         self, audience: Audience, query: str, best: Statement, known: Sequence[MessageKey]
     ) -> list[tuple[Statement, Line]]:
         """An update often has more in common with what it updates than with the question."""
-        near, found = stems(f"{query} {best.text}"), []
-        for hit in await self._recall.search(audience, f"{query} {best.text}", _HITS):
-            message = hit.message
+        near, found, said = stems(f"{query} {best.text}"), [], best.message
+        after = [] if said.in_file else await self._messages.after(audience, said, limit=_REPLIES, in_thread=True)
+        after += await self._messages.after(audience, said, limit=2, in_thread=False)
+        hits = await self._recall.search(audience, f"{query} {best.text}", _HITS)
+        for message in dict.fromkeys([*after, *(hit.message for hit in hits)]):
             if message.key not in known and not asks(message) and await self._admission.admits(message):
                 line = self._admission.line(message, query)
                 statement = _statement(line, query)
-                if near & stems(statement.text) and (statement.changes or statement.values.keys() & best.values.keys()):
+                alike = statement.changes or statement.denies or statement.values.keys() & best.values.keys()
+                if (alike and near & stems(statement.text)) or corrects_in_place(best, statement):
                     found.append((statement, line))
         return found[:_MOST_STATEMENTS]
 
@@ -105,7 +112,11 @@ class Currency:
         if others and self._encoder.loader.state is LoadState.READY and await self._recall.understands(best.text):
             whole = await self._encoder.encode([statement.text for statement in (best, *others)])
             nearness = zip(others, (whole[1:] @ whole[0]).tolist(), strict=True)
-            similar = {other: max(near, similar[other]) for other, near in nearness if near >= LEAST_SIMILARITY}
+            similar = {
+                other: max(near, similar[other])
+                for other, near in nearness
+                if near >= LEAST_SIMILARITY or corrects_in_place(best, other)
+            }
             said = (word for text in (query, *(s.prose for s in (best, *similar))) for word in terms(text)[:24])
             vectors = await word_vectors(self._encoder, filter(str.isascii, said))
 
@@ -116,49 +127,22 @@ class Currency:
         return matter, await asyncio.to_thread(settle, matter, similar)
 
 
-def _chosen(matter: Matter, versions: Versions, note_of: dict[Statement, Note], query: str, era: Era) -> list[Note]:
-    standing, replaced = versions.standing, versions.replaced
-    if era is Era.NOW or not replaced:
-        if len(standing) > 1:
-            return [replace(note_of[statement], role=Role.DIFFERING) for statement in standing]
-        version = replace(_version(matter, standing[0], replaced), sure=matter.is_sure(replaced[-1], standing[0]))
-        doubted = [] if version.sure else [replace(note_of[replaced[-1]], role=Role.PERHAPS_FORMER)]
-        return [replace(note_of[standing[0]], role=Role.CURRENT, version=version), *doubted]
-    timeline = [*replaced, standing[0]]
-    # "Before Tobias" is the statement ahead of the first one that names him.
-    named = (
-        i for i in range(1, len(timeline)) if timeline[i].every_value & _asked(query) - timeline[i - 1].every_value
-    )
-    wanted = 0 if era is Era.FIRST else next(named, len(replaced)) - 1
-    former = [
-        replace(note_of[s], role=Role.FORMER, replaced_at=timeline[i + 1].message.at) for i, s in enumerate(replaced)
-    ]
-    version = _version(matter, timeline[wanted], [s for i, s in enumerate(timeline) if i != wanted])
-    asked_for = replace(former.pop(wanted), version=version)
-    return [asked_for, replace(note_of[standing[0]], role=Role.CURRENT), *former[-_FORMER_SHOWN + 1 :]]
-
-
-def _version(matter: Matter, wanted: Statement, others: Sequence[Statement]) -> Version:
-    """An update may name the value that it replaces, so a value belongs to the first statement that gives it."""
-
-    def given(statements: Sequence[Statement]) -> set[str]:
-        return {
-            value for statement in statements for values in matter.answers_in(statement).values() for value in values
-        }
-
-    earlier = [s for s in others if s.message.at < wanted.message.at]
-    own = given([wanted]) - given(earlier) or given([wanted]) - given(earlier[-1:])
-    return Version(frozenset(own), frozenset(given(others) - own))
+def _statements(note: Note, query: str) -> Iterator[Statement]:
+    """A bare answer takes its subject from the question before it."""
+    asked = ""
+    for line in note.lines:
+        if asks(line.message):
+            asked = " ".join(terms(line.text)[:8])
+        elif asked and len(terms(line.text)) <= _BARE_ANSWER_TERMS:
+            yield Statement(f"{asked} is {line.text}", line.message)
+        else:
+            yield _statement(line, query)
 
 
 def _statement(line: Line, query: str) -> Statement:
     """In a longer text, the sentence on the question, with the next one if that says that something has changed."""
     if len(line.text) <= _STATEMENT_CHARS:
-        return Statement(line.text, line.message)
+        return Statement(line.text, line.message, line.distilled)
     parts = sentences(line.text)
     at = max(range(len(parts)), key=lambda index: len(stems(parts[index]) & stems(query)))
     return Statement(" ".join([parts[at], *filter(announces_change, parts[at + 1 : at + 2])]), line.message)
-
-
-def _asked(query: str) -> set[str]:
-    return {stem(word) for word in terms(query)}

@@ -101,9 +101,12 @@ def only_asks(message: Message) -> bool:
 
 
 def distinct(best_first: Sequence[Note]) -> list[Note]:
-    """A fact and the message that it was drawn from are one piece of evidence."""
+    """A fact and the message that it was drawn from are one piece of evidence. Its own words win if they fit well."""
     kept: list[Note] = []
+    plain = {line.message for note in best_first if note.strong for line in note.lines if not line.distilled}
     for note in best_first:
+        if note.lines[-1].distilled and note.lines[-1].message in plain:
+            continue
         if not any(note.lines[-1].message in (line.message for line in better.lines) for better in kept):
             kept.append(note)
     return kept

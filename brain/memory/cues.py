@@ -31,7 +31,7 @@ _ADJUSTING = re.compile(
     _I,
 )
 _ADDING = re.compile(
-    r"\b(?:also|too(?=\W*$)|as well|another|in addition|additionally|extra|joins?|joined|joining)\b", _I
+    r"\b(?:also|too(?=\W*$)|as well|another|in addition|additionally|extra|joins|joined|joining)\b", _I
 )
 
 _FOR_A_WHILE = re.compile(

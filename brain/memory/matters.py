@@ -16,6 +16,7 @@ _I = re.IGNORECASE
 LEAST_SIMILARITY = 0.25
 _UPDATE, _RESTATEMENT = (0.45, 0.45), (0.5, 0.6)
 _NEARBY = 0.65  # of those, for an update in the same room
+_AFTERTHOUGHT_SECONDS = 300
 _MOST_ASIDE = 6  # words that are neither the subject nor a value
 _ROLE = re.compile(
     r"\b(?:own|lead|led\b|manag|handl|maintain|responsib|contact|charge|look(?:s|ing)? after|over\b|hand(?:ed|ing)"
@@ -58,34 +59,27 @@ class Matter:
     def includes(self, statement: Statement, similarity: float) -> bool:
         """`similarity` is the two sentences', by the encoder."""
         older, newer = sorted((self.best, statement), key=lambda each: each.message.at)
-        share = self._subject.share(statement)
+        share, terse = self._subject.share(statement), max(map(self._aside, (older, newer))) <= _MOST_ASIDE
+        plain, kinds = terse and not (older.offhand or newer.offhand), self._kinds_of_both(older, newer)
+        restates = plain and similarity >= _RESTATEMENT[0] and share >= _RESTATEMENT[1]
         if older.passing or newer.passing:
-            terse = max(map(self._aside, (older, newer))) <= _MOST_ASIDE and not (older.offhand or newer.offhand)
-            return (
-                older.passing == newer.passing and terse and similarity >= _RESTATEMENT[0] and share >= _RESTATEMENT[1]
-            )
-        if adds_to(newer.text) or similarity < LEAST_SIMILARITY or self._subject.is_another(statement):
+            return older.passing == newer.passing and restates
+        if (adds_to(newer.text) and not newer.changes) or self._subject.is_another(statement):
             return False
-        if self.takes_back(older, newer):
+        if corrects_in_place(older, newer) and kinds and self._aside(newer, older) <= 1:
+            return True
+        if similarity >= LEAST_SIMILARITY and self.takes_back(older, newer):
             return share > 0 or NAME in self.answers_in(older)
-        if (
-            self._many_answers
-            or not self._kinds_of_both(older, newer)
-            or max(map(self._aside, (older, newer))) > _MOST_ASIDE
-        ):
+        if self._denies(older, newer):
+            return restates
+        if self._many_answers or not kinds or not terse:
             return False
         same_room = older.message.channel == newer.message.channel
-        same_voice = same_room and older.message.user == newer.message.user
-        if newer.changes or (
-            same_voice
-            and not self._an_event
-            and self._kinds_of_both(older, newer) - {NAME, NUMBER}
-            and not newer.offhand
-        ):
+        same_voice = same_room and older.message.user == newer.message.user and plain and not self._an_event
+        if newer.changes or (same_voice and kinds - {NAME, NUMBER}):
             least_similarity, least_share = (least * (_NEARBY if same_room else 1) for least in _UPDATE)
             return similarity >= least_similarity and share >= least_share and self._updates(older, newer, share)
-        plain = not (self._an_event or older.offhand or newer.offhand)
-        return plain and similarity >= _RESTATEMENT[0] and share >= _RESTATEMENT[1] and self._parallel(older, newer)
+        return restates and not self._an_event and self._parallel(older, newer)
 
     def is_sure(self, older: Statement, newer: Statement) -> bool:
         return self.takes_back(older, newer) or all(map(self._subject.is_whole_in, (older, newer)))
@@ -100,26 +94,22 @@ class Matter:
         )
 
     def differ(self, older: Statement, newer: Statement) -> bool:
-        if older.passing or self.takes_back(older, newer):
+        if older.passing or self.takes_back(older, newer) or self._denies(older, newer):
             return older.text != newer.text
         was, now = self.answers_in(older), self.answers_in(newer)
         return any(now[k] - was[k] and (newer.changes or was[k] - now[k]) for k in self._kinds_of_both(older, newer))
 
     def takes_back(self, older: Statement, newer: Statement) -> bool:
         """It names the old answer to replace it, and not to say more about it."""
-        was, now = self.answers_in(older), self.answers_in(newer)
-        old = set().union(*was.values()) & ({stem(word) for word in words(newer.text)} | newer.every_value)
-        if not old or not newer.changes or newer.offhand:
+        was, now, text = self.answers_in(older), self.answers_in(newer), newer.wording
+        old = set().union(*was.values()) & ({stem(word) for word in words(text)} | newer.every_value)
+        if not old or not newer.changes or newer.offhand or self._aside(older) > _MOST_ASIDE:
             return False
-        if re.search(
-            rf"\b(?:(?<!ing )to|still|stays?|remains?) (?:on |at |with )?(?:{'|'.join(map(re.escape, old))})",
-            newer.text,
-            _I,
-        ) and not re.search(r"\bstop", newer.text, _I):
+        upheld = rf"\b(?:to|still|stays?|remains?) (?:on |at |with )?(?:{'|'.join(map(re.escape, old))})"
+        if re.search(upheld, text, _I) and "stop" not in text.lower():
             return False
-        other_value = any(now[kind] - was[kind] for kind in was.keys() & now.keys())
-        rejected = _TAKEN_BACK.search(newer.text) or REPLACING.search(newer.text)
-        return bool(rejected or (other_value and NAME not in was)) and self._aside(older) <= _MOST_ASIDE
+        other_figure = NAME not in was and any(now[kind] - was[kind] for kind in was.keys() & now.keys())
+        return other_figure or bool(_TAKEN_BACK.search(text) or REPLACING.search(text))
 
     def answers_in(self, statement: Statement) -> Particulars:
         """Its values of the kind that is asked for, without those that the question itself holds."""
@@ -133,6 +123,13 @@ class Matter:
             found[NAME] = {stem(word) for word in slots if word in own and not word.endswith(("ing", "ed", "ly"))}
         asked_for = {kind: values for kind, values in found.items() if values and kind in (self._kinds or found)}
         return {kind: values for kind, values in asked_for.items() if kind != NAME} or asked_for
+
+    def _denies(self, older: Statement, newer: Statement) -> bool:
+        """The same words and values, with a "not" in only one."""
+        same = (
+            not self._aside(older, newer) and self._aside(newer, older) <= 1 and older.every_value == newer.every_value
+        )
+        return older.denies != newer.denies and same
 
     def _kinds_of_both(self, older: Statement, newer: Statement) -> set[str]:
         return self.answers_in(older).keys() & self.answers_in(newer).keys()
@@ -163,3 +160,10 @@ class Matter:
     def _aside(self, statement: Statement, *others: Statement) -> int:
         values = statement.every_value.union(*self.answers_in(statement).values())
         return sum(stem(word) not in values for word in self._subject.own_words(statement, *others))
+
+
+def corrects_in_place(older: Statement, newer: Statement) -> bool:
+    """A "make that Thursday", in its thread or straight after it, need not name the subject again."""
+    old, new = older.message, newer.message
+    straight_after = not new.thread_ts and new.user == old.user and 0 < new.at - old.at < _AFTERTHOUGHT_SECONDS
+    return newer.changes and old.channel == new.channel and (new.thread_ts == old.root_ts or straight_after)

@@ -17,6 +17,8 @@ _ADDRESSED = re.compile(
 )
 _BETWEEN = re.compile(r"\bnow ", _I)
 _A_VERB = re.compile(r"\b(?:is|are|was|were|has|have|will|now|\w{3,}ed|after|on|in|at|to|for)\b|'s\b", _I)
+_WORDING_CHARS = 400
+_DENIAL = re.compile(r"\b(?:not|no longer|never|cannot)\b|n['’]t\b", _I)
 _OFFHAND = re.compile(
     r"\b(?:you|maybe|might|could|would|if|think|guess|believe|seems?|hope|try|trying|tried|want|wish|hmm?|lol)\b",
     _I,
@@ -27,10 +29,20 @@ _OFFHAND = re.compile(
 class Statement:
     text: str
     message: Message
+    distilled: bool = False
+
+    @property
+    def wording(self) -> str:
+        """A fact says how things are, and leaves out the words that showed a change."""
+        return self.message.text[:_WORDING_CHARS] if self.distilled else self.text
 
     @cached_property
     def changes(self) -> bool:
-        return announces_change(self.text)
+        return announces_change(self.wording)
+
+    @cached_property
+    def denies(self) -> bool:
+        return bool(_DENIAL.search(self.text))
 
     @cached_property
     def passing(self) -> bool:

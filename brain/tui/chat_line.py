@@ -12,8 +12,7 @@ from textual.content import Content
 from textual.message import Message
 from textual.widgets import Static
 
-from brain.control.api import ChatMessageView
-from brain.core.citations import day
+from brain.control.api import ChatMessageView, source_of
 from brain.core.text import one_line, shorten
 
 _SHOWN_CHARS = 20_000
@@ -72,7 +71,7 @@ class ChatLine(VerticalGroup, can_focus=True):
     def _draw_foot(self) -> None:
         lines = [
             Content.assemble(
-                (f"↳ {source['author']} in {source['room']}, {day(float(source['ts']))}: ", "$text-primary"),
+                (f"↳ {source_of(source)}: ", "$text-primary"),
                 (shorten(one_line(source["text"]), 120), "dim"),
             )
             for source in self._message["sources"]

@@ -123,3 +123,30 @@ def test_a_home_has_one_service_at_a_time(home):
         pass
     with home.service_lock():
         assert (home.path / "service.lock").read_text().isdigit()
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ('[[documents.folders]]\nscope = "operator"', "documents.folders.path is missing"),
+        ('[[documents.folders]]\npath = "a"\nscope = "everyone"', 'should be "organisation", "#channel"'),
+        ('[[documents.folders]]\npath = "a"\nscop = "operator"', "did you mean documents.folders.scope"),
+        ('[documents.folders]\npath = "a"', r"write it as \[\[documents.folders\]\]"),
+        ('[[documents.folders]]\npath = "a"\n[[documents.folders]]\npath = "a/"', "lists a folder twice"),
+        ("[memory.retention]\nrandom = true", "memory.retention.random should be a valid number"),
+    ],
+)
+def test_a_bad_folder_or_retention_is_named(tmp_path, text, complaint):
+    (tmp_path / "config.toml").write_text(text)
+    with pytest.raises(ConfigError, match=complaint):
+        load_config(tmp_path / "config.toml")
+
+
+def test_a_folder_is_the_operators_alone_until_it_is_given_a_scope(tmp_path):
+    (tmp_path / "config.toml").write_text(
+        '[[Documents.Folders]]\nPath = "a"\n[[Documents.Folders]]\npath = "b"\nScope = "Organization"'
+    )
+    assert [folder.scope for folder in load_config(tmp_path / "config.toml").documents.folders] == [
+        "operator",
+        "organisation",
+    ]

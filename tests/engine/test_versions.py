@@ -4,9 +4,10 @@ import time
 
 import pytest
 
+from brain.core.audience import OPERATOR
 from brain.core.citations import day
 from brain.core.clock import DAY
-from brain.core.values import Message, Person, Room, RoomKind
+from brain.core.values import FactKind, Message, MessageKey, Person, Room, RoomKind
 
 JUNE_2, JUNE_20 = 1_717_329_600, 1_717_329_600 + 18 * DAY
 WHEN = "When do releases go out?"
@@ -55,6 +56,34 @@ async def test_a_draft_with_the_old_value_is_never_sent(memory):
     answer, sources, _ = await memory.asked(WHEN, "On Tuesdays.")
     assert answer.startswith("The latest on this is:")
     assert sources == ["Releases moved from Tuesdays to Thursdays."]
+
+
+@pytest.mark.parametrize(
+    ("said", "question"),
+    [
+        (
+            [("Dogs are allowed in the office.", 0), ("Dogs are no longer allowed in the office.", DAY)],
+            "Are dogs allowed in the office?",
+        ),
+        ([("Releases go out on Tuesdays.", 0), ("Actually, make that Thursdays", 60)], WHEN),
+        ([("when do releases go out?", 0), ("Tuesdays", 60), ("We now release on Thursdays.", DAY)], WHEN),
+    ],
+)
+async def test_a_change_may_be_a_denial_an_afterthought_or_of_a_bare_answer(memory, said, question):
+    for n, (text, after) in enumerate(said):
+        await memory.said(text, JUNE_2 + after, "Theo" if n and len(said) == 3 else "Noor")
+    answer, sources, _ = await memory.asked(question, said[-1][0])
+    assert ("(As of" in answer, sources) == (True, [said[-1][0]])
+
+
+async def test_a_fact_supersedes_as_its_source_does(memory):
+    await memory.said("Releases go out on Tuesdays.", JUNE_2)
+    await memory.said("ok from now on we do it Thursdays", JUNE_20, "Theo")
+    source = await memory.store.messages.get(OPERATOR, MessageKey("CENG", f"{JUNE_20:.6f}"))
+    id_ = await memory.store.facts.add(FactKind.DECISION, "Releases go out on Thursdays.", [source])
+    answer, sources, prompt = await memory.asked(WHEN, "On Thursdays.")
+    assert ("conflict" in answer, "Tuesday" in prompt, sources) == (False, False, [source.text])
+    assert [m["text"] for m in (await memory.control.fact(id=id_))["earlier"]] == ["Releases go out on Tuesdays."]
 
 
 async def test_what_it_was_before_is_still_known(changed):

@@ -1,0 +1,67 @@
+"""A home in the first format, with turns and replies in it."""
+
+import json
+
+from brain.core.audience import OPERATOR
+from brain.core.values import MessageKey
+from brain.store.database import Database
+from brain.store.migrations import MIGRATIONS, migrate
+from brain.store.store import open_store
+from tests.support.fakes import ManualClock
+
+SAID = {"1.0": "The code is 7314", "3.0": "what is the code?", "5.0": "again?", "7.0": "and the pin?"}
+# By question: the reply's ts and text, and what the turn read. Message 2.0 has been deleted.
+REPLIES = {
+    "3.0": ("4.0", "It is 7314", ["1.0"]),
+    "5.0": ("6.0", "Still 7314", ["3.0", "4.0"]),
+    "7.0": ("8.0", "It is 55", ["2.0"]),
+}
+
+
+async def first_format(path):
+    db = Database(path)
+    await db.open()
+    await migrate(db, MIGRATIONS[:1])
+    await db.write(
+        "INSERT INTO rooms (id, name, kind, joined) VALUES ('C1', 'eng', 'public', 1), ('C2', 'new', 'public', 0)"
+    )
+    await db.write("INSERT INTO people VALUES ('U1', 'Noor Haddad', 'member', 0, 0, 1)")
+    save = "INSERT INTO messages VALUES (NULL, 'C1', ?1, ?1, NULL, 'U1', 'Noor', ?2, 0, ?3, ?3, 0)"
+    await db.write_many(save, [(ts, text, False) for ts, text in SAID.items()])
+    for turn, (question, (ts, text, reads)) in enumerate(REPLIES.items(), 1):
+        await db.write(save, (ts, text, True))
+        await db.write(
+            "INSERT INTO turns VALUES (?, 'slack', 'C1', ?, '3.0', 'U1', 0, 'answered', 1, 100, ?, ?)",
+            (turn, question, json.dumps([["C1", read, 0] for read in reads]), json.dumps([["C1", reads[0]]])),
+        )
+        await db.write(
+            "INSERT INTO outbox VALUES (NULL, ?1, ?1, 'reply', 'slack', '', 'post', "
+            "'C1', '3.0', '{}', 'sent', 0, 0, 0, ?2)",
+            (turn, ts),
+        )
+    await db.close()
+
+
+async def texts(store):
+    return [message.text for message in await store.messages.latest(OPERATOR, "C1")]
+
+
+async def test_it_opens_whole_and_later_deletions_reach_its_replies(tmp_path):
+    await first_format(tmp_path / "brain.db")
+    async with open_store(tmp_path / "brain.db", ManualClock()) as store:
+        assert await texts(store) == [
+            SAID["1.0"],
+            SAID["3.0"],
+            "It is 7314",
+            SAID["5.0"],
+            "Still 7314",
+            SAID["7.0"],
+            "",
+        ]
+        assert await store.undistilled.size() == len(SAID)
+        assert [person.id for person in await store.directory.people_called("noor")] == ["U1"]
+        assert [await store.directory.introduce(channel) for channel in ("C1", "C2")] == [False, True]
+        assert await store.provenance.posts_citing(MessageKey("C1", "1.0")) == [("C1", "4.0")]
+        await store.messages.delete(MessageKey("C1", "1.0"))
+        assert "7314" not in "".join(await texts(store))
+        assert await store.db.read("PRAGMA foreign_key_check") == []
