@@ -131,7 +131,13 @@ class TurnsConfig(Section):
     queue_notice_seconds: float = Field(10, ge=0, description="After this long in the queue, the asker is told.")
 
 
-Days = Annotated[float, Field(ge=0, le=MAX_DAYS, strict=True)]
+def _no_flag(value: object) -> object:
+    if isinstance(value, bool):  # true would count as one day, and delete nearly everything
+        raise ValueError("should be a number of days")
+    return value
+
+
+Days = Annotated[float, BeforeValidator(_no_flag), Field(ge=0, le=MAX_DAYS)]
 
 
 class MemoryConfig(Section):

@@ -42,9 +42,11 @@ class Currency:
         """`notes` come best first. Each that may be shown gives way to the version that is asked for."""
         waiting = list(notes)
         done: list[list[Note]] = []
-        while waiting and len(done) < _LOOKED_INTO and waiting[0].fit >= max(CLOSE_FIT, NEAR_BEST * notes[0].fit):
+        for _ in range(_LOOKED_INTO):
+            if not waiting or waiting[0].fit < max(CLOSE_FIT, NEAR_BEST * notes[0].fit):
+                break
             chosen, accounted_for = await self._versions_of(audience, query, era, waiting, leading=not done)
-            done.append(chosen)
+            done = [*(each for each in done if each[0].version or accounted_for.isdisjoint(each[0].read)), chosen]
             waiting = [note for note in waiting[1:] if accounted_for.isdisjoint(line.message for line in note.lines)]
         best_first = sorted(done, key=lambda chosen: -chosen[0].fit)
         return distinct([note for chosen in best_first for note in chosen] + waiting)
@@ -133,7 +135,7 @@ def _statements(note: Note, query: str) -> Iterator[Statement]:
     for line in note.lines:
         if asks(line.message):
             asked = " ".join(terms(line.text)[:8])
-        elif asked and len(terms(line.text)) <= _BARE_ANSWER_TERMS:
+        elif asked and len(terms(line.text)) <= _BARE_ANSWER_TERMS and not stems(line.text) & stems(query):
             yield Statement(f"{asked} is {line.text}", line.message)
         else:
             yield _statement(line, query)

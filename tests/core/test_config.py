@@ -133,7 +133,7 @@ def test_a_home_has_one_service_at_a_time(home):
         ('[[documents.folders]]\npath = "a"\nscop = "operator"', "did you mean documents.folders.scope"),
         ('[documents.folders]\npath = "a"', r"write it as \[\[documents.folders\]\]"),
         ('[[documents.folders]]\npath = "a"\n[[documents.folders]]\npath = "a/"', "lists a folder twice"),
-        ("[memory.retention]\nrandom = true", "memory.retention.random should be a valid number"),
+        ("[memory.retention]\nrandom = true", "memory.retention.random should be a number of days"),
     ],
 )
 def test_a_bad_folder_or_retention_is_named(tmp_path, text, complaint):
