@@ -32,13 +32,14 @@ its name and its heading or page, and `ts` is that of the message that shared it
 | `ask` | `answer`, `sources`, `reason`, `model_calls`, `prompt_tokens` (all calls, cached or not), \
 `completion_tokens`, `seconds`. A source is a message, with `url` |
 | `search` | `query`, and `hits`: messages, with `score`. At most 1,000 |
-| `memory facts`, `remember` | A fact: `id`, `text`, `kind`, `told`, `at`, `scope`, `sources` |
-| `memory show` | A fact, with `current`, and the messages `earlier`, `later` and `differing` |
+| `memory facts`, `remember` | A fact: `id`, `text`, `kind`, `told`, `at`, `scope`, `sources`, and \
+`current`, which is null past a list's first 50 |
+| `memory show` | A fact, with the messages `earlier`, `later` and `differing` |
 | `memory about` | `names`, `person`, `facts`, `writers`, and `relations` of `subject`, `relation`, `target`, `source` |
 | `memory documents` | `name`, `origin`, `channel`, `room`, `scope`, `state`, `cause`, `passages` |
 | `memory distil` | `model_calls`, `facts`, `calls_left_today`, `waiting` |
 | `memory forget` | `forgotten`, `messages`, `facts`, `more` |
-| `memory erase` | `person`, `name`, `messages`, `facts`, `erased` |
+| `memory erase` | `person`, `name`, `messages`, `facts`, `naming`, `erased` |
 | `memory retention` | `channel`, `name`, `days` (0 is for ever), `set_by`, `expired` |
 | `retract` | `channel`, `ts`, `deleted`, `outcome` |
 | `import` | `messages`, `new`, `rooms`, `people`, `warnings`, `seconds` |

@@ -52,7 +52,8 @@ def erase(
     """Erase a person: their messages, files and DM with Brain, and every fact by them or about them."""
     found = call(context, lambda c: c.erase(person=" ".join(person)))
     amounts = f"{plural(found['messages'], 'message')} and {plural(found['facts'], 'fact')}"
-    _confirm(f"This will erase {found['name']} ({found['person']}): {amounts}.", yes)
+    naming = ["These facts of other people's are among them:", *map(described, found["naming"])] * bool(found["naming"])
+    _confirm("\n".join([f"This will erase {found['name']} ({found['person']}): {amounts}.", *naming]), yes)
     done = call(context, lambda c: c.erase(person=found["person"], confirmed=True), waiting_for="Erasing")
     print_json(done) if as_json else print(f"Erased {done['name']}: {amounts}.")
 

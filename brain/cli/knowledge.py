@@ -43,7 +43,7 @@ def show(
     fact = call(context, lambda c: c.fact(id=number, channel=channel, user=user))
     if as_json:
         return print_json(fact)
-    print(described(fact) + ("" if fact["current"] else "\nIt is no longer current."))
+    print(described(fact))
     for heading, messages in (
         ("Sources", fact["sources"]),
         ("It replaced", fact["earlier"]),
@@ -134,7 +134,8 @@ def distil(
 def described(fact: FactView) -> str:
     source = fact["sources"][-1]
     where = fact["scope"] if source["file"] and fact["scope"] != "room" else f"{source['room']}, {fact['scope']}"
-    return f"{fact['id']:>4}  {fact['text']}  [{fact['kind']}; {source['author']}, {day(fact['at'])}; {where}]"
+    text = fact["text"] + (" (no longer current)" if fact["current"] is False else "")
+    return f"{fact['id']:>4}  {text}  [{fact['kind']}; {source['author']}, {day(fact['at'])}; {where}]"
 
 
 def _section(heading: str, lines: list[str]) -> None:

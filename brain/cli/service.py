@@ -122,7 +122,7 @@ def _status_lines(status: StatusView) -> list[tuple[str, str]]:
         ("Slack", link + (", reading history" if slack["catching_up"] else "")),
         *((model["role"].title(), describe(model)) for model in status["models"]),
         ("Memory", plural(status["messages"], "message") + unindexed),
-        ("Knowledge", f"{plural(status['facts'], 'fact')}, {plural(status['documents'], 'document')}{unread}"),
+        ("Knows", f"{plural(status['facts'], 'fact')}, {plural(status['documents'], 'document')}{unread}"),
         ("Waiting", f"{questions}, {status['inbox']:,} in the inbox, {status['outbox']:,} in the outbox"),
         *(("Fault", fault) for fault in status["faults"]),
         *(("Note", note) for note in status["notes"]),

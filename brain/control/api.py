@@ -47,10 +47,10 @@ class FactView(TypedDict):
     at: float
     scope: str  # organisation, room, person or operator
     sources: list[MessageView]
+    current: bool | None  # None where that has not been worked out
 
 
 class FactHistoryView(FactView):
-    current: bool
     earlier: list[MessageView]
     later: list[MessageView]
     differing: list[MessageView]
@@ -83,6 +83,7 @@ class ErasureView(TypedDict):
     name: str
     messages: int
     facts: int
+    naming: list[FactView]  # those of the facts that others stated
     erased: bool
 
 

@@ -76,7 +76,7 @@ async def _carry_out(parts: Parts, command: Command, view: Standpoint, question:
     person = view.person
     if isinstance(command, AboutMe) and person:
         await parts.catch_up()
-        return await parts.engine.requests.about(person, question)
+        return await parts.engine.about.answer(person, question)
     if not isinstance(command, Remember):
         return Answer(Reply(_ELSEWHERE), "that request has a command of its own")
     if person and person.standing is not Standing.MEMBER:

@@ -24,6 +24,7 @@ from brain.store.documents import NOTES
 from brain.store.journal import Kind
 
 _NOTE = "The operator's note"
+_CHECKED = 50  # each takes a search
 _LARGEST_ID = 2**63 - 1
 
 
@@ -36,7 +37,12 @@ async def facts(parts: Parts, query: str, limit: int, channel: str | None, user:
     found = await (
         parts.engine.facts.search(audience, query, limit) if query else parts.store.facts.latest(audience, limit)
     )
-    return await fact_views(parts, found)
+    views = await fact_views(parts, found)
+    for fact, shown in zip(found[:_CHECKED], views, strict=False):
+        shown["current"] = await parts.engine.currency.is_current(
+            audience, Statement(fact.text, fact.stated_in, not fact.told)
+        )
+    return views
 
 
 async def history(parts: Parts, id_: int, channel: str | None, user: str | None) -> FactHistoryView:

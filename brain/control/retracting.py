@@ -51,6 +51,7 @@ async def _take_down(parts: Parts, post: MessageKey) -> RetractionView:
         return {"channel": post.channel, "ts": post.ts, "outcome": fault, "deleted": False}
     async with store.transaction():
         await store.messages.delete(post)
+        store.db.on_commit(store.keeping.changed.ring)
         await store.journal.record(Kind.AUDIT, "The operator retracted a post.", post)
     return {"channel": post.channel, "ts": post.ts, "outcome": "deleted", "deleted": True}
 

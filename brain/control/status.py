@@ -16,6 +16,8 @@ from brain.surfaces.slack.payloads import stored_identity
 async def status(parts: Parts) -> StatusView:
     store, models = parts.store, parts.models
     faults = [*(parts.slack.faults if parts.slack else []), models.main.loader.fault, models.encoder.loader.fault]
+    if parts.config.memory.retention:
+        await parts.engine.upkeep.retention.periods()  # a channel that it names may have turned up
     faults += parts.engine.upkeep.faults
     documents = await store.documents.counts()
     return {

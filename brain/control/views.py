@@ -26,6 +26,7 @@ def fact_view(fact: Fact, room: Room) -> FactView:
         "at": fact.stated_in.at,
         "scope": scope_of(room),
         "sources": [message_view(source, room) for source in fact.sources],
+        "current": None,
     }
 
 

@@ -37,6 +37,11 @@ def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
+def tamed(text: str, limit: int = 2000) -> str:
+    """For patterns that read wording: bounded, with no long run of blanks and no long word, which would slow them."""
+    return re.sub(r"([!-~]{80})[!-~]+", r"\1", re.sub(r"(\s)\s+", r"\1", text[:limit])).replace("’", "'")
+
+
 def shorten(text: str, limit: int) -> str:
     if len(text) <= limit:
         return text

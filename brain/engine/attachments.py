@@ -29,4 +29,4 @@ async def attached_passages(store: Store, audience: Audience, messages: Sequence
 
 
 def without_file_names(request: str) -> str:
-    return re.sub(r"\s*^\[file: .*\]$", "", request, flags=re.MULTILINE) or request
+    return re.sub(r"^\[file: .*\]$", "", request, flags=re.MULTILINE).strip() or request

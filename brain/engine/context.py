@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from brain.core.audience import Audience
+from brain.core.citations import without_sources
 from brain.core.values import Message, MessageKey
 from brain.engine.attachments import attached_passages, without_file_names
 from brain.engine.evidence import Evidence
@@ -64,7 +65,8 @@ class ContextLoader:
         """With the rooms that all of it comes from. Brain's earlier replies count only where their sources do."""
         thread = [message for message in await self._thread(question, request, audience) if message.text]
         drawn_from = await self._store.provenance.rooms_of_posts([message.key for message in thread if message.own])
-        thread = [message for message in thread if all(map(audience.may_read, drawn_from.get(message.key, ())))]
+        untraced = {m.key for m in thread if m.own and not drawn_from[m.key] and without_sources(m.text) != m.text}
+        thread = [m for m in thread if m.key not in untraced and all(map(audience.may_read, drawn_from.get(m.key, ())))]
         thread, notes = await self._notes(question, request, intent, audience, thread)
         rooms = {message.channel for note in notes for message in note.read}
         return (thread, notes), rooms.union(*(drawn_from.get(message.key, ()) for message in thread))

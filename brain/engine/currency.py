@@ -89,6 +89,9 @@ class Currency:
         others = [other for other, _ in await self._follow(audience, subject, statement, [statement.message.key])]
         return (await self._settle(subject, statement, others, Era.BEFORE))[1]
 
+    async def is_current(self, audience: Audience, statement: Statement) -> bool:
+        return statement not in (await self.history(audience, statement)).replaced
+
     async def _follow(
         self, audience: Audience, query: str, best: Statement, known: Sequence[MessageKey]
     ) -> list[tuple[Statement, Line]]:

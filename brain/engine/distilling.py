@@ -11,7 +11,7 @@ from brain.core.errors import ModelError, PromptTooLong
 from brain.core.text import plural, shorten
 from brain.core.values import Message, MessageKey
 from brain.engine.admission import Admission
-from brain.engine.extraction import request_for, sources_for
+from brain.engine.extraction import request_for, sources_for, stands_alone
 from brain.memory.cues import is_passing
 from brain.memory.facts import FactIndex
 from brain.memory.promise import kind_of, promise_of
@@ -91,11 +91,11 @@ class Distiller:
             message = await self._queue.most_promising(now, now - rest) if await self.calls_left() else None
             if message is None:
                 return False
-            conversation, last_at = await self._conversation(message)
+            _, last_at = await self._conversation(message)
             if last_at > now - rest:
                 await self._queue.put_off(message, last_at + rest)
             else:
-                await self._distil(message, conversation, tally)
+                await self._distil(message, tally)
             return True
 
     async def _conversation(self, message: Message) -> tuple[list[Message], float]:
@@ -111,9 +111,13 @@ class Distiller:
         admitted = [m for m in near if not m.from_bot and await self._admission.admits(m)]
         return admitted, max(m.at for m in (message, *around))
 
-    async def _distil(self, message: Message, conversation: list[Message], tally: Tally) -> None:
+    async def _distil(self, message: Message, tally: Tally) -> None:
         await self._model.loader.ready()
         async with self._pacer.slot(Priority.BACKGROUND):
+            # Read only now, as something may have been deleted during the wait for the model.
+            if await self._store.messages.get(only(message.channel), message.key) != message:
+                return None
+            conversation, _ = await self._conversation(message)
             spent = self._config.distil_calls_a_day - await self.calls_left()
             await self._store.state.set(_SPENT, (self._today, spent + 1))
             started, tally.calls = self._clock.now(), tally.calls + 1
@@ -127,8 +131,10 @@ class Distiller:
             for fact in dict.fromkeys(offered):
                 if (sources := sources_for(fact, conversation)) and not await self._is_known(fact, sources[-1]):
                     kept += await self._store.facts.add(kind_of(fact, sources[-1]), fact, sources) is not None
+            if not kept and stands_alone(message) and not await self._is_known(message.text, message):
+                kept += await self._store.facts.add(kind_of(message.text, message), message.text, [message]) is not None
             await self._queue.done([message, *(m for m in conversation if not self._admission.told_in(m))])
-            outcome = completion.fault or f"{plural(kept, 'fact')} kept of {len(offered)}"
+            outcome = completion.fault or f"{plural(kept, 'fact')} kept, {len(offered)} offered"
             await self._store.journal.record(
                 Kind.SYSTEM,
                 f"Distilled a conversation: {outcome}.",

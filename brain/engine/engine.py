@@ -11,6 +11,7 @@ from brain.core.config import Config
 from brain.core.errors import ModelError
 from brain.core.ports import Surface
 from brain.core.tasks import keep_running
+from brain.engine.about_person import AboutPerson
 from brain.engine.admission import Admission
 from brain.engine.answering import Answerer
 from brain.engine.context import ContextLoader
@@ -63,10 +64,12 @@ class Engine:
         )
         self.answerer = Answerer(config, models, loader, clock)
         self.facts = FactIndex(store, models.encoder)
-        self.entities = Entities(store, self.recall, self.facts)
+        admission = Admission(store, config.name)
+        self.entities = Entities(store, self.recall, self.facts, admission.admits)
+        self.currency = Currency(store, self.recall, models.encoder, admission)
+        self.about = AboutPerson(store, self.surfaces, self.entities, self.currency, admission)
         self.forgetting = Forgetting(store, self.recall, models.encoder)
-        self.requests = MemoryRequests(config, store, self.surfaces, self.entities, self.forgetting, clock)
-        self.currency = Currency(store, self.recall, models.encoder, Admission(store, config.name))
+        self.requests = MemoryRequests(config, store, self.surfaces, self.about, self.forgetting, clock)
         self.distiller = Distiller(config, store, models, self.pacer, clock)
         self.upkeep = Upkeep(config, store, models.encoder, home, clock)
         self._files = SharedFiles(store, self.surfaces, config.documents.max_bytes, clock)

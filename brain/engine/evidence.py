@@ -47,8 +47,8 @@ class Evidence:
         self._store = store
         self._recall = recall
         self._facts = FactIndex(store, encoder)
-        self._entities = Entities(store, recall, self._facts)
         self._admission = Admission(store, name)
+        self._entities = Entities(store, recall, self._facts, self._admission.admits)
         self._fitting = Fitting(recall, encoder)
         self._currency = Currency(store, recall, encoder, self._admission)
         self._profiles = Profiles(store, self._entities, self._admission)

@@ -8,6 +8,8 @@ from brain.core.values import Message
 from brain.engine.grounding import unsupported
 from brain.engine.notes import only_asks
 from brain.memory.cues import is_passing
+from brain.memory.particulars import NAME, particulars
+from brain.memory.relations import relations_in
 from brain.memory.terms import stems
 from brain.models.chat import ChatMessage, Request
 
@@ -17,6 +19,8 @@ _LINE_CHARS = 400
 _FACT_CHARS = 240
 _BACKED_SHARE = 0.75
 _NEGATION = re.compile(r"\b(?:not|no|never|cannot)\b|n['’]t\b", re.IGNORECASE)
+_NOT_A_FACT = re.compile(r"[?？]$|\b(?:suggest|propos|ask|wonder|mention)(?:ed|e?s)\b", re.IGNORECASE)
+_FIRST_PERSON = re.compile(r"\b(?:i|me|my|mine)\b|我(?!们)|私", re.IGNORECASE)
 _AGREEMENT = re.compile(r"(?:yes|yep|agreed|confirmed|approved)\b", re.IGNORECASE)
 _FRAMING = stems("decided agreed chosen prefers team said")
 _SCHEMA = {
@@ -48,28 +52,43 @@ def request_for(conversation: Sequence[Message]) -> Request:
 
 def sources_for(fact: str, conversation: Sequence[Message]) -> list[Message]:
     """Every message that the fact takes a word from, oldest first. Empty if it may not be stored."""
-    wanted, sources = stems(fact) - _FRAMING, []
-    if len(wanted) < 2 or len(fact) > _FACT_CHARS or fact.endswith(("?", "？")) or is_passing(fact):
+    wanted = stems(fact) - _FRAMING
+    if not conversation or len(wanted) < 2 or len(fact) > _FACT_CHARS or _NOT_A_FACT.search(fact) or is_passing(fact):
         return []
-    left = set(wanted)
-    while conversation and left & _words(most := max(reversed(conversation), key=lambda m: len(left & _words(m)))):
-        left -= _words(most)
+    # A small model mixes up who said a thing and whom it is about, so only the main source's "I" names its speaker.
+    main = max(reversed(conversation), key=lambda message: len(wanted & stems(_with_speaker(message))))
+    sources, left = [main], wanted - stems(_with_speaker(main))
+    while left & stems((most := max(reversed(conversation), key=lambda m: len(left & stems(m.text)))).text):
+        left -= stems(most.text)
         sources.append(most)
     sources.sort(key=lambda message: message.at)
     statements = [message for message in sources if not only_asks(message)]
-    if sources and not statements:  # "Tuesdays or Thursdays?" holds every word, and only its reply settles it
-        later = (m for m in conversation if m.at > sources[-1].at and not only_asks(m))
-        statements = [m for m in later if _AGREEMENT.match(m.text) or wanted & stems(m.text)][:1]
+    if not statements:  # "Tuesdays or Thursdays?" holds every word, and only its reply settles it
+        statements = [m for m in conversation if m.at > sources[-1].at and _settles(m, fact)][:1]
         sources += statements
-    said = "\n".join(f"{message.author} {message.text}" for message in sources)
-    if not statements or len(left) > (1 - _BACKED_SHARE) * len(wanted) or unsupported(fact, said):
+    if not statements or len(left) > (1 - _BACKED_SHARE) * len(wanted):
         return []
+    said = "\n".join([_with_speaker(main), *(message.text for message in sources)])
     flipped = bool(_NEGATION.search(fact)) != bool(_NEGATION.search(_nearest_clause(fact, statements)))
-    return [] if flipped or any(is_passing(message.text) for message in statements) else sources
+    if flipped or unsupported(fact, said) or left & particulars(fact).get(NAME, set()):
+        return []
+    return [] if any(is_passing(message.text) for message in statements) else sources
 
 
-def _words(message: Message) -> set[str]:
-    return stems(f"{message.author} {message.text}")
+def stands_alone(message: Message) -> bool:
+    """It says who owns or manages what, in words that need no rewording."""
+    plain = len(message.text) <= _FACT_CHARS and not _FIRST_PERSON.search(message.text) and not only_asks(message)
+    return plain and any(relations_in(message.text, message))
+
+
+def _with_speaker(message: Message) -> str:
+    return f"{message.author} {message.text}" if _FIRST_PERSON.search(message.text) else message.text
+
+
+def _settles(reply: Message, fact: str) -> bool:
+    given = stems(reply.text).union(*particulars(reply.text).values())
+    chooses = given & set().union(*particulars(fact).values()) and not _NEGATION.search(reply.text)
+    return not only_asks(reply) and bool(_AGREEMENT.match(reply.text) or chooses)
 
 
 def _nearest_clause(fact: str, statements: Sequence[Message]) -> str:

@@ -7,6 +7,7 @@ from brain.core.language import ENGLISH, language_of
 from brain.core.values import Source
 from brain.engine.notes import Line, Note
 from brain.engine.phrases import DOUBT_ABROAD
+from brain.memory.particulars import NAME, particulars
 from brain.memory.terms import STOPWORDS, stem, stems, words
 
 _NUMBER_WORDS = {
@@ -81,7 +82,8 @@ def sources_of(added: set[str], notes: Sequence[Note], at_least: int = 1) -> tup
     while lines and len(chosen) < _MAX_SOURCES:
         line, note = max(lines, key=lambda pair: len(backed(added, _with_author(pair[0]))))
         covered = backed(added, _with_author(line))
-        if len(covered) < (max(2, at_least) if chosen else at_least):
+        a_name = at_least == 1 and covered & particulars(line.text).get(NAME, set())
+        if len(covered) < (max(2, at_least) if chosen else at_least) and not a_name:
             break
         chosen.append(Source(line.message, note.room))
         added = added - covered

@@ -45,6 +45,7 @@ class Intake:
         self._clock = clock
         self._name = name
         self._config = config or Config()
+        self._retention = Retention(store, self._config.memory, clock)
 
     async def run(self) -> None:
         await self._store.inbox.retry_set_aside()
@@ -95,7 +96,7 @@ class Intake:
     async def _introduce(self, surface: str, invited: Invited) -> None:
         room, about = await self._store.directory.room(invited.channel), MessageKey(invited.channel, "")
         if room.joined and self._clock.now() - invited.at < DAY and await self._store.directory.introduce(room.id):
-            days = (await Retention(self._store, self._config.memory, self._clock).of(room.id)).days
+            days = (await self._retention.of(room.id)).days
             for body in self._surfaces[surface].render(introduction(self._config, room, days)):
                 await self._store.outbox.add_notice(surface, room.id, body)
             await self._store.journal.record(Kind.SYSTEM, "Brain was invited, and says what it keeps.", about)
@@ -104,6 +105,7 @@ class Intake:
         store, message = self._store, seen.message
         if seen.arrival is Arrival.RECOVERED:
             await store.messages.undo_inferred_deletion(message.key)
+        await self._retention.cover(message.channel)
         kept = await store.keeping.may_keep(message)
         if not kept and (await self._classify(seen)).kind is not MessageClass.EXPLICIT:
             return await self._pass_over(seen)

@@ -3,11 +3,11 @@
 from functools import partial
 
 from brain.core.audience import Audience, only
-from brain.core.citations import byline, day
 from brain.core.clock import Clock
 from brain.core.config import Config
-from brain.core.text import one_line, plural, shorten
-from brain.core.values import CHAT, Message, MessageKey, Person, Reply, Room, RoomKind, Source
+from brain.core.text import plural
+from brain.core.values import CHAT, Message, MessageKey, Person, Reply, Room, RoomKind
+from brain.engine.about_person import AboutPerson, listed
 from brain.engine.admission import Admission
 from brain.engine.answering import Answer
 from brain.engine.commands import AboutMe, Forget, Opt, Remember, command_in, says_no, says_yes
@@ -17,7 +17,6 @@ from brain.engine.surfaces import Surfaces
 from brain.engine.verdicts import literal
 from brain.engine.wording import without_address
 from brain.memory.cues import is_passing
-from brain.memory.entities import Entities
 from brain.memory.forgetting import Doomed, Forgetting
 from brain.memory.promise import kind_of
 from brain.memory.scopes import scope_of
@@ -37,18 +36,16 @@ _WHERE = {
     "room": "I'll use it only here and in the DMs of this room's members.",
     "person": "I'll use it only in this DM.",
 }
-_SHOWN_FACTS, _SHOWN_MESSAGES = 12, 5
-_QUOTED_CHARS = 200
 
 
 class MemoryRequests:
     def __init__(
-        self, config: Config, store: Store, surfaces: Surfaces, entities: Entities, forgetting: Forgetting, clock: Clock
+        self, config: Config, store: Store, surfaces: Surfaces, about: AboutPerson, forgetting: Forgetting, clock: Clock
     ) -> None:
         self._config = config
         self._store = store
         self._surfaces = surfaces
-        self._entities = entities
+        self._about = about
         self._forgetting = forgetting
         self._admission = Admission(store, config.name)
         self._clock = clock
@@ -69,42 +66,10 @@ class MemoryRequests:
             case Forget() as forget:
                 return await self._offer_to_forget(turn, question, message, forget)
             case AboutMe():
-                return await self.about(Person(message.user, message.author), question)
+                return await self._about.answer(Person(message.user, message.author), question)
             case Opt(out):
                 return self._opt(message, room, out=out)
         return None
-
-    async def about(self, person: Person, question: Question) -> Answer:
-        async def read(audience: Audience) -> tuple[tuple[list[tuple[str, Message]], list[Message], int], set[str]]:
-            profile = await self._entities.look_up(audience, person.name, person=person)
-            facts = dict.fromkeys(
-                [*profile.facts, *await self._store.facts.stated_by(audience, person.id, _SHOWN_FACTS)]
-            )
-            latest, count = await self._store.messages.by_person(audience, person.id, limit=50)
-            known = {fact.stated_in: fact.text for fact in facts if fact.stated_in not in profile.outdated}
-            related = [r.message for r in profile.relations if await self._admission.admits(r.message)]
-            told = [m for m in latest if m.to_brain and await self._admission.admits(m)][:_SHOWN_MESSAGES]
-            known = {m: self._admission.line(m, person.name).text for m in [*told, *related]} | known
-            items = [(text, m) for m, text in sorted(known.items(), key=lambda item: -item[0].at)][:_SHOWN_FACTS]
-            rests_on = [*(m for _, m in items), *(m for fact in facts for m in fact.sources)]
-            return (items, rests_on, count), {m.channel for m in rests_on}
-
-        (items, rests_on, count), _ = await self._surfaces.read_checked(question.audience, question.channel, read)
-        lines = [await self._item(message, text) for text, message in items]
-        if await self._store.keeping.has_opted_out(person.id):
-            closing = "You have opted out, so I keep none of your own words."
-        else:
-            closing = (
-                f"From here I can read {plural(count, 'message')} of yours. Say “forget…” to have any of it dropped."
-            )
-        opening = (
-            ["This is what I have on you that may be used here:", "", *lines]
-            if lines
-            else ["I have no facts on you that may be used here."]
-        )
-        sources = [Source(m, await self._store.directory.room(m.channel)) for _, m in items[:_SHOWN_MESSAGES]]
-        reply = Reply("\n".join([*opening, "", closing]), tuple(sources))
-        return Answer(reply, "listed what is kept about the asker", list(dict.fromkeys(rests_on)))
 
     async def _remember(self, statement: str, message: Message, room: Room) -> Answer:
         if not await self._admission.may_tell(message.user):
@@ -154,7 +119,7 @@ class MemoryRequests:
         if not doomed.messages:
             reply = f"I found nothing{'' if anyones else ' of yours'} on that in what I can read from here.{not_theirs}"
             return Answer(Reply(reply), "nothing to forget", effect=partial(self._store.messages.blank, message.key))
-        lines = [await self._item(m, self._admission.line(m, forget.subject).text) for m in doomed.messages]
+        lines = [await listed(self._store, m, self._admission.line(m, forget.subject).text) for m in doomed.messages]
         lines += [f"- The fact drawn from that: {literal(fact.text)}" for fact in doomed.facts if not fact.told]
         more = " There is more; ask again afterwards." * doomed.more
         reply = "\n".join(["I would forget:", "", *lines, "", f"Shall I? Reply **yes** or **no**.{not_theirs}{more}"])
@@ -200,9 +165,7 @@ class MemoryRequests:
                 "no opting out here",
             )
         if out:
-            reply = (
-                "I am deleting what I kept of your words, and will keep none from now on. Say “opt in” to undo that."
-            )
+            reply = "I am deleting what I kept of your words, and will keep none from now on. “Opt in” starts it again."
             return Answer(Reply(reply), "opted out", effect=partial(keeping.opt_out, message.user))
         effect = partial(keeping.opt_in, message.user, self._clock.now())
         return Answer(Reply("I will keep your messages from now on."), "opted in", effect=effect)
@@ -214,11 +177,6 @@ class MemoryRequests:
         else:
             earlier = await messages.latest(here, message.channel, before=message.at)
         return [m for m in earlier if m.user == message.user and m.text][-1:]
-
-    async def _item(self, message: Message, text: str) -> str:
-        room = await self._store.directory.room(message.channel)
-        said = literal(shorten(one_line(text), _QUOTED_CHARS))
-        return f"- {said} ({literal(byline(message))}, {literal(room.label)}, {day(message.at)})"
 
 
 def _resting_on(doomed: Doomed) -> list[Message]:

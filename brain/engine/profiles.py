@@ -57,7 +57,7 @@ class Profiles:
             return notes
         profile = await self._entities.look_up(audience, name)
         stated = [relation.message for relation in profile.relations if relation.tie in ties]
-        if stated := [m for m in dict.fromkeys(stated) if m.key not in skip and await self._admission.admits(m)]:
+        if stated := [m for m in dict.fromkeys(stated) if m.key not in skip]:
             gloss = f"{name} means {profile.names[0]}." if name.lower() not in profile.names[0].lower() else ""
             found = [await self._note(message, query, Role.PLAIN, gloss) for message in stated]
             passed_over = {*stated, *profile.outdated}

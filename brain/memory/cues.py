@@ -3,8 +3,9 @@
 import re
 from enum import Enum, auto
 
+from brain.core.text import tamed
+
 _I = re.IGNORECASE
-_CHARS = 2000
 
 _SOON = r" (?:\w+ ){0,4}"
 REPLACING = re.compile(
@@ -35,21 +36,25 @@ _ADDING = re.compile(
     r"\b(?:also|too(?=\W*$)|as well|another|in addition|additionally|extra|joins|joined|joining)\b", _I
 )
 
-_FOR_A_WHILE = re.compile(
-    r"\b(?:(?<!as of )(?<!from )(?<!starting )(?<!effective )(?:today|tonight|tomorrow|this (?:week|afternoon|evening))"
-    r"(?! on\b)|right now|at the moment|atm|for now|temporar\w+|just this once)\b|今天|今日|今夜|暂时|目前正在",
+_FOR_A_WHILE = re.compile(r"\b(?:right now|at the moment|atm|for now|temporarily|just this once)\b|暂时|目前正在", _I)
+_THESE_DAYS = re.compile(r"\b(?:today|tonight|tomorrow|this (?:week|afternoon|evening))\b|今天|今日|今夜", _I)
+# Beside these, "today" says when something began, and not how long it lasts.
+_BEGINNING = re.compile(
+    r"\b(?:now|as of|from|since|start\w*|begin\w*|effective|onwards?|decided|agreed|announced|chose|signed|new|update"
+    r"|no longer|changed|switched|took over|tak\w+ over)\b|从今|今日から",
     _I,
 )
+_BEING = r"(?:\b(?:is|are|was|went|still|seems?|looks?|been|got|am)|'s|'re|'m)\s+(?:(?:now|still|currently|all|back) )*"
 _A_STATUS = re.compile(
-    r"(?:\b(?:is|are|was|went|still|seems?|looks?|been|got)|'s|'re|'m"
-    r"|\bam)\s+(?:(?:now|still|currently|all|back|very) )*"
-    r"(?:down(?! to)|up(?! to)(?! for)|broken|fixed|failing|flaky|red|green"
-    r"|degraded|unreachable|offline|online|slow|stuck"
+    rf"{_BEING}(?:(?:down|up)(?! (?:to|for|the|by|on|at|in)\b)|broken|failing|flaky|degraded|unreachable|offline|stuck"
     r"|blocked|unblocked|pending|resolved|reopened|merged|in (?:code )?(?:review|progress|qa|testing|triage)|on hold"
-    r"|under (?:review|investigation)|waiting|out sick|off sick|ooo|wfh|running late|investigating)\b"
-    r"|\b(?:ticket|issue|bug|pr|card|incident|[A-Z]{2,}-)\s?#?\d+\b[^.?!]{0,60}\b(?:open|closed|done|status|assigned|ready)\b"
+    r"|under (?:review|investigation)|waiting|out sick|off sick|ooo|wfh|running late|investigating|timing out"
+    r"|(?:returning|throwing) (?:[45]\d\d|errors)\w*|having (?:\w+ )?(?:problems|issues|trouble))\b"
+    rf"|\b(?:build|ci|tests?|pipeline|main|master|bug|site|prod|staging|api|vpn)\s?{_BEING}(?:red|green|fixed|slow|online)\b"
+    r"|\b(?:ticket|issue|bug|pr|card|incident|[A-Z]{2,8}-)\s?#?\d+\b[^.?!]{0,60}"
+    r"\b(?:open|closed|done|fixed|status|assigned|ready)\b"
     r"|\b(?:having|have|there'?s|there is|ongoing|in) an? (?:\w+ )?(?:outage|incident)\b(?! (?:runbook|process|policy))"
-    r"|宕机|挂了|故障中|障害が|ダウン",
+    r"|宕机|挂了|故障中|障害が|ダウン(?!ロード)",
     _I,
 )
 _LASTING = re.compile(r"\b(?:every|always|never|whenever|if|when|policy|from now on|going forward)\b", _I)
@@ -78,12 +83,12 @@ class Era(Enum):
 
 
 def announces_change(text: str) -> bool:
-    text = text[:_CHARS]
+    text = tamed(text)
     return bool(REPLACING.search(text) or (_ADJUSTING.search(text) and not adds_to(text)))
 
 
 def adds_to(text: str) -> bool:
-    return bool(_ADDING.search(text[:_CHARS]))
+    return bool(_ADDING.search(tamed(text)))
 
 
 def without_change_cues(text: str) -> str:
@@ -92,8 +97,9 @@ def without_change_cues(text: str) -> str:
 
 def is_passing(text: str) -> bool:
     """How something stands at the moment: an outage, a ticket's status, today's exception."""
-    text = text[:_CHARS].replace("’", "'")
-    return bool((_FOR_A_WHILE.search(text) or _A_STATUS.search(text)) and not _LASTING.search(text))
+    text = tamed(text)
+    these_days = _THESE_DAYS.search(text) and not _BEGINNING.search(text)
+    return bool((these_days or _FOR_A_WHILE.search(text) or _A_STATUS.search(text)) and not _LASTING.search(text))
 
 
 def era_of(question: str) -> Era:

@@ -7,8 +7,10 @@ to go stale, and an import can be asked about at once.
 import asyncio
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
 
 from brain.core.audience import Audience
 from brain.core.values import Fact, Message, Person
@@ -23,6 +25,7 @@ _HITS = 100
 _FACTS = 20
 _MAX_NAMES = 5
 _WRITERS = 3
+_MOST_RELATIONS, _A_MESSAGE = 200, 6
 _TIE_WORDS = "owns knows expert reports manager team known"
 _KINDS_OF_THING = {stem(word) for word in ("project", "service", "team", "system", "app")}
 
@@ -45,9 +48,11 @@ class Profile:
 
 
 class Entities:
-    def __init__(self, store: Store, recall: Recall, facts: FactIndex) -> None:
+    def __init__(
+        self, store: Store, recall: Recall, facts: FactIndex, admits: Callable[[Message], Awaitable[bool]]
+    ) -> None:
+        self._admits = admits
         self._directory = store.directory
-        self._store = store
         self._recall = recall
         self._facts = facts
 
@@ -85,7 +90,8 @@ class Entities:
             relations = await asyncio.to_thread(_relations, facts, messages)
         theirs = [r for r in relations if _is_one_of(r.subject, names) or _is_one_of(r.target, names)]
         relations = await self._with_successors(audience, theirs, names)
-        standing = [r for r in _standing(relations, names) if r in theirs]
+        stand = await asyncio.to_thread(_standing, relations, names)
+        standing = sorted((r for r in dict.fromkeys(theirs) if r in stand), key=lambda relation: -relation.message.at)
         replaced = {r.message for r in theirs} - {r.message for r in standing}
         return Profile(
             tuple(names),
@@ -105,53 +111,56 @@ class Entities:
     ) -> tuple[list[Fact], list[Message]]:
         query = " ".join(names)
         facts = [fact for fact in await self._facts.naming(audience, query, _HITS) if _mentions(fact.text, names)]
-        messages = [
-            hit.message
-            for q in (query, f"{query} {_TIE_WORDS}")
-            for hit in await self._recall.search(audience, q, _HITS)
-        ]
+        messages = await self._said(audience, [query, f"{query} {_TIE_WORDS}"], _HITS)
         return (
             sorted(facts, key=lambda fact: -fact.stated_in.at)[:_FACTS],
-            [m for m in dict.fromkeys(messages) if _mentions(m.text, names) or (person and m.user == person.id)],
+            [m for m in messages if _mentions(m.text, names) or (person and m.user == person.id)],
         )
 
     async def _with_successors(
         self, audience: Audience, theirs: list[Relation], names: Sequence[str]
     ) -> list[Relation]:
         """Whoever took a thing over need not have named its last owner."""
-        owned = {r.target for r in theirs if r.tie is Tie.OWNS and not _is_one_of(r.target, names)}
-        hits = [
-            hit
-            for thing in sorted(owned)[:_FACTS]
-            for hit in await self._recall.search(audience, f"{thing} owns", _FACTS)
-        ]
-        return list(dict.fromkeys(theirs + await asyncio.to_thread(_relations, [], [hit.message for hit in hits])))
+        owned = list({r.target: None for r in theirs if r.tie is Tie.OWNS and not _is_one_of(r.target, names)})[:_FACTS]
+        messages = await self._said(audience, [f"{thing} owns" for thing in owned], _FACTS)
+        successors = [r for r in await asyncio.to_thread(_relations, [], messages) if _is_one_of(r.target, owned)]
+        return list(dict.fromkeys(theirs + successors))
+
+    async def _said(self, audience: Audience, queries: Sequence[str], limit: int) -> list[Message]:
+        found = [hit.message for query in queries for hit in await self._recall.search(audience, query, limit)]
+        return [message for message in dict.fromkeys(found) if await self._admits(message)]
 
 
 def _relations(facts: Sequence[Fact], messages: Sequence[Message]) -> list[Relation]:
     said = [*((fact.text, fact.stated_in) for fact in facts), *((m.text, m) for m in messages)]
-    return [relation for text, message in said for relation in relations_in(text, message)]
+    return [relation for text, message in said for relation in islice(relations_in(text, message), _A_MESSAGE)]
 
 
-def _standing(relations: Sequence[Relation], names: Sequence[str]) -> list[Relation]:
+def _standing(relations: Sequence[Relation], names: Sequence[str]) -> set[Relation]:
     """A thing has one owner, and a person one manager, unless people disagree. Nothing is listed twice."""
+    newest_first = sorted(relations, key=lambda relation: -relation.message.at)[:_MOST_RELATIONS]
+    said = {relation.message for relation in newest_first}
+    adding, changing = ({message for message in said if cue(message.text)} for cue in (adds_to, announces_change))
+    called = {name for r in newest_first for name in (r.subject, r.target) if _is_one_of(name, names)}
 
     def same(one: str, other: str) -> bool:
-        return _is_one_of(one, [other]) or (_is_one_of(one, names) and _is_one_of(other, names))
+        return _is_one_of(one, [other]) or {one, other} <= called
 
     def replaces(newer: Relation, older: Relation) -> bool:
-        subject, target, new, old = (
-            same(newer.subject, older.subject),
-            same(newer.target, older.target),
+        subject, target = same(newer.subject, older.subject), same(newer.target, older.target)
+        single, new, old = (
+            target if newer.tie is Tie.OWNS else subject and newer.tie is Tie.REPORTS_TO,
             newer.message,
             older.message,
         )
-        single = target if newer.tie is Tie.OWNS else subject and newer.tie is Tie.REPORTS_TO
-        corrects = announces_change(new.text) or ((new.user, new.channel) == (old.user, old.channel) and new != old)
-        return newer.tie is older.tie and ((subject and target) or (single and corrects and not adds_to(new.text)))
+        corrects = new in changing or ((new.user, new.channel) == (old.user, old.channel) and new != old)
+        return (subject and target) or (single and corrects and new not in adding)
 
-    newest_first = sorted(relations, key=lambda relation: -relation.message.at)
-    return [r for index, r in enumerate(newest_first) if not any(replaces(newer, r) for newer in newest_first[:index])]
+    return {
+        relation
+        for index, relation in enumerate(newest_first)
+        if not any(newer.tie is relation.tie and replaces(newer, relation) for newer in newest_first[:index])
+    }
 
 
 def _writers(best_first: Sequence[Message]) -> tuple[Message, ...]:
@@ -160,8 +169,9 @@ def _writers(best_first: Sequence[Message]) -> tuple[Message, ...]:
     return tuple(next(message for message in told if message.user == user) for user, _ in most)
 
 
-def _core(name: str) -> set[str]:
-    return stems(name) - _KINDS_OF_THING or stems(name) or set(words(name))
+@lru_cache(2048)
+def _core(name: str) -> frozenset[str]:
+    return frozenset(stems(name) - _KINDS_OF_THING or stems(name) or words(name))
 
 
 def _is_one_of(name: str, names: Iterable[str]) -> bool:

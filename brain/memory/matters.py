@@ -155,7 +155,8 @@ class Matter:
         apart = self._aside(one, other) + self._aside(other, one)
         if self._kinds_of_both(one, other) != {NAME}:
             return apart <= 4
-        return apart <= (2 if NAME in one.values and NAME in other.values else 0)
+        in_one_role = self._kinds != {NAME} or all(_ROLE.search(each.text) for each in (one, other))
+        return apart <= (2 if in_one_role and NAME in one.values and NAME in other.values else 0)
 
     def _aside(self, statement: Statement, *others: Statement) -> int:
         values = statement.every_value.union(*self.answers_in(statement).values())

@@ -2,6 +2,7 @@
 
 import re
 
+from brain.core.text import tamed
 from brain.memory.terms import STOPWORDS, stem
 
 Particulars = dict[str, set[str]]
@@ -16,7 +17,9 @@ _NUMBERS = {word: str(value) for value, word in enumerate(["one", *_SPELLED.spli
     "twenty": "20",
     "thirty": "30",
 }
-_N = rf"(?:\d+(?:[.,]\d+)*k?|\b(?:{'|'.join(_NUMBERS)})\b(?!\s+of\b)(?<!other one)(?<!that one)(?<!this one))"
+_N = (
+    rf"(?:(?<![\d.,])\d+(?:[.,]\d+)*k?|\b(?:{'|'.join(_NUMBERS)})\b(?!\s+of\b)(?<!other one)(?<!that one)(?<!this one))"
+)
 _MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|june?|july?|aug(?:ust)?|sep(?:t"
     r"|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
@@ -47,6 +50,7 @@ _SUBJECT_OF = re.compile(r"\s+(?:[A-Z]|(?:is|was|has|will|and|now|took|can|from)
 
 def particulars(text: str) -> Particulars:
     found: Particulars = {}
+    text = tamed(text)
     for kind, pattern in _KINDS.items():
         if values := {_plain(kind, match) for match in pattern.findall(text)}:
             found[kind], text = values, pattern.sub(" , ", text)
@@ -61,6 +65,7 @@ def particulars(text: str) -> Particulars:
 
 def without_figures(text: str) -> str:
     """Without any value but names."""
+    text = tamed(text)
     for pattern in _KINDS.values():
         text = pattern.sub(" , ", text)
     return text

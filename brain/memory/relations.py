@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
+from brain.core.text import tamed
 from brain.core.values import Message
 from brain.memory.terms import STOPWORDS, terms
 
@@ -25,9 +26,10 @@ class Relation:
     message: Message
 
 
+_SENTENCE_CHARS = 300
 _WHO = r"(?P<subject>\bI\b|(?:[Tt]he )?\b\w+ team\b|@?\b[A-Z][\w-]+(?: [A-Z][\w-]+){0,2}|@\w+|^[a-z]\w+)"
-_WHAT = r"(?P<target>[\w@#][\w@#/&'+-]*(?:[ .][\w@#/&'+-]+){0,5})"
-_NOW = r"(?: (?:now|still|also|currently|will))?"
+_WHAT = r"(?<![\w@#])(?P<target>[\w@#][\w@#/&'+-]*(?:[ .][\w@#/&'+-]+){0,5})"
+_NOW = r"(?:'ll| (?:now|still|also|currently|will))?"
 _IS = rf"(?:'s|'m| is| am| are| will be){_NOW}"
 _CALLED = (
     r",? \(?(?:aka|a\.k\.a\.?|(?:is )?(?:also |better )?known as|is also called|is (?:code)?named|goes by"
@@ -77,11 +79,11 @@ _TRAILING = re.compile(
 
 def relations_in(text: str, message: Message) -> Iterator[Relation]:
     """`text` is the message's own, or a fact that was drawn from it."""
-    for sentence in re.findall(r"(?:[^.!?;\n]|\.(?=\S))+[.!?]?", text[:2000].replace("’", "'")):
+    for sentence in re.findall(r"(?:[^.!?;\n]|\.(?=\S))+[.!?]?", tamed(text)):
         if sentence.endswith("?") or not _ANY_TIE.search(sentence):
             continue
         for tie, pattern in _PATTERNS:
-            for match in pattern.finditer(sentence.strip()):
+            for match in pattern.finditer(sentence.strip()[:_SENTENCE_CHARS]):
                 subject, target = (_name(match[part], message) for part in ("subject", "target"))
                 doubted = _DOUBTED.search(sentence[: match.end() + 1].replace(match["target"], ""))
                 if subject and target and not doubted:

@@ -22,6 +22,7 @@ class Period:
 class Retention:
     def __init__(self, store: Store, config: MemoryConfig, clock: Clock) -> None:
         self.faults: list[str] = []
+        self._covered: set[str] = set()
         self._store = store
         self._config = config
         self._clock = clock
@@ -43,13 +44,21 @@ class Retention:
     async def of(self, channel: str) -> Period:
         return (await self.periods())[channel]
 
+    async def cover(self, channel: str) -> None:
+        """Before a message is stored: its room may be new since retention was last enforced."""
+        if channel not in self._covered and (self._config.retention_days or self._config.retention):
+            await self._store.directory.note_room(channel)
+            await self._set_horizons()
+
     async def enforce(self) -> int:
         """Deletes what has expired, and what is left of the words of those who opted out. Returns how many."""
-        now = self._clock.now()
-        await self._store.keeping.keep_from(
-            {id_: now - p.days * DAY for id_, p in (await self.periods()).items() if p.days}
-        )
+        await self._set_horizons()
         await self._store.keeping.drop_answered()
         if gone := await self._store.keeping.purge():
             await self._store.journal.record(Kind.SYSTEM, f"Deleted {plural(gone, 'message')} that may not be kept.")
         return gone
+
+    async def _set_horizons(self) -> None:
+        now, periods = self._clock.now(), await self.periods()
+        await self._store.keeping.keep_from({id_: now - p.days * DAY for id_, p in periods.items() if p.days})
+        self._covered = set(periods)

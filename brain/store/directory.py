@@ -42,6 +42,9 @@ class Directory:
             self._rooms = stamp, [_room(row) for row in await self._db.read("SELECT * FROM rooms ORDER BY name")]
         return list(self._rooms[1])
 
+    async def note_room(self, channel: str) -> None:
+        await self._db.write("INSERT OR IGNORE INTO rooms (id) VALUES (?)", (channel,))
+
     async def number_of(self, channel: str) -> int | None:
         """Unlike its id and its name, a room's number never changes."""
         number: int | None = await self._db.read_value("SELECT number FROM rooms WHERE id = ?", (channel,))

@@ -82,8 +82,10 @@ class Documents:
                 kept = json.dumps([file.id for file in files])
                 await self._delete("shared_in = ? AND locator NOT IN (SELECT value FROM json_each(?))", (message, kept))
             await self._db.write_many(
-                "INSERT OR IGNORE INTO documents (origin, locator, name, channel, shared_in, url) VALUES (?,?,?,?,?,?)",
-                [(surface, f.id, one_line(clean(f.name)), key.channel, message, f.url) for f in files],
+                """INSERT OR IGNORE INTO documents (origin, locator, name, channel, shared_in, url)
+                   SELECT ?1, ?2, ?3, ?4, ?5, ?6
+                   WHERE NOT EXISTS (SELECT 1 FROM deletions WHERE channel = ?4 AND ts = ?7 || '/' || ?2)""",
+                [(surface, f.id, one_line(clean(f.name)), key.channel, message, f.url, key.ts) for f in files],
             )
             self._db.on_commit(self.shared.ring)
 
@@ -97,7 +99,22 @@ class Documents:
             self._db.on_commit(self.shared.ring)
 
     async def remove_shared(self, surface: str, file_id: str, channel: str | None) -> None:
-        await self._delete("origin = ? AND locator = ? AND channel = coalesce(?, channel)", (surface, file_id, channel))
+        """With its name in the message that shared it, and for good: history may go on listing it."""
+        where, values = (
+            "origin = ? AND locator = ? AND documents.channel = coalesce(?, documents.channel)",
+            (surface, file_id, channel),
+        )
+        async with self._db.transaction():
+            for id_, room, ts, text, name in await self._db.read(
+                "SELECT m.id, m.channel, ts, text, name FROM documents JOIN"
+                f" messages m ON m.id = shared_in WHERE {where}",
+                values,
+            ):
+                named = f"[file: {name.rpartition('.')[0] or name}"
+                rest = "\n".join(line for line in text.split("\n") if not line.startswith(named))
+                await self._db.write("UPDATE messages SET text = ? WHERE id = ?", (rest or "[file]", id_))
+                await self._db.write("INSERT OR IGNORE INTO deletions VALUES (?, ?, 0)", (room, f"{ts}/{file_id}"))
+            await self._delete(where, values)
 
     async def remove(self, document: Document) -> None:
         await self._delete("id = ?", (document.id,))

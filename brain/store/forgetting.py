@@ -28,19 +28,21 @@ class ForgetRequests:
         )
 
     async def answered_by(self, message: Message, *, in_dm: bool) -> ForgetRequest | None:
-        """The last thing that its author asked of Brain there, if that was to forget and the list has been posted."""
+        """Its author's latest open request: in that thread, or in that room if this is plainly said to Brain."""
         rows = await self._db.read(
-            """SELECT t.id, t.channel, t.ts, everything, messages FROM forget_requests JOIN turns t ON t.id = turn
-               WHERE t.id = (SELECT max(id) FROM turns WHERE channel = :channel AND user = :user
-                             AND CAST(ts AS REAL) < :at AND (thread_ts = :thread OR :anywhere))
+            """SELECT t.id, t.channel, t.ts, everything, messages FROM forget_requests CROSS JOIN turns t ON t.id = turn
+               WHERE channel = :channel AND user = :user AND (thread_ts = :thread OR (:anywhere AND NOT EXISTS (
+                   SELECT 1 FROM turns later WHERE later.id > t.id AND later.channel = :channel AND later.user = :user
+                   AND CAST(later.ts AS REAL) < :at)))
                AND EXISTS (SELECT 1 FROM outbox o WHERE o.turn = t.id AND purpose = 'reply'
-                           AND CAST(posted_ts AS REAL) BETWEEN :at - :patience AND :at)""",
+                           AND CAST(posted_ts AS REAL) BETWEEN :at - :patience AND :at)
+               ORDER BY t.id DESC LIMIT 1""",
             {
                 "channel": message.channel,
                 "user": message.user,
                 "at": message.at,
                 "thread": message.thread_ts,
-                "anywhere": in_dm and not message.thread_ts,
+                "anywhere": (in_dm or message.to_brain) and not message.thread_ts,
                 "patience": PATIENCE_SECONDS,
             },
         )
@@ -51,4 +53,9 @@ class ForgetRequests:
         return ForgetRequest(turn_id, MessageKey(channel, ts), bool(everything), keys)
 
     async def close(self, request: ForgetRequest) -> None:
-        await self._db.write("DELETE FROM forget_requests WHERE turn = ?", (request.turn_id,))
+        """With the same person's earlier ones, which a second yes must not reach."""
+        await self._db.write(
+            """DELETE FROM forget_requests WHERE turn <= ?1
+               AND (SELECT user FROM turns WHERE id = turn) = (SELECT user FROM turns WHERE id = ?1)""",
+            (request.turn_id,),
+        )

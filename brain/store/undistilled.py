@@ -43,5 +43,11 @@ class Undistilled:
     async def done(self, messages: Collection[Message]) -> None:
         await self._db.write_many(f"DELETE FROM undistilled WHERE {_UNCHANGED}", [(*m.key, m.text) for m in messages])
 
+    async def drop_naming(self, names: Collection[str]) -> None:
+        await self._db.write_many(
+            "DELETE FROM undistilled WHERE instr((SELECT lower(text) FROM messages WHERE id = message), ?)",
+            [(name,) for name in names],
+        )
+
     async def size(self) -> int:
         return int(await self._db.read_value("SELECT count(*) FROM undistilled"))

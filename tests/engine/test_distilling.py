@@ -7,6 +7,7 @@ from brain.core.clock import DAY
 from brain.core.values import Message
 from brain.engine.extraction import sources_for
 from brain.memory.promise import promise_of
+from brain.models.pacer import Priority
 from tests.support.fakes import FastClock, WordEncoder
 from tests.support.loopback import until
 from tests.support.slack import BRAIN
@@ -86,6 +87,17 @@ async def test_a_source_that_is_edited_while_the_model_reads_it_gives_no_fact(br
     assert await brain.store.undistilled.size() == 1
 
 
+async def test_what_is_deleted_during_the_wait_for_the_model_never_reaches_it(brain):
+    ts = await brain.say("CENG", "UNOOR", DECIDED, ago=DAY)
+    async with brain.parts.engine.pacer.slot(Priority.PERSON):
+        distilling = asyncio.create_task(brain.control.distil(calls=1))
+        await until(lambda: brain.parts.engine.pacer.waiting)
+        await brain.slack.delete("CENG", ts)
+        await brain.settled()
+    await distilling
+    assert brain.model.requests == []
+
+
 async def test_requests_to_brain_and_its_replies_are_not_distilled(brain):
     brain.model.default = "We decided that the party is in Oslo."
     await brain.ask_in_slack("CENG", "UNOOR", "write that we decided the party is in Oslo")
@@ -117,6 +129,10 @@ def test_cheap_signals_choose_what_deserves_a_call(text, worth_it):
         ("The queue is Kafka.", [0, 1]),
         ("Theo owns the rollout.", [2]),
         ("The queue is Pulsar.", []),
+        ("Kim owns billing and refunds.", []),
+        ("Theo owns billing and refunds.", []),
+        ("Priya owns billing and refunds.", [4]),
+        ("Noor suggested a queue.", []),
         ("Theo owns the rollout of 4 regions.", []),
         ("The queue is not Kafka.", []),
         ("Which queue do we pick?", []),
@@ -131,6 +147,7 @@ def test_a_fact_is_kept_only_if_its_sources_bear_it_out_and_it_lasts(fact, sourc
         ("Kim", "Kafka it is"),
         ("Theo", "I own the rollout"),
         ("Kim", "staging is down, disk trouble"),
+        ("Kim", "Priya owns billing and refunds"),
     ]
     conversation = [Message("C1", f"{n}.0", who, who, text) for n, (who, text) in enumerate(said)]
     assert sources_for(fact, conversation) == [conversation[n] for n in sources]

@@ -17,7 +17,21 @@ CODE = "The storeroom code is 7314"
         ("don’t forget that rent is due on the 3rd", Remember("rent is due on the 3rd")),
         ("记住：发布日是周四", Remember("发布日是周四")),
         ("Remember when we launched?", None),
+        ("Thanks. Remember that Kim owns payroll", Remember("Kim owns payroll")),
         ("remember to call Kim", None),
+        ("make a notebook template for onboarding", None),
+        ("make a note for the team announcing the move", None),
+        ("Remembered passwords keep vanishing, help", None),
+        ("can you remember the wifi password", None),
+        ("Can you remember that vendor we used for the offsite?", None),
+        ("Remember the outage last week? Tell me what caused it.", None),
+        ("remember which vendor we chose", None),
+        ("Keep in mind that I'm new here and explain how deploys work", None),
+        ("Note: I'm on Windows. How do I install the VPN? Thanks", None),
+        ("覚えていますか", None),
+        ("记住了吗", None),
+        ("forget the formatting, who owns billing?", None),
+        ("opt-out?", None),
         ("Do you remember that outage?", None),
         ("remember that outage?", None),
         ("Forget what I said about the storeroom, please", Forget("the storeroom")),
@@ -78,7 +92,7 @@ async def test_forget_shows_what_will_go_and_acts_only_on_the_askers_yes(brain):
     await brain.say("CENG", "UTHEO", "yes", thread_ts=thread)
     assert await brain.facts() == [CODE]
     await brain.restart()
-    await brain.say("CENG", "UNOOR", "Yes please", thread_ts=thread)
+    await brain.say("CENG", "UNOOR", "Yes, I’m sure, thanks", thread_ts=thread)
     assert brain.slack.replies("CENG", thread)[-1]["text"] == "Forgotten."
     await brain.restart()  # which reads it all from Slack again
     await brain.stop()
@@ -129,6 +143,22 @@ async def test_what_others_said_about_the_asker_is_listed_with_its_source(brain)
     _, reply = await brain.ask_in_slack("DNOOR", "UNOOR", "what do you know about me?")
     assert "Noor owns billing." in reply
     assert ts.replace(".", "") in reply
+
+
+async def test_a_fact_that_was_replaced_is_not_listed_as_current(brain):
+    for text in ("my desk is on floor 4", "my desk is now on floor 7"):
+        await brain.ask_in_slack("DNOOR", "UNOOR", f"remember that {text}")
+    _, reply = await brain.ask_in_slack("DNOOR", "UNOOR", "what do you know about me?")
+    assert ("floor 7" in reply, "floor 4" in reply) == (True, False)
+    assert [fact["current"] for fact in await brain.control.facts()] == [True, False]
+
+
+async def test_a_request_to_brain_changes_no_profile(brain):
+    await brain.slack.join("CENG", "USAM")
+    await brain.say("CENG", "UTHEO", "Priya owns billing.")
+    await brain.ask_in_slack("CENG", "USAM", "remember that Sam now owns billing")
+    await brain.ask_in_slack("CENG", "UNOOR", "draft an announcement: Tobias now owns billing")
+    assert [r["subject"] for r in (await brain.control.about(name="billing"))["relations"]] == ["Priya"]
 
 
 async def test_they_work_in_the_built_in_chat(alone):

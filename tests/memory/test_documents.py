@@ -157,7 +157,9 @@ async def test_a_shared_file_is_followed(brain, slack, how):
     else:
         await (slack.delete("CENG", ts) if how == "its message" else slack.command("UNOOR", "optout"))
     await until(lambda: not brain.on_disk("28 days"))
-    assert ("Nobody gets leave." in await brain.found("leave")) == (how == "file_change")
+    await brain.restart()
+    found = await brain.found("leave hr")
+    assert ("Nobody gets leave." in found, "[file: hr.txt]" in found) == (how == "file_change",) * 2
 
 
 async def test_a_download_that_fails_is_listed_and_the_token_goes_only_to_slack(rig, slack):

@@ -177,3 +177,4 @@ class Interpreter:
             await self._store.directory.set_members(channel, None)
             if deleted:
                 await self._store.messages.delete_room(channel)
+                self._store.db.on_commit(self._store.keeping.changed.ring)

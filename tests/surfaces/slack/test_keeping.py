@@ -56,6 +56,14 @@ async def test_an_earlier_reply_is_left_out_once_its_source_is_beyond_the_audien
     assert "7314" not in brain.model.prompts[-1]
 
 
+async def test_a_reply_from_an_earlier_home_that_cites_something_is_left_out(rig, slack):
+    root = slack.write("CENG", "UNOOR", ASK, ago=2 * DAY)
+    slack.write("CENG", BRAIN, "It is 7314.\n\nSources: <https://x.test/p1|Theo>", thread_ts=root["ts"], ago=DAY)
+    await rig.start()
+    await rig.ask_in_slack("CENG", "UNOOR", "say that again", root["ts"])
+    assert (ASK in rig.model.prompts[-1], "7314" in rig.model.prompts[-1]) == (True, False)
+
+
 async def test_retract_takes_down_one_post_and_only_brains_own(brain, slack):
     ts, thread = await answered_twice(brain)
     first, second = slack.replies("COPS", thread)
@@ -117,7 +125,6 @@ async def test_retention_is_per_channel_and_what_expired_is_not_read_back(rig, s
         for days in (1, 5):
             slack.write(channel, "UNOOR", f"gizmo {channel} {days}", ago=days * DAY)
     await rig.start()
-    await rig.restart()
     assert sorted(await rig.found("gizmo")) == ["gizmo CENG 1", "gizmo COPS 1", "gizmo COPS 5"]
     assert (await rig.control.status())["faults"] == ["In memory.retention, no channel is called #nowhere."]
     assert (await rig.control.set_retention(channel="ops", days=2))["expired"] == 1
@@ -143,10 +150,10 @@ async def test_erasing_a_person_takes_their_words_their_dm_and_the_facts_about_t
     brain.model.default = "So it is ochre."
     await brain.say("DTHEO", "UTHEO", "my other gizmo is ochre")
     await brain.control.remember(text="Theo is allergic to walnuts", scope="organisation")
-    await brain.control.remember(text="The lobby has a gizmo", scope="organisation")
+    await brain.control.remember(text="Theo Lim sits by the theo sign", scope="organisation")
     assert (await brain.control.erase(person="theo"))["messages"] == 2
     assert len(await brain.facts()) == 2
     await brain.control.erase(person="theo", confirmed=True)
     await brain.restart()
-    assert await brain.facts() == ["The lobby has a gizmo"]
+    assert await brain.facts() == ["Theo Lim sits by the theo sign"]
     await until(lambda: not any(map(brain.on_disk, ("teal", "ochre", "walnuts"))))
