@@ -31,6 +31,9 @@ PASSING = (
     "If someone asks, I'll give your message with its age."
 )
 
+_NOT_THEIRS = "Other people's words on this stay: only they or an operator can have those forgotten."
+_NOT_KEPT = "You have opted out, so I keep nothing that you say. `/brain optin` changes that."
+_NO_OPTING = "This chat is its own record, so it has no opting out. Say “forget…” instead."
 _WHERE = {
     "organisation": "Any member can ask me about it.",
     "room": "I'll use it only here and in the DMs of this room's members.",
@@ -75,10 +78,7 @@ class MemoryRequests:
         if not await self._admission.may_tell(message.user):
             return Answer(Reply(NOT_FOR_GUESTS), "refused: a guest or outsider asked Brain to remember")
         if not await self._store.keeping.may_keep(message):
-            return Answer(
-                Reply("You have opted out, so I keep nothing that you say. `/brain optin` changes that."),
-                "refused: its author has opted out",
-            )
+            return Answer(Reply(_NOT_KEPT), "refused: its author has opted out")
         if len(statement) > MAX_TOLD_CHARS:
             reply = f"A fact is at most {MAX_TOLD_CHARS:,} characters, so I have kept that only as a message."
             return Answer(Reply(reply), "too long for a fact")
@@ -113,26 +113,22 @@ class MemoryRequests:
             return doomed, {m.channel for m in _resting_on(doomed)}
 
         doomed, _ = await self._surfaces.read_checked(question.audience, question.channel, read)
-        not_theirs = " Other people's words on this stay: only they or an operator can have those forgotten." * bool(
-            doomed.others
-        )
+        not_theirs = f" {_NOT_THEIRS}" if doomed.others else ""
         if not doomed.messages:
             reply = f"I found nothing{'' if anyones else ' of yours'} on that in what I can read from here.{not_theirs}"
             return Answer(Reply(reply), "nothing to forget", effect=partial(self._store.messages.blank, message.key))
         lines = [await listed(self._store, m, self._admission.line(m, forget.subject).text) for m in doomed.messages]
         lines += [f"- The fact drawn from that: {literal(fact.text)}" for fact in doomed.facts if not fact.told]
-        more = " There is more; ask again afterwards." * doomed.more
+        more = " There is more; ask again afterwards." if doomed.more else ""
         reply = "\n".join(["I would forget:", "", *lines, "", f"Shall I? Reply **yes** or **no**.{not_theirs}{more}"])
         effect = partial(requests.open, turn.id, [m.key for m in doomed.messages])
         return Answer(Reply(reply), "asked before forgetting", _resting_on(doomed), effect)
 
     async def _decides(self, message: Message) -> ForgetRequest | None:
-        request, room = (
-            without_address(message.text, self._config.name),
-            await self._store.directory.room(message.channel),
-        )
+        request = without_address(message.text, self._config.name)
         if not (says_yes(request) or says_no(request)):
             return None
+        room = await self._store.directory.room(message.channel)
         return await self._store.forget_requests.answered_by(message, in_dm=room.kind is RoomKind.DM)
 
     def _decided(self, request: ForgetRequest, message: Message, *, yes: bool) -> Answer:
@@ -160,10 +156,7 @@ class MemoryRequests:
     def _opt(self, message: Message, room: Room, *, out: bool) -> Answer:
         keeping = self._store.keeping
         if room.surface == CHAT:
-            return Answer(
-                Reply("This chat is its own record, so it has no opting out. Say “forget…” instead."),
-                "no opting out here",
-            )
+            return Answer(Reply(_NO_OPTING), "no opting out here")
         if out:
             reply = "I am deleting what I kept of your words, and will keep none from now on. “Opt in” starts it again."
             return Answer(Reply(reply), "opted out", effect=partial(keeping.opt_out, message.user))

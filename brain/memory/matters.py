@@ -20,18 +20,15 @@ _AFTERTHOUGHT_SECONDS = 300
 _MOST_ASIDE = 6  # words that are neither the subject nor a value
 _ROLE = re.compile(
     r"\b(?:own|lead|led\b|manag|handl|maintain|responsib|contact|charge|look(?:s|ing)? after|over\b|hand(?:ed|ing)"
-    r"|belong|approv|sign|ask\b|ping\b|talk to|go(?:es)? (?:to|through)"
-    r"|report|assign|cover|point person|is now|with\b)",
+    r"|belong|approv|sign|ask\b|ping\b|talk to|go(?:es)? (?:to|through)|report|assign|cover|is now|with\b)",
     _I,
 )
 _MANY_ANSWERS = re.compile(
-    r"\bwho(?: is|'s| are| was| were| will be)? (?:in\b(?! charge)|at"
-    r"|on (?!call|duty)|going|coming|attend|know|reports?"
-    r"|works?|likes?|uses?|else)|\b(?:what|which) (?:\w+ )?\w+[^s\W]s (?:are"
-    r"|do|does|did|have|has|of)\b|\blist\b|\bwhy\b"
-    r"|\b(?:who|which) are\b|\bwhat (?:does|do|did|has) (?:\w+ ){1,2}(?:own"
-    r"|like|know|lead|maintain|manage|do|say|think)\b"
-    r"|\bhow (?:does|did|has)\b|\b(?:know|tell me) about\b",
+    r"\bwho(?: is|'s| are| was| were| will be)? (?:in\b(?! charge)|at\b|on (?!call|duty)|going|coming|attend)"
+    r"|\bwho (?:knows?|reports?|works?|likes?|uses?|else|are)\b"
+    r"|\b(?:what|which) (?:\w+ )?\w+[^s\W]s (?:are|do|does|did|have|has|of)\b"
+    r"|\bwhat (?:does|do|did|has) (?:\w+ ){1,2}(?:own|like|know|lead|maintain|manage|do|say|think)\b"
+    r"|\b(?:list|why|which are|how (?:does|did|has)|(?:know|tell me) about)\b",
     _I,
 )
 _AN_EVENT = re.compile(r"\b(?:when|where|what|who|which|how)\b[^?]{0,30}\b(?:did|was|were)\b", _I)
@@ -72,7 +69,7 @@ class Matter:
             return share > 0 or NAME in self.answers_in(older)
         if self._denies(older, newer):
             return restates
-        if self._many_answers or not kinds or not terse:
+        if not kinds or not terse or (self._many_answers and (kinds == {NAME} or not newer.changes)):
             return False
         same_room = older.message.channel == newer.message.channel
         same_voice = same_room and older.message.user == newer.message.user and plain and not self._an_event

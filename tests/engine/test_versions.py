@@ -65,6 +65,10 @@ async def test_a_draft_with_the_old_value_is_never_sent(memory):
             [("Dogs are allowed in the office.", 0), ("Dogs are no longer allowed in the office.", DAY)],
             "Are dogs allowed in the office?",
         ),
+        (
+            [("Releases go out on Tuesdays.", 0), ("We decided today that we now release on Thursdays.", DAY)],
+            "What days do releases go out?",
+        ),
         ([("Releases go out on Tuesdays.", 0), ("Actually, make that Thursdays", 60)], WHEN),
         ([("when do releases go out?", 0), ("Tuesdays", 60), ("We now release on Thursdays.", DAY)], WHEN),
     ],
