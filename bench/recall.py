@@ -43,15 +43,20 @@ async def by_brain(executable: list[str], export: Path, channel: str, questions:
     return [[hit["ts"] for hit in result["hits"]] for result in found]
 
 
+def signed(message: Message) -> str:
+    """The questions name the speakers, so both baselines do better with the author before the text."""
+    return f"{message.author}: {message.text}"
+
+
 async def by_vectors(encoder: Encoder, messages: list[Message], questions: list[str]) -> Rankings:
-    similarities = await encoder.encode(questions) @ (await encoder.encode([m.text for m in messages])).T
+    similarities = await encoder.encode(questions) @ (await encoder.encode(list(map(signed, messages)))).T
     return [[messages[index].ts for index in np.argsort(-row)[:HITS]] for row in similarities]
 
 
 def by_bm25(messages: list[Message], questions: list[str]) -> Rankings:
     with closing(pysqlite3.connect(":memory:")) as db:
         db.execute("CREATE VIRTUAL TABLE said USING fts5 (ts UNINDEXED, text, tokenize = 'porter unicode61')")
-        db.executemany("INSERT INTO said VALUES (?, ?)", [(m.ts, m.text) for m in messages])
+        db.executemany("INSERT INTO said VALUES (?, ?)", [(m.ts, signed(m)) for m in messages])
         best = "SELECT ts FROM said WHERE said MATCH ? ORDER BY rank LIMIT ?"
         return [[row[0] for row in db.execute(best, (match_expression(words(q)), HITS))] for q in questions]
 

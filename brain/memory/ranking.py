@@ -36,7 +36,7 @@ WEIGHTS = Weights()
 
 SHORTLISTED = 400  # at least these are scored in full; among more messages, more come close by chance
 _SHORTLISTED_BY_ROOT = 2.5
-_LEADING = 50  # and so are the neighbours of the best of them
+_LEADING = 150  # and so are the neighbours of the best of them
 _SCALE = 15  # brings a very good match to about 1
 _TOLD_WITHIN = 7 * DAY  # people speak of a thing for some days after it
 _FULL_LENGTH = 200
@@ -135,7 +135,8 @@ def _with_meaning(
 ) -> tuple[Slots, Scores]:
     alone = weights.meaning + weights.sitting_meaning
     wanted = max(SHORTLISTED, 2 * limit, int(_SHORTLISTED_BY_ROOT * corpus.count**0.5))
-    slots = best(scores + alone * likeness.rough, eligible, wanted)
+    as_answer = (likeness.rough * corpus.asks).take(corpus.before)
+    slots = best(scores + alone * likeness.rough + weights.question_meaning * as_answer, eligible, wanted)
     leading = slots[np.argsort(-(scores[slots] + alone * likeness.of(slots)))[:_LEADING]]
     before, after = corpus.before[leading], corpus.after[leading]
     slots = np.unique(np.concatenate([slots, before, after, corpus.after[after]]))
