@@ -36,8 +36,11 @@ class Outline:
 
     def catch_up(self, query: Query) -> None:
         """Takes in what any process has changed since the last call."""
-        oldest = query("SELECT min(seq) FROM index_changes", ())[0][0] or 0
-        newest = query("SELECT max(seq) FROM index_changes", ())[0][0] or 0
+        oldest, newest = query(
+            "SELECT (SELECT coalesce(min(seq), 0) FROM index_changes),"
+            " (SELECT coalesce(max(seq), 0) FROM index_changes)",
+            (),
+        )[0]
         if newest == self._seen:
             return
         seen, self._seen = self._seen, None  # so that after a failure halfway the next call starts afresh
