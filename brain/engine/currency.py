@@ -100,6 +100,9 @@ class Currency:
         after = [] if said.in_file else await self._messages.after(audience, said, limit=_REPLIES, in_thread=True)
         after += await self._messages.after(audience, said, limit=2, in_thread=False)
         hits = await self._recall.search(audience, f"{query} {best.text}", _HITS)
+        if names := best.values.get(NAME, set()) - stems(query):  # "we dropped Jenkins" may share nothing else
+            said_as = [word for word in terms(best.text) if stem(word) in names]
+            hits += await self._recall.search(audience, " ".join(said_as), _HITS // 3)
         for message in dict.fromkeys([*after, *(hit.message for hit in hits)]):
             if message.key not in known and not asks(message) and await self._admission.admits(message):
                 line = self._admission.line(message, query)
@@ -107,7 +110,7 @@ class Currency:
                 alike = statement.changes or statement.denies or statement.values.keys() & best.values.keys()
                 if (alike and near & stems(statement.text)) or corrects_in_place(best, statement):
                     found.append((statement, line))
-        return found[:_MOST_STATEMENTS]
+        return sorted(found, key=lambda pair: not pair[0].changes)[:_MOST_STATEMENTS]
 
     async def _settle(
         self, query: str, best: Statement, others: Sequence[Statement], era: Era
@@ -120,7 +123,7 @@ class Currency:
             similar = {
                 other: max(near, similar[other])
                 for other, near in nearness
-                if near >= LEAST_SIMILARITY or corrects_in_place(best, other)
+                if near >= LEAST_SIMILARITY or corrects_in_place(best, other) or best.every_value & other.every_value
             }
             said = (word for text in (query, *(s.prose for s in (best, *similar))) for word in terms(text)[:24])
             vectors = await word_vectors(self._encoder, filter(str.isascii, said))

@@ -48,6 +48,10 @@ def _held_to_version(checked: Checked, note: Note, phrases: Phrases, strict: boo
     if wrong or (note.strong and (checked.quoted or (strict and note.version.values))):
         lead = phrases.earlier if note.role is Role.FORMER else phrases.latest
         return Checked(quotation(lead, note), "the draft did not give the version asked for, so that is quoted", True)
+    if strict and not checked.reply.sources:
+        return Checked(
+            quotation(phrases.unsure, note), "a matter that has changed is the closest, so it is quoted", True
+        )
     return checked
 
 

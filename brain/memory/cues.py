@@ -27,7 +27,9 @@ _ADJUSTING = re.compile(
     r"|(?:rais|increas|decreas|reduc|upgrad|downgrad|reschedul|postpon|doubl|halv|rotat)(?:ed|es|ing)"
     r"|(?:lower|extend|shorten|bump|delay|slipp|tighten|loosen)(?:ed|ing)|brought forward|rolled back"
     r"|(?:cut|(?:push|shift|relax|lift|pull)(?:ed|ing))(?= (?:\S+ ){0,4}(?:to|back|forward|by|from)\b)"
-    r"|(?:go(?:es|ing|ne)?|went|is|are|'s) (?:up|down) to|goes to|becomes?|became|please use|make that|turns out"
+    r"|(?:go(?:es|ing|ne)?|went|is|are|'s|back|\w+ed(?: \w+){0,2}) (?:up|down) to|(?:went|goes|going|gone|up|down) from"
+    r"|from here|(?:after|since|following) the (?:re\w+|move|merger|audit|review)"
+    r"|goes to|becomes?|became|please use|make that|turns out"
     r"|final (?:answer|decision|word|date)|after all|handover|successor)\b"
     r"|现在|从今|以后|更新|调整|推迟|提前|今後|これから|延期",
     _I,
@@ -40,8 +42,8 @@ _FOR_A_WHILE = re.compile(r"\b(?:right now|at the moment|atm|for now|temporarily
 _THESE_DAYS = re.compile(r"\b(?:today|tonight|tomorrow|this (?:week|afternoon|evening))\b|今天|今日|今夜", _I)
 # Beside these, "today" says when something began, and not how long it lasts.
 _BEGINNING = re.compile(
-    r"\b(?:now|as of|from|since|start\w*|begin\w*|effective|onwards?|decided|agreed|announced|chose|signed|new|update"
-    r"|no longer|changed|switched|took over|tak\w+ over)\b|从今|今日から",
+    r"\b(?:from|since|start\w*|begin\w*|decided|agreed|announced|chose|signed|no longer|switched|migrated|renamed"
+    r"|replaced|took over|tak\w+ over)\b|今日から",
     _I,
 )
 _BEING = r"(?:\b(?:is|are|was|went|still|seems?|looks?|been|got|am)|'s|'re|'m)\s+(?:(?:now|still|currently|all|back) )*"
@@ -98,7 +100,7 @@ def without_change_cues(text: str) -> str:
 def is_passing(text: str) -> bool:
     """How something stands at the moment: an outage, a ticket's status, today's exception."""
     text = tamed(text)
-    these_days = _THESE_DAYS.search(text) and not _BEGINNING.search(text)
+    these_days = _THESE_DAYS.search(text) and not (_BEGINNING.search(text) or _ADJUSTING.search(text))
     return bool((these_days or _FOR_A_WHILE.search(text) or _A_STATUS.search(text)) and not _LASTING.search(text))
 
 

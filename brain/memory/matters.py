@@ -43,6 +43,8 @@ _SLOT = re.compile(
     r"\b(?:is|are|'s|on|in|at|to|called|with|through|via|by|from|use|uses|using|now) (?=(?:the )?(\w+))", _I
 )
 _TAKEN_BACK = re.compile(r"\b(?:gone|dead|not|stop\w*|cancel\w*|deprecated|read-only|leav\w+|left|archived)\b", _I)
+_ENDED = r"(?:left|leaving|gone|dead|retired|decommissioned|deprecated|read-only|shut(?:ting)? down|cancelled)\b"
+_DROPPED = r"\b(?:uninstall|dropp(?:ed|ing)|ditch(?:ed|ing)|replac(?:ed|ing)|stop using|instead of|cancelled|off|from)"
 
 
 class Matter:
@@ -61,19 +63,21 @@ class Matter:
         restates = plain and similarity >= _RESTATEMENT[0] and share >= _RESTATEMENT[1]
         if older.passing or newer.passing:
             return older.passing == newer.passing and restates
+        if newer.changes and self._aside(newer) <= _MOST_ASIDE and self._gives_up(older, newer):
+            return True
         if (adds_to(newer.text) and not newer.changes) or self._subject.is_another(statement):
             return False
         if corrects_in_place(older, newer) and kinds and self._aside(newer, older) <= 1:
             return True
         if similarity >= LEAST_SIMILARITY and self.takes_back(older, newer):
-            return share > 0 or NAME in self.answers_in(older)
+            return share > 0
         if self._denies(older, newer):
             return restates
         if not kinds or not terse or (self._many_answers and (kinds == {NAME} or not newer.changes)):
             return False
         same_room = older.message.channel == newer.message.channel
         same_voice = same_room and older.message.user == newer.message.user and plain and not self._an_event
-        if newer.changes or (same_voice and kinds - {NAME, NUMBER}):
+        if newer.changes or (same_voice and kinds - {NAME} and (kinds != {NUMBER} or share >= _RESTATEMENT[1])):
             least_similarity, least_share = (least * (_NEARBY if same_room else 1) for least in _UPDATE)
             return similarity >= least_similarity and share >= least_share and self._updates(older, newer, share)
         return restates and not self._an_event and self._parallel(older, newer)
@@ -106,7 +110,7 @@ class Matter:
         if re.search(upheld, text, _I) and "stop" not in text.lower():
             return False
         other_figure = NAME not in was and any(now[kind] - was[kind] for kind in was.keys() & now.keys())
-        return other_figure or bool(_TAKEN_BACK.search(text) or REPLACING.search(text))
+        return other_figure or self._gives_up(older, newer) or bool(_TAKEN_BACK.search(text) or REPLACING.search(text))
 
     def answers_in(self, statement: Statement) -> Particulars:
         """Its values of the kind that is asked for, without those that the question itself holds."""
@@ -120,6 +124,17 @@ class Matter:
             found[NAME] = {stem(word) for word in slots if word in own and not word.endswith(("ing", "ed", "ly"))}
         asked_for = {kind: values for kind, values in found.items() if values and kind in (self._kinds or found)}
         return {kind: values for kind, values in asked_for.items() if kind != NAME} or asked_for
+
+    def _gives_up(self, older: Statement, newer: Statement) -> bool:
+        """A "please uninstall LastPass" or a "Kim has left" ends a name's part in every matter, so needs no subject."""
+        names = "|".join(map(re.escape, self.answers_in(older).get(NAME, set()) & older.values.get(NAME, set())))
+        if not names or self._aside(older) > _MOST_ASIDE:
+            return False
+        ended = rf"\b(?:{names})\w*(?: \w+)? (?:is |has |are |has been |is being )?{_ENDED}"
+        dropped = rf"{_DROPPED} (?:{names})\w*(?=[.,;!]|$| (?:and|to|with|by)\b)"
+        return bool(
+            re.search(ended, newer.wording, _I) or (self._kinds != {NAME} and re.search(dropped, newer.wording, _I))
+        )
 
     def _denies(self, older: Statement, newer: Statement) -> bool:
         """The same words and values, with a "not" in only one."""

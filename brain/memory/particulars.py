@@ -57,10 +57,16 @@ def particulars(text: str) -> Particulars:
     names = {
         stem(match[0].lower().lstrip("@"))
         for match in _CAPITALISED.finditer(text)
-        if match[0].lower() not in STOPWORDS
-        and (not _OPENS_A_SENTENCE.search(text[: match.start()][-8:]) or _SUBJECT_OF.match(text, match.end()))
+        if match[0].lower() not in STOPWORDS and _stands_as_a_name(text, match)
     }
     return found | ({NAME: names} if names else {})
+
+
+def _stands_as_a_name(text: str, word: re.Match[str]) -> bool:
+    """Every sentence opens with a capital, so there it takes a verb after it, or a colon before."""
+    before = text[: word.start()][-8:]
+    alone = before.endswith(": ") and re.match(r"[.!,]|$| [A-Z]", text[word.end() :])
+    return not _OPENS_A_SENTENCE.search(before) or bool(alone or _SUBJECT_OF.match(text, word.end()))
 
 
 def without_figures(text: str) -> str:

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from brain.core.values import Message
 from brain.memory.cues import REPLACING, announces_change, is_passing, without_change_cues
-from brain.memory.particulars import Particulars, particulars, without_figures
+from brain.memory.particulars import NAME, Particulars, particulars, without_figures
 from brain.memory.terms import STOPWORDS, stems, terms, words
 
 _I = re.IGNORECASE
@@ -20,7 +20,7 @@ _A_VERB = re.compile(r"\b(?:is|are|was|were|has|have|will|now|\w{3,}ed|after|on|
 _WORDING_CHARS = 400
 _DENIAL = re.compile(r"\b(?:not|no longer|never|cannot)\b|n['’]t\b", _I)
 _OFFHAND = re.compile(
-    r"\b(?:you|maybe|might|could|would|if|think|guess|believe|seems?|hope|try|trying|tried|want|wish|hmm?|lol)\b",
+    r"\b(?:maybe|might|could|would|if|think|guess|believe|seems?|hope|try|trying|tried|want|wish|hmm?|lol)\b",
     _I,
 )
 
@@ -51,7 +51,8 @@ class Statement:
     @cached_property
     def offhand(self) -> bool:
         """Advice, a guess or an attempt, and not a plain report of how things are."""
-        return bool(_OFFHAND.search(self.text))
+        advice = re.search(r"\byou\b", self.text, _I) and not self.values.keys() - {NAME}
+        return bool(advice or _OFFHAND.search(self.text))
 
     @cached_property
     def values(self) -> Particulars:

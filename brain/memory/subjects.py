@@ -53,7 +53,8 @@ class Subject:
         for pair in self._pairs:
             for side in (0, 1):
                 word, beside = pair[side], pair[1 - side]
-                if self._weights.get(word) == 1 and not self._holds(statement, word):
+                qualifies = not side and beside in self._weights and stem(word) not in self._best.every_value | _LIGHT
+                if (self._weights.get(word) == 1 or qualifies) and not self._holds(statement, word):
                     others = (theirs[side] for theirs in statement.neighbours if self._same(theirs[1 - side], beside))
                     if any(self._is_a_new_noun(other, statement, after=bool(side)) for other in others):
                         return True

@@ -70,3 +70,19 @@ async def test_the_multilingual_encoder_finds_notes_within_a_language_and_across
     for language in vectors:
         for notes in (language[:, 1], english_notes):
             assert ((language[:, 0] @ notes.T).argmax(axis=1) == np.arange(12)).sum() >= 7  # by chance, one
+
+
+@pytest.mark.real_model
+@pytest.mark.timeout(900)
+@pytest.mark.parametrize(("model", "across"), [(EncoderConfig().model, False), ("multilingual", True)])
+async def test_a_chinese_question_finds_its_note_by_words_and_an_english_one_by_meaning(
+    alone, real_library, model, across
+):
+    alone.encoder = OnnxEncoder(EncoderConfig(model=model), real_library)
+    async with alone.assembled():
+        for text in ("报销的截止日期是每月25号。", "午饭在三楼食堂。", "Database backups are kept for 45 days."):
+            await alone.control.remember(text=text, scope="organisation")
+        for question in ("报销截止日期是几号？", "数据库备份保留多久？"):
+            await alone.control.ask(text=question)
+    by_words, by_meaning = alone.model.prompts
+    assert ("25号" in by_words, "食堂" in by_words + by_meaning, "45 days" in by_meaning) == (True, False, across)
