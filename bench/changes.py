@@ -24,6 +24,7 @@ from brain.models.chat import ChatMessage, Request
 from tests.support.loopback import until
 
 BASELINE_HITS = 5
+TUNING_SETS = ("tuning", "tuning_2", "tuning_3", "tuning_4")
 
 Ask = Callable[[str], Awaitable[str]]
 
@@ -120,7 +121,7 @@ async def by_plain_retrieval(home: Home, planted: Planted, verbose: bool) -> Non
 
 async def main() -> None:
     parser = arguments(__doc__)
-    parser.add_argument("--set", choices=["held_out", "tuning"], default="held_out")
+    parser.add_argument("--set", choices=["held_out", *TUNING_SETS], default="held_out")
     parser.add_argument("--via", nargs="+", choices=["ask", "baseline"], default=["ask", "baseline"])
     parser.add_argument("--verbose", action="store_true", help="print every answer")
     options = parser.parse_args()

@@ -4,25 +4,26 @@ import asyncio
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from brain.core.audience import Audience
+from brain.core.audience import Audience, only
+from brain.core.language import ENGLISH, language_of
 from brain.core.values import Message, MessageKey
 from brain.engine.admission import Admission
 from brain.engine.notes import CLOSE_FIT, NEAR_BEST, Line, Note, asks, distinct, sentences
 from brain.engine.timeline import notes_for
 from brain.memory.cues import Era, announces_change, without_era
 from brain.memory.lexicon import word_vectors
-from brain.memory.matters import LEAST_SIMILARITY, Matter, corrects_in_place
+from brain.memory.matters import LEAST_SIMILARITY, Matter
 from brain.memory.particulars import NAME
 from brain.memory.recall import Recall
 from brain.memory.statements import Statement
 from brain.memory.terms import stem, stems, terms
 from brain.memory.versions import Versions, settle
-from brain.models.encoder import Encoder
+from brain.models.encoder import Encoder, Vectors
 from brain.models.loading import LoadState
 from brain.store.store import Store
 
 _HITS = 30
-_MOST_STATEMENTS = 24
+_MOST_STATEMENTS = 32
 _STATEMENT_CHARS = 120
 _REPLIES = 30
 _BARE_ANSWER_TERMS = 3
@@ -96,19 +97,16 @@ class Currency:
         self, audience: Audience, query: str, best: Statement, known: Sequence[MessageKey]
     ) -> list[tuple[Statement, Line]]:
         """An update often has more in common with what it updates than with the question."""
-        near, found, said = stems(f"{query} {best.text}"), [], best.message
+        said, both, found = best.message, f"{query} {best.text}", []
         after = [] if said.in_file else await self._messages.after(audience, said, limit=_REPLIES, in_thread=True)
         after += await self._messages.after(audience, said, limit=2, in_thread=False)
-        hits = await self._recall.search(audience, f"{query} {best.text}", _HITS)
-        if names := best.values.get(NAME, set()) - stems(query):  # "we dropped Jenkins" may share nothing else
-            said_as = [word for word in terms(best.text) if stem(word) in names]
-            hits += await self._recall.search(audience, " ".join(said_as), _HITS // 3)
+        hits = await self._recall.search(audience, both, _HITS)
+        hits += await self._recall.search(only(said.channel), best.text, _HITS)
         for message in dict.fromkeys([*after, *(hit.message for hit in hits)]):
             if message.key not in known and not asks(message) and await self._admission.admits(message):
                 line = self._admission.line(message, query)
                 statement = _statement(line, query)
-                alike = statement.changes or statement.denies or statement.values.keys() & best.values.keys()
-                if (alike and near & stems(statement.text)) or corrects_in_place(best, statement):
+                if statement.changes or len(stems(both) & stems(statement.text)) > (not statement.values):
                     found.append((statement, line))
         return sorted(found, key=lambda pair: not pair[0].changes)[:_MOST_STATEMENTS]
 
@@ -116,22 +114,24 @@ class Currency:
         self, query: str, best: Statement, others: Sequence[Statement], era: Era
     ) -> tuple[Matter, Versions]:
         similar = {other: best.overlap(other) for other in others}
-        vectors = {}
+        vectors: dict[str, Vectors] = {}
         if others and self._encoder.loader.state is LoadState.READY and await self._recall.understands(best.text):
-            whole = await self._encoder.encode([statement.text for statement in (best, *others)])
-            nearness = zip(others, (whole[1:] @ whole[0]).tolist(), strict=True)
+            texts = [query, best.text, *(other.text for other in others)]
+            vectors = dict(zip(texts, await self._encoder.encode(texts), strict=True))
+            nearness = {other: float(vectors[other.text] @ vectors[best.text]) for other in others}
             similar = {
                 other: max(near, similar[other])
-                for other, near in nearness
-                if near >= LEAST_SIMILARITY or corrects_in_place(best, other) or best.every_value & other.every_value
+                for other, near in nearness.items()
+                if near >= LEAST_SIMILARITY or (other.changes and other.message.channel == best.message.channel)
             }
-            said = (word for text in (query, *(s.prose for s in (best, *similar))) for word in terms(text)[:24])
-            vectors = await word_vectors(self._encoder, filter(str.isascii, said))
+            said = (word for text in (query, *(s.text for s in (best, *similar))) for word in terms(text)[:24])
+            vectors |= await word_vectors(self._encoder, filter(str.isascii, said))
 
         def likeness(one: str, other: str) -> float:
             return float(vectors[one] @ vectors[other]) if one in vectors and other in vectors else 0.0
 
-        matter = Matter(query, best, likeness, of_the_past=era is not Era.NOW)
+        encoded = bool(vectors) and language_of(best.text) == ENGLISH
+        matter = Matter(query, best, likeness, of_the_past=era is not Era.NOW, encoded=encoded)
         return matter, await asyncio.to_thread(settle, matter, similar)
 
 

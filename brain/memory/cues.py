@@ -27,10 +27,11 @@ _ADJUSTING = re.compile(
     r"|(?:rais|increas|decreas|reduc|upgrad|downgrad|reschedul|postpon|doubl|halv|rotat)(?:ed|es|ing)"
     r"|(?:lower|extend|shorten|bump|delay|slipp|tighten|loosen)(?:ed|ing)|brought forward|rolled back"
     r"|(?:cut|(?:push|shift|relax|lift|pull)(?:ed|ing))(?= (?:\S+ ){0,4}(?:to|back|forward|by|from)\b)"
-    r"|(?:go(?:es|ing|ne)?|went|is|are|'s|back|\w+ed(?: \w+){0,2}) (?:up|down) to|(?:went|goes|going|gone|up|down) from"
+    r"|(?:go(?:es|ing|ne)?|went|is|are|'s|back|\w+ed(?: \w+){0,2}) (?:up|down) to|(?:went"
+    r"|goes|going|gone|up|down|rises|rose|falls|fell|drops) from"
     r"|from here|(?:after|since|following) the (?:re\w+|move|merger|audit|review)"
     r"|goes to|becomes?|became|please use|make that|turns out"
-    r"|final (?:answer|decision|word|date)|after all|handover|successor)\b"
+    r"|final (?:answer|decision|word|date)|after all)\b"
     r"|现在|从今|以后|更新|调整|推迟|提前|今後|これから|延期",
     _I,
 )

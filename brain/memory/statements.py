@@ -19,6 +19,7 @@ _BETWEEN = re.compile(r"\bnow ", _I)
 _A_VERB = re.compile(r"\b(?:is|are|was|were|has|have|will|now|\w{3,}ed|after|on|in|at|to|for)\b|'s\b", _I)
 _WORDING_CHARS = 400
 _DENIAL = re.compile(r"\b(?:not|no longer|never|cannot)\b|n['’]t\b", _I)
+_PLAIN_OPENING = re.compile(r"((?:[\w-]+ ){1,4}?)(?:is|are|was|were|has|have|got|will|now)\b", _I)
 _OFFHAND = re.compile(
     r"\b(?:maybe|might|could|would|if|think|guess|believe|seems?|hope|try|trying|tried|want|wish|hmm?|lol)\b",
     _I,
@@ -86,6 +87,12 @@ class Statement:
         clause = re.sub(r"^(?:\S+ ){0,5}\S+[:,] ", "", self.text)  # "Heads up: "
         ahead = terms(without_figures(_A_VERB.split(clause, 1)[0]))
         return ahead[:1] if len(ahead) > 4 else ahead
+
+    @cached_property
+    def grammatical_subject(self) -> list[str]:
+        """Empty unless it opens plainly, as in "The data notebooks were…"."""
+        opening = _PLAIN_OPENING.match(self.text)
+        return terms(without_figures(without_change_cues(opening[1]))) if opening else []
 
     @cached_property
     def neighbours(self) -> list[tuple[str, str]]:

@@ -5,7 +5,7 @@ to port 6390" shares more words with it, and is not.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 from brain.memory.particulars import NAME, particulars, without_figures
@@ -22,6 +22,7 @@ _LIGHT = frozenset(
         held currently current team new thing good right heads fyi done please everyone""".split(),  # noqa: SIM905
     )
 )
+_ENVIRONMENTS = ("staging", "production", "prod", "dev", "test", "sandbox")
 _WEIGHT_OF_LIGHT = 0.25
 
 
@@ -49,22 +50,45 @@ class Subject:
         return self._best.overlap(statement) if self._opens_on_it(statement) else 0.0
 
     def is_another(self, statement: Statement) -> bool:
-        """It has another word where the question has one of its own: the design standup, for the platform standup."""
-        for pair in self._pairs:
-            for side in (0, 1):
-                word, beside = pair[side], pair[1 - side]
-                qualifies = not side and beside in self._weights and stem(word) not in self._best.every_value | _LIGHT
-                if (self._weights.get(word) == 1 or qualifies) and not self._holds(statement, word):
-                    others = (theirs[side] for theirs in statement.neighbours if self._same(theirs[1 - side], beside))
-                    if any(self._is_a_new_noun(other, statement, after=bool(side)) for other in others):
-                        return True
-        missing = {stem(w) for w, weight in self._weights.items() if weight == 1 and not self._holds(statement, w)}
-        topic = {stem(word) for word in self._best.topic[:-1] or self._best.topic if self._weights.get(word) == 1}
-        if topic and topic <= missing and any(self._is_unknown(word) for word in statement.topic):
+        """It has another word where the subject has one of its own: the design standup, for the platform standup."""
+        if self._identifiers - statement.every_value:
             return True
+        missing = {word for word in self._weights.keys() | set(self._best.topic) if not self._holds(statement, word)}
         ours, theirs = (each.values.get(NAME, set()) for each in (self._best, statement))
-        has_figures = bool(statement.values.keys() - {NAME})  # so a name in it is not its answer
-        return bool((missing & ours and has_figures and theirs - ours) or self._identifiers - statement.every_value)
+        names_asked = {stem(word) for word in missing if self._weights.get(word) == 1} & ours
+        if names_asked and theirs - ours and statement.values.keys() - {NAME}:  # with a figure, no name is its answer
+            return True
+        for first, second in self._pairs:
+            if (
+                first in missing
+                and stem(first) not in (ours - self.given) | _LIGHT
+                and self._has_other(statement, second, before=True)
+            ):
+                return True
+            # After a noun a synonym is likelier than a rival, unless it is a name, or follows an environment's.
+            telling = stem(second) in ours or first in _ENVIRONMENTS
+            if (
+                second in missing
+                and self._weights.get(second) == 1
+                and telling
+                and self._has_other(statement, first, before=False)
+            ):
+                return True
+        about = statement.grammatical_subject
+        named_answer = theirs and not statement.values.keys() - {NAME} and {stem(word) for word in about} <= theirs
+        return (
+            bool(about)
+            and all(map(self._is_unknown, about))
+            and not named_answer
+            and bool(missing & {word for word, weight in self._weights.items() if weight == 1})
+        )
+
+    def matches(self, words: Sequence[str], among: Sequence[str]) -> list[float]:
+        """For each word, 0 to 1: how near the nearest of the others is."""
+        return [
+            max((1.0 if _one_word(w, other) else self._likeness(w, other) for other in among), default=0.0)
+            for w in words
+        ]
 
     def is_whole_in(self, statement: Statement) -> bool:
         return all(self._holds(statement, word) for word, weight in self._weights.items() if weight == 1)
@@ -79,16 +103,16 @@ class Subject:
         return any(_one_word(first, word) for word in self._best.terms)
 
     def _weight(self, word: str) -> float:
+        if stem(word) in self._best.every_value:  # LastPass is near "password", and is its answer
+            return float(any(_one_word(word, asked) for asked in self._asked))
         if not any(self._same(word, asked, _STANDS_FOR) for asked in self._asked):
             return 0
         return _WEIGHT_OF_LIGHT if stem(word) in _LIGHT else 1 if any(self._same(word, a) for a in self._asked) else 0.5
 
-    def _is_a_new_noun(self, word: str, statement: Statement, *, after: bool) -> bool:
-        before_a_verb = after and re.search(
-            rf"\b{re.escape(word)} (?:is|are|has|will|now|\w+(?:s|ed))\b", statement.text, re.I
-        )
-        inflected = len(word) > 4 and word.endswith(("ed", "ly", "ing") if after else ("ed", "ly"))
-        return self._is_unknown(word) and not inflected and (bool(before_a_verb) or not word.endswith("s"))
+    def _has_other(self, statement: Statement, beside: str, *, before: bool) -> bool:
+        """A noun that is new to the subject stands before this word, or after it."""
+        others = (pair[not before] for pair in statement.neighbours if self._same(pair[before], beside))
+        return any(self._is_unknown(word) and _is_a_noun(word, statement.text, before=before) for word in others)
 
     def _is_unknown(self, word: str) -> bool:
         return stem(word) not in _LIGHT and not any(
@@ -102,6 +126,14 @@ class Subject:
 
     def _same(self, one: str, other: str, least: float = _SYNONYM) -> bool:
         return _one_word(one, other) or self._likeness(one, other) >= least
+
+
+def _is_a_noun(word: str, text: str, *, before: bool) -> bool:
+    if len(word) > 4 and word.endswith(("ed", "ly") if before else ("ed", "ly", "ing")):
+        return False
+    word = re.escape(word)
+    setting = rf"\b(?:the|our|for|of|in) {word}\b" if before else rf"\b{word} (?:is|are|has|will|now|\w+(?:s|ed))\b"
+    return not word.endswith("s") or bool(re.search(setting, text, re.IGNORECASE))
 
 
 @lru_cache(4096)

@@ -12,6 +12,7 @@ from brain.memory.matters import Matter
 from brain.memory.statements import Statement
 
 MAX_DIFFERING = 5
+_MOST_LINKS = 4
 
 
 @dataclass(frozen=True)
@@ -23,21 +24,14 @@ class Versions:
 def settle(matter: Matter, similarities: Mapping[Statement, float]) -> Versions:
     """`similarities` holds the other statements, each with its likeness to the matter's best."""
     best = matter.best
+    others = [statement for statement in similarities if not _one_source(statement.message, best.message)]
     group = [
         best,
-        *(
-            s
-            for s, near in similarities.items()
-            if not _one_source(s.message, best.message) and matter.includes(s, near)
-        ),
+        *(s for s in others if matter.includes(s, similarities[s]) or matter.is_likely(*sorted((best, s), key=_when))),
     ]
-    # A second change may have more in common with the first than with the best statement.
-    group += [
-        s
-        for s in similarities
-        if s not in group
-        and any(_when(s) > _when(known) and matter.follows(known, s, similarities[s]) for known in group[1:])
-    ]
+    for known in group[1:_MOST_LINKS]:  # a second change may have more in common with the first than with the best
+        later = (s for s in others if s not in group and _when(s) > _when(known))
+        group += [s for s in later if matter.is_likely(known, s) or (known.overlap(s) and matter.follows(known, s))]
     pairs = combinations(sorted(group, key=_when), 2)
     rivals = [
         (older, newer)
