@@ -24,7 +24,7 @@ from brain.models.chat import ChatMessage, Request
 from tests.support.loopback import until
 
 BASELINE_HITS = 5
-TUNING_SETS = ("tuning", "tuning_2", "tuning_3", "tuning_4")
+TUNING_SETS = ("tuning", "tuning_2", "tuning_3", "tuning_4", "tuning_5")
 
 Ask = Callable[[str], Awaitable[str]]
 

@@ -15,7 +15,7 @@ _MANY_ANSWERS = re.compile(
     r"|\bwho (?:knows?|reports?|works?|likes?|uses?|else|are)\b"
     r"|\b(?:what|which) (?:\w+ )?\w+[^s\W]s (?:are|do|does|did|have|has|of)\b"
     r"|\bwhat (?:does|do|did|has) (?:\w+ ){1,2}(?:own|like|know|lead|maintain|manage|do|say|think)\b"
-    r"|\b(?:list|why|which are|how (?:does|did|has)|(?:know|tell me) about)\b",
+    r"|^why\b|\b(?:list|which are|how (?:does|did|has)|(?:know|tell me) about)\b",
     _I,
 )
 _AN_EVENT = re.compile(r"\b(?:when|where|what|who|which|how)\b[^?]{0,30}\b(?:did|was|were)\b", _I)
@@ -29,6 +29,7 @@ _KIND_ASKED = (
 _SLOT = re.compile(
     r"\b(?:is|are|'s|on|in|at|to|called|with|through|via|by|from|use|uses|using|now) (?=(?:the )?(\w+))", _I
 )
+_ACTOR = re.compile(r"(?:^|[,.;:] )(\w+)(?= (?:is|has|will|now|\w+s)\b)")
 _TAKEN_BACK = re.compile(r"\b(?:gone|dead|not|stop\w*|cancel\w*|deprecated|read-only|leav\w+|left|archived)\b", _I)
 _ENDED = r"(?:left|leaving|gone|dead|retired|decommissioned|deprecated|read-only|shut(?:ting)? down|cancelled)\b"
 _DROPPED = r"\b(?:uninstall|dropp(?:ed|ing)|ditch(?:ed|ing)|replac(?:ed|ing)|stop using|instead of|cancelled|off|from)"
@@ -56,9 +57,11 @@ class Comparison:
             own = self.subject.own_words(statement)
             slots = [
                 *map(str.lower, _SLOT.findall(statement.text)),
-                *(words(statement.text)[:1] * bool(self.asks_who)),
+                *(_ACTOR.findall(statement.text.lower()) if self.asks_who else ()),
             ]
             found[NAME] = {stem(word) for word in slots if word in own and not word.endswith(("ing", "ed", "ly"))}
+        if self._kinds and {NAME, NUMBER} <= self._kinds:  # "aisle 14" and "the bunker" are both places
+            found[NAME] |= found.pop(NUMBER, set())
         asked_for = {kind: values for kind, values in found.items() if values and kind in (self._kinds or found)}
         return {kind: values for kind, values in asked_for.items() if kind != NAME} or asked_for
 

@@ -49,7 +49,8 @@ _BEGINNING = re.compile(
 )
 _BEING = r"(?:\b(?:is|are|was|went|still|seems?|looks?|been|got|am)|'s|'re|'m)\s+(?:(?:now|still|currently|all|back) )*"
 _A_STATUS = re.compile(
-    rf"{_BEING}(?:(?:down|up)(?! (?:to|for|the|by|on|at|in)\b)|broken|failing|flaky|degraded|unreachable|offline|stuck"
+    rf"{_BEING}(?:down(?! (?:to|for|the|by|on|at|in)\b)|(?<=back )up"
+    r"|up (?:again|now)|broken|failing|flaky|degraded|unreachable|offline|stuck"
     r"|blocked|unblocked|pending|resolved|reopened|merged|in (?:code )?(?:review|progress|qa|testing|triage)|on hold"
     r"|under (?:review|investigation)|waiting|out sick|off sick|ooo|wfh|running late|investigating|timing out"
     r"|(?:returning|throwing) (?:[45]\d\d|errors)\w*|having (?:\w+ )?(?:problems|issues|trouble))\b"

@@ -14,7 +14,7 @@ from brain.memory.statements import Statement
 _I = re.IGNORECASE
 # Sentence similarity, and share of the subject. Chosen on bench/changes.toml's tuning set, and on real chat.
 LEAST_SIMILARITY = 0.25
-LIKELY = 0.3
+LIKELY, _LIKELY_IN_ROOM = 0.3, 0.1
 _AKIN = 0.6
 _CHATTY_CHARS = 160
 _UPDATE, _RESTATEMENT = (0.45, 0.45), (0.5, 0.6)
@@ -71,9 +71,11 @@ class Matter(Comparison):
         signs = signs_of(self, older, newer)
         if not signs or not (signs["topic_kept_most"] >= _AKIN or signs["overlap"] or signs["names_old"]):
             return False
-        if self.asks_who and not all(map(self.subject.share, (older, newer))):  # they may share only the person
-            return False
-        return likelihood(signs) >= LIKELY and (bool(signs["same_figures"]) or not self._chatty(older, newer))
+        share = min(map(self.subject.share, (older, newer)))
+        if (self.asks_who and not share) or (not newer.changes and share < _UPDATE[1]):
+            return False  # they share only a person, or only the form of a sentence
+        least = _LIKELY_IN_ROOM if signs["change_in_room"] and signs["topic_kept_most"] >= _AKIN else LIKELY
+        return likelihood(signs) >= least and (bool(signs["same_figures"]) or not self._chatty(older, newer))
 
     def follows(self, known: Statement, statement: Statement) -> bool:
         return self.takes_back(known, statement) and not self.subject.is_another(statement)

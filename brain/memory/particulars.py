@@ -29,7 +29,7 @@ _DATE = r"\d{1,2}(?:st|nd|rd|th)?"
 _KINDS = {
     kind: re.compile(pattern, re.IGNORECASE | re.ASCII)
     for kind, pattern in {
-        "address": r"(?<![\w.@-])(?:https?://)?[\w+@-]{1,64}(?:\.[\w-]{1,64}){0,6}\.[a-z]{2,10}\b(?:/[\w/.-]*\w)?|(?<!\w)#[a-z][\w-]+",
+        "address": r"(?<![\w.@-])(?:https?://)?[\w+@-]{1,64}(?:\.[\w-]{1,64}){0,6}\.[a-z]{2,10}\b(?:/[\w/.-]*\w)?|(?<!\w)(?:#|go/)[a-z][\w-]+",
         "day": rf"\b(?:{_DATE} (?:of )?(?:{_MONTH}|may)|(?:{_MONTH}|may) {_DATE}|{_MONTH}|(?<=in )may|\d{{4}}-\d\d-\d\d"
         r"|\d{1,2}(?:st|nd|rd|th)(?! (?:floor|level|line|tier))"
         r"|(?:mon|tues|wednes|thurs|fri|satur|sun)days?|tues|weds?|thurs?|fri|daily|weekly|monthly)\b"

@@ -53,7 +53,7 @@ class Statement:
     def offhand(self) -> bool:
         """Advice, a guess or an attempt, and not a plain report of how things are."""
         advice = re.search(r"\byou\b", self.text, _I) and not self.values.keys() - {NAME}
-        return bool(advice or _OFFHAND.search(self.text))
+        return bool(advice or _OFFHAND.search(re.sub(r"(?<=.{30}), .*", "", self.text)))
 
     @cached_property
     def values(self) -> Particulars:
@@ -91,7 +91,7 @@ class Statement:
     @cached_property
     def grammatical_subject(self) -> list[str]:
         """Empty unless it opens plainly, as in "The data notebooks were…"."""
-        opening = _PLAIN_OPENING.match(self.text)
+        opening = None if re.search(r"[,;] (?:so|but|and)\b", self.text) else _PLAIN_OPENING.match(self.text)
         return terms(without_figures(without_change_cues(opening[1]))) if opening else []
 
     @cached_property

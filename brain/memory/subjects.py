@@ -6,11 +6,12 @@ to port 6390" shares more words with it, and is not.
 
 import re
 from collections.abc import Callable, Sequence
+from difflib import SequenceMatcher
 from functools import lru_cache
 
 from brain.memory.particulars import NAME, particulars, without_figures
 from brain.memory.statements import Statement, neighbours
-from brain.memory.terms import stem, terms
+from brain.memory.terms import stem, terms, words
 
 Likeness = Callable[[str, str], float]
 
@@ -24,6 +25,7 @@ _LIGHT = frozenset(
 )
 _ENVIRONMENTS = ("staging", "production", "prod", "dev", "test", "sandbox")
 _WEIGHT_OF_LIGHT = 0.25
+_PARALLEL = 0.5
 
 
 class Subject:
@@ -74,6 +76,8 @@ class Subject:
                 and self._has_other(statement, first, before=False)
             ):
                 return True
+        if not statement.changes and self._substitutes(statement, missing):
+            return True
         about = statement.grammatical_subject
         named_answer = theirs and not statement.values.keys() - {NAME} and {stem(word) for word in about} <= theirs
         return (
@@ -83,11 +87,11 @@ class Subject:
             and bool(missing & {word for word, weight in self._weights.items() if weight == 1})
         )
 
-    def matches(self, words: Sequence[str], among: Sequence[str]) -> list[float]:
+    def matches(self, these: Sequence[str], among: Sequence[str]) -> list[float]:
         """For each word, 0 to 1: how near the nearest of the others is."""
         return [
             max((1.0 if _one_word(w, other) else self._likeness(w, other) for other in among), default=0.0)
-            for w in words
+            for w in these
         ]
 
     def is_whole_in(self, statement: Statement) -> bool:
@@ -104,10 +108,28 @@ class Subject:
 
     def _weight(self, word: str) -> float:
         if stem(word) in self._best.every_value:  # LastPass is near "password", and is its answer
-            return float(any(_one_word(word, asked) for asked in self._asked))
+            return float(stem(word) in map(stem, self._asked))
         if not any(self._same(word, asked, _STANDS_FOR) for asked in self._asked):
             return 0
         return _WEIGHT_OF_LIGHT if stem(word) in _LIGHT else 1 if any(self._same(word, a) for a in self._asked) else 0.5
+
+    def _substitutes(self, statement: Statement, missing: set[str]) -> bool:
+        """The same sentence about something else: "we lease our trailers from…", for "we lease our vans from…"."""
+        ours, theirs = words(self._best.text), words(statement.text)
+        alignment = SequenceMatcher(None, ours, theirs)
+        return alignment.ratio() >= _PARALLEL and any(
+            any(
+                word in missing and stem(word) not in (self._best.every_value - self.given) | _LIGHT
+                for word in ours[start:end]
+            )
+            and any(
+                self._is_unknown(word) and _is_a_noun(word, statement.text, before=True)
+                for word in terms(" ".join(theirs[since:until]))
+                if word.isalpha()
+            )
+            for kind, start, end, since, until in alignment.get_opcodes()
+            if kind == "replace" and end < len(ours)
+        )
 
     def _has_other(self, statement: Statement, beside: str, *, before: bool) -> bool:
         """A noun that is new to the subject stands before this word, or after it."""
