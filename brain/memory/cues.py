@@ -19,7 +19,8 @@ REPLACING = re.compile(
     _I,
 )
 _ADJUSTING = re.compile(
-    r"\b(?:(?<!for )(?<!right )now|nowadays|these days|going forward|henceforth|effective|as of|starting|onwards?"
+    r"\b(?:(?<!for )(?<!right )now|nowadays|these days|going forward|henceforth|effective|as of|onwards?"
+    r"|starting(?= (?:today|tomorrow|next|this|on|in|from|\d|\w+day\b|(?-i:[A-Z][a-z]+\b)))"
     r"|from (?:today|tomorrow|here on|(?:next|this) \w+|(?:mon|tues|wednes|thurs|fri)day|(?:the )?\d+(?:st|nd|rd|th)"
     r"|jan\w*|feb\w*|march|april|may|june|july|aug\w*|sep\w*|oct\w*|nov\w*|dec(?:ember)?)"
     r"|^new|new(?=(?: \w+){1,3}(?::| is\b| are\b| will be\b))"

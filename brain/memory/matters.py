@@ -6,17 +6,17 @@ A wrong yes hides a true statement or cries conflict, so each test asks for plai
 import re
 
 from brain.memory.comparison import MOST_ASIDE, Comparison
-from brain.memory.cues import adds_to
+from brain.memory.cues import REPLACING, adds_to
 from brain.memory.judge import likelihood, signs_of
 from brain.memory.particulars import NAME, NUMBER
 from brain.memory.statements import Statement
 
 _I = re.IGNORECASE
-# Sentence similarity, and share of the subject. Chosen on bench/changes.toml's tuning set, and on real chat.
+# Sentence similarity, and share of the subject. Chosen on bench/changes.toml's tuning sets, and on real chat.
 LEAST_SIMILARITY = 0.25
 LIKELY, _LIKELY_IN_ROOM = 0.3, 0.1
 _AKIN = 0.6
-_CHATTY_CHARS = 160
+_TALK_CHARS, _CHATTY_CHARS = 110, 160
 _UPDATE, _RESTATEMENT = (0.45, 0.45), (0.5, 0.6)
 _NEARBY = 0.65  # of those, for an update in the same room
 _AFTERTHOUGHT_SECONDS = 300
@@ -65,6 +65,13 @@ class Matter(Comparison):
             least_similarity, least_share = (least * (_NEARBY if same_room else 1) for least in _UPDATE)
             return similarity >= least_similarity and share >= least_share and self._updates(older, newer, share)
         return restates and not self.an_event and self._parallel(older, newer)
+
+    def may_rival(self, statement: Statement) -> bool:
+        """Talk about a subject goes on at length, and holds no figure or name that could be its answer."""
+        pair = (self.best, statement)
+        return not any(
+            len(s.text) > _TALK_CHARS and not s.values.keys() - {NAME} and not REPLACING.search(s.wording) for s in pair
+        )
 
     def is_likely(self, older: Statement, newer: Statement) -> bool:
         """By the trained head, which sees an update in other words where `includes` does not."""

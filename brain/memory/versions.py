@@ -24,7 +24,11 @@ class Versions:
 def settle(matter: Matter, similarities: Mapping[Statement, float]) -> Versions:
     """`similarities` holds the other statements, each with its likeness to the matter's best."""
     best = matter.best
-    others = [statement for statement in similarities if not _one_source(statement.message, best.message)]
+    others = [
+        statement
+        for statement in similarities
+        if not _one_source(statement.message, best.message) and matter.may_rival(statement)
+    ]
     group = [
         best,
         *(s for s in others if matter.includes(s, similarities[s]) or matter.is_likely(*sorted((best, s), key=_when))),

@@ -149,6 +149,12 @@ async def test_five_differing_statements_all_reach_the_model_and_the_answer_says
         ("Priya owns billing.", "Billing now supports refunds.", "Who owns billing?"),
         ("We lease our vans from Arval.", "We lease our trailers from Tipco.", "Who do we lease vans from?"),
         ("Night shift premium is €2.40 an hour.", "Sunday premium is €4.75 an hour.", "What is the night premium?"),
+        (
+            "the server needs to know the port that it listens on",
+            "when starting a silo that has a membership provider configured, it gets that port "
+            "and writes it to the table",
+            "What port does the server listen on?",
+        ),
         ("Kim reports to Dana.", "Lee reports to Dana.", "Who reports to Dana?"),
         ("Ticket 88 is about login.", "Ticket 89 is now about search.", "What is ticket 88 about?"),
     ],
