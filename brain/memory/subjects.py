@@ -24,6 +24,7 @@ _LIGHT = frozenset(
     )
 )
 _ENVIRONMENTS = ("staging", "production", "prod", "dev", "test", "sandbox")
+_ROLE_VERB = re.compile(r"(?:own|lead|maintain|manage|handle|run|approve|cover)s?")
 _WEIGHT_OF_LIGHT = 0.25
 _PARALLEL = 0.5
 
@@ -67,8 +68,8 @@ class Subject:
                 and self._has_other(statement, second, before=True)
             ):
                 return True
-            # After a noun a synonym is likelier than a rival, unless it is a name, or follows an environment's.
-            telling = stem(second) in ours or first in _ENVIRONMENTS
+            # After a noun a synonym is likelier than a rival, unless it is a name, or follows an environment or a role.
+            telling = stem(second) in ours or first in _ENVIRONMENTS or _ROLE_VERB.fullmatch(first)
             if (
                 second in missing
                 and self._weights.get(second) == 1
@@ -78,6 +79,13 @@ class Subject:
                 return True
         if not statement.changes and self._substitutes(statement, missing):
             return True
+        if (
+            missing
+            and not any(self._holds(statement, w) for w in self._weights if not _ROLE_VERB.fullmatch(w))
+            and any(map(_ROLE_VERB.fullmatch, statement.terms))
+            and any(map(_ROLE_VERB.fullmatch, self._best.terms))
+        ):
+            return True  # the same role, in something else
         about = statement.grammatical_subject
         named_answer = theirs and not statement.values.keys() - {NAME} and {stem(word) for word in about} <= theirs
         return (

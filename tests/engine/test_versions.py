@@ -146,6 +146,8 @@ async def test_five_differing_statements_all_reach_the_model_and_the_answer_says
         ("Priya owns billing.", "Priya moved to Berlin.", "Who owns billing?"),
         ("Priya owns billing.", "Tobias is taking over search from Priya.", "Who owns billing?"),
         ("CI runs on Jenkins.", "Jenkins moved to a bigger box.", "What does CI run on?"),
+        ("Priya owns billing.", "Dmitri now owns search.", "Who owns billing?"),
+        ("Priya owns the billing service.", "Dmitri owns the wiki.", "Who owns billing?"),
         ("Priya owns billing.", "Billing now supports refunds.", "Who owns billing?"),
         ("We lease our vans from Arval.", "We lease our trailers from Tipco.", "Who do we lease vans from?"),
         ("Night shift premium is €2.40 an hour.", "Sunday premium is €4.75 an hour.", "What is the night premium?"),
