@@ -39,9 +39,7 @@ async def facts(parts: Parts, query: str, limit: int, channel: str | None, user:
     )
     views = await fact_views(parts, found)
     for fact, shown in zip(found[:_CHECKED], views, strict=False):
-        shown["current"] = await parts.engine.currency.is_current(
-            audience, Statement(fact.text, fact.stated_in, not fact.told)
-        )
+        shown["current"] = await parts.engine.currency.is_current(audience, Statement.of(fact))
     return views
 
 
@@ -50,7 +48,7 @@ async def history(parts: Parts, id_: int, channel: str | None, user: str | None)
     await parts.catch_up()
     audience = await view.audience()
     fact = await fact_numbered(parts, audience, id_)
-    versions = await parts.engine.currency.history(audience, Statement(fact.text, fact.stated_in, not fact.told))
+    versions = await parts.engine.currency.history(audience, Statement.of(fact))
     standing, replaced = ([statement.message for statement in each] for each in (versions.standing, versions.replaced))
     rooms = await audit(parts, "memory", [*standing, *replaced])
 

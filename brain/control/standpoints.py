@@ -9,7 +9,8 @@ from brain.control.parts import Parts
 from brain.core.audience import OPERATOR, Audience
 from brain.core.errors import BrainError
 from brain.core.text import MAX_MESSAGE_CHARS, clean
-from brain.core.values import LOCAL, SLACK, Message, Person, Room, RoomKind
+from brain.core.values import LOCAL, Message, Person, Room, RoomKind
+from brain.memory.scopes import rooms_called
 from brain.store.journal import Kind
 
 
@@ -36,14 +37,13 @@ async def standpoint(parts: Parts, channel: str | None, user: str | None) -> Sta
 
 
 async def room_called(parts: Parts, wanted: str) -> Room:
-    rooms = [room for room in await parts.store.directory.rooms() if room.surface != LOCAL]
-    name = wanted.strip().removeprefix("#").casefold()
-    found = [r for r in rooms if r.id.casefold() == name] or [r for r in rooms if name and r.name.casefold() == name]
-    found = [room for room in found if room.surface == SLACK] or found
+    rooms = await parts.store.directory.rooms()
+    found = rooms_called(wanted, rooms)
     if len(found) > 1:
         raise BrainError(f"Several rooms are called {wanted}; give one of the ids {', '.join(r.id for r in found)}.")
     if not found:
-        close = get_close_matches(name, [room.name for room in rooms], n=1)
+        names = [room.name for room in rooms if room.surface != LOCAL]
+        close = get_close_matches(wanted.strip().removeprefix("#").casefold(), names, n=1)
         raise BrainError(
             f"There is no channel {clean(wanted)}; "
             + (f"did you mean {close[0]}?" if close else "see `brain channels list`.")

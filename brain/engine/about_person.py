@@ -56,7 +56,7 @@ class AboutPerson:
         told = [message for message in latest if message.to_brain and await self._admission.admits(message)]
         said = [*told[:_CITED], *(relation.message for relation in profile.relations)]
         by_message = {m: Statement(self._admission.line(m, person.name).text, m) for m in said}
-        by_message |= {fact.stated_in: Statement(fact.text, fact.stated_in, not fact.told) for fact in facts}
+        by_message |= {fact.stated_in: Statement.of(fact) for fact in facts}
         newest = sorted(by_message.keys() - set(profile.outdated), key=lambda message: -message.at)[:_SHOWN]
         known = [by_message[m] for m in newest if await self._currency.is_current(audience, by_message[m])]
         rests_on = list(

@@ -4,8 +4,8 @@ from brain.core.clock import Clock
 from brain.core.errors import OutcomeUnknown, Refused, TryLater
 from brain.core.values import MessageKey, SharedFile
 from brain.engine.surfaces import Surfaces
-from brain.memory.folders import OTHER_KIND, passages_of
-from brain.memory.reading.passages import Unreadable, is_readable_kind
+from brain.memory.folders import passages_of
+from brain.memory.reading.passages import OTHER_KIND, Unreadable, is_readable_kind
 from brain.store.documents import Document
 from brain.store.journal import Kind
 from brain.store.store import Store

@@ -10,7 +10,7 @@ from pathlib import Path
 from brain.core.clock import Clock
 from brain.core.config import OPERATOR_SCOPE, DocumentsConfig
 from brain.core.text import plural, too_large
-from brain.memory.reading.passages import Unreadable, is_readable_kind, read_passages
+from brain.memory.reading.passages import OTHER_KIND, Unreadable, is_readable_kind, read_passages
 from brain.memory.scopes import Scopes, UnknownScope
 from brain.store.documents import Document
 from brain.store.journal import Kind
@@ -18,7 +18,6 @@ from brain.store.store import Store
 
 MAX_FILES = 20_000
 MAX_DEPTH = 20
-OTHER_KIND = "it is not Markdown, text, HTML, PDF or docx"
 
 
 @dataclass(frozen=True)

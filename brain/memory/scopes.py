@@ -1,5 +1,7 @@
 """The room that a scope, as an operator writes it, stands for."""
 
+from collections.abc import Sequence
+
 from brain.core.config import OPERATOR_SCOPE, ORGANISATION_SCOPE
 from brain.core.errors import BrainError
 from brain.core.values import LOCAL, SLACK, Room, RoomKind
@@ -28,6 +30,13 @@ def scope_of(room: Room) -> str:
     return "operator" if room.id == OPERATORS.id else "room"
 
 
+def rooms_called(wanted: str, rooms: Sequence[Room]) -> list[Room]:
+    """By id, or else by name. Slack's room beats one of the built-in chat's with the same name."""
+    name, rooms = wanted.strip().removeprefix("#").strip().casefold(), [r for r in rooms if r.surface != LOCAL]
+    found = [r for r in rooms if r.id.casefold() == name] or [r for r in rooms if name and r.name.casefold() == name]
+    return [room for room in found if room.surface == SLACK] or found
+
+
 class Scopes:
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -49,10 +58,7 @@ class Scopes:
         raise UnknownScope(f"the room that {scope} stood for has gone; name another by its id")
 
     async def _named(self, scope: str) -> str:
-        name = scope.removeprefix("#").strip().casefold()
-        rooms = [room for room in await self._directory.rooms() if room.surface != LOCAL]
-        found = [r for r in rooms if r.id.casefold() == name] or [r for r in rooms if r.name.casefold() == name]
-        found = [room for room in found if room.surface == SLACK] or found
+        found = rooms_called(scope, await self._directory.rooms())
         if len(found) != 1:
             raise UnknownScope(f"{'several channels are' if found else 'no channel is'} called {scope}")
         return found[0].id

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from brain.core.values import Message
+from brain.core.values import Fact, Message
 from brain.memory.cues import REPLACING, announces_change, is_passing, without_change_cues
 from brain.memory.particulars import NAME, Particulars, particulars, without_figures
 from brain.memory.terms import STOPWORDS, stems, terms, words
@@ -31,6 +31,10 @@ class Statement:
     text: str
     message: Message
     distilled: bool = False
+
+    @classmethod
+    def of(cls, fact: Fact) -> "Statement":
+        return cls(fact.text, fact.stated_in, not fact.told)
 
     @property
     def wording(self) -> str:

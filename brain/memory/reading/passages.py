@@ -9,7 +9,9 @@ from brain.memory.reading.isolation import parse_in_child
 from brain.memory.reading.limits import MAX_FILE_BYTES, MAX_TEXT_FILE_BYTES, Unreadable, megabytes
 from brain.memory.reading.outline import Passage
 
-__all__ = ["Passage", "Unreadable", "check_size", "is_readable_kind", "read_passages"]
+OTHER_KIND = "it is not Markdown, text, HTML, PDF or docx"
+
+__all__ = ["OTHER_KIND", "Passage", "Unreadable", "check_size", "is_readable_kind", "read_passages"]
 
 # A note within these is soon read whatever it holds, so it is spared the start of a process.
 _SMALL_BYTES = 32_000
@@ -34,7 +36,7 @@ def check_size(name: str, size: int) -> None:
 async def read_passages(name: str, data: bytes) -> list[Passage]:
     """At least one passage, in the document's order; otherwise raises `Unreadable`."""
     if (kind := kind_of(name)) is None:
-        raise Unreadable("it is not Markdown, text, HTML, PDF or docx")
+        raise Unreadable(OTHER_KIND)
     if not data:
         raise Unreadable("it is empty")
     check_size(name, len(data))
