@@ -3,13 +3,18 @@
 import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
-from urllib.parse import urlsplit
 from zoneinfo import available_timezones
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_validator
 
 from brain.core.clock import DAY
 from brain.core.restraint import Mode, mode_called, quiet_minutes
+from brain.core.section import Section as Section
+from brain.core.section import Url as Url
+from brain.core.tool_settings.guidance import InstructionsConfig, SkillsConfig
+from brain.core.tool_settings.policy import ApprovalsConfig, ToolsConfig
+from brain.core.tool_settings.sandbox import SandboxConfig
+from brain.core.tool_settings.schedules import SchedulesConfig
 
 MAX_DAYS = 36_500
 ORGANISATION_SCOPE, OPERATOR_SCOPE = "organisation", "operator"
@@ -21,13 +26,6 @@ DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 DEFAULT_ENCODER_FILE = "onnx/model_quantized.onnx"
 DEFAULT_READER = "deepset/tinyroberta-squad2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-
-
-def _http_url(value: str) -> str:
-    parts = urlsplit(value)
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
-        raise ValueError("should be an address that starts with http:// or https://")
-    return value
 
 
 def _provider_name(value: object) -> object:
@@ -44,12 +42,7 @@ def _scope(value: str) -> str:
 
 
 Scope = Annotated[str, AfterValidator(_scope)]
-Url = Annotated[str, AfterValidator(_http_url)]
 ProviderName = Annotated[Literal["llama-cpp", "ollama", "openai", "anthropic"], BeforeValidator(_provider_name)]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True, allow_inf_nan=False)
 
 
 class SlackConfig(Section):
@@ -142,6 +135,10 @@ class TurnsConfig(Section):
     evidence_tokens: int = Field(400, ge=0, description="The most recalled evidence in a prompt.")
     queue_limit: int = Field(200, ge=1, description="Questions that may wait; more are told that Brain is busy.")
     queue_notice_seconds: float = Field(10, ge=0, description="After this long in the queue, the asker is told.")
+    progress_seconds: float = Field(10, ge=0, description="After this long at work, people see how far a turn is.")
+    steps: int = Field(12, ge=2, le=200, description="The most model steps in a turn.")
+    deadline_seconds: float = Field(900, gt=0, description="How long a turn may work. Waiting does not count.")
+    result_tokens: int = Field(600, ge=50, description="The most of one tool's result in a prompt.")
 
 
 def _no_flag(value: object) -> object:
@@ -267,10 +264,17 @@ class Config(Section):
     memory: MemoryConfig = MemoryConfig()
     documents: DocumentsConfig = DocumentsConfig()
     triage: TriageConfig = TriageConfig()
+    tools: ToolsConfig = ToolsConfig()
+    approvals: ApprovalsConfig = ApprovalsConfig()
+    sandbox: SandboxConfig = SandboxConfig()
+    schedules: SchedulesConfig = SchedulesConfig()
+    skills: SkillsConfig = SkillsConfig()
+    instructions: InstructionsConfig = InstructionsConfig()
 
-    # Part of the outside interface, so accepted; `without_effect` lets status say that nothing reads them.
+    # Each table is checked when its app is set up, so that a fault in one turns off that app alone.
     mcp: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    # Part of the outside interface, so accepted; `without_effect` lets status say that nothing reads it.
     agents: tuple[dict[str, Any], ...] = ()
 
     def without_effect(self) -> list[str]:
-        return [key for key in ("mcp", "agents") if key in self.model_fields_set]
+        return [key for key in ("agents",) if key in self.model_fields_set]

@@ -78,4 +78,14 @@ class Consent:
     given: bool
 
 
-Event = MessageSeen | MessageDeleted | Reacted | FileChanged | FileRemoved | Invited | Consent | Ignored
+@dataclass(frozen=True)
+class Clicked:
+    """A button on a card. Anyone who sees it can press it."""
+
+    approval: str
+    approves: bool
+    user: str
+    channel: str
+
+
+Event = MessageSeen | MessageDeleted | Reacted | FileChanged | FileRemoved | Invited | Consent | Clicked | Ignored

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, Protocol
 
+from brain.core.cards import Card
 from brain.core.events import Event
-from brain.core.values import Message, MessageKey, Reply, SharedFile
+from brain.core.values import Attachment, Message, MessageKey, Reply, SharedFile
 
 Payload = dict[str, Any]
 
@@ -17,6 +18,9 @@ class Action(StrEnum):
     SHOW_WORKING = "show_working"
     CLEAR_WORKING = "clear_working"
     REACT = "react"
+    UPDATE = "update"  # its body is a post's, with the id of that post's row as `of`
+    UPLOAD = "upload"
+    WHISPER = "whisper"
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,22 @@ class Surface(Protocol):
     def render(self, reply: Reply) -> list[Payload]:
         """The bodies of the posts that carry a reply, in order."""
 
+    def render_card(self, card: Card) -> Payload:
+        """The body of one post."""
+
     async def post(self, outgoing: Outgoing) -> Message: ...
+
+    async def update(self, outgoing: Outgoing, ts: str) -> None:
+        """Gives a post of Brain's this body. Doing it twice gives the same as once, and a post that has gone is fine."""
+
+    async def upload(self, outgoing: Outgoing, file: Attachment) -> None:
+        """Raises `OutcomeUnknown` only if the file may have been shared."""
+
+    async def whisper(self, outgoing: Outgoing, user: str) -> None:
+        """Shows a post's body to one person alone."""
+
+    async def time_zone(self, user: str) -> str | None:
+        """By its IANA name, as their profile has it now."""
 
     async def find_post(self, outgoing: Outgoing) -> Message | None:
         """The post, if an earlier try got through."""

@@ -151,6 +151,13 @@ class Source:
 
 
 @dataclass(frozen=True)
+class Attachment:
+    name: str
+    content: bytes
+
+
+@dataclass(frozen=True)
 class Reply:
     markdown: str
     sources: tuple[Source, ...] = ()
+    mention: str = ""  # the id of the one person to notify; only code sets it

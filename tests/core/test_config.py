@@ -58,7 +58,7 @@ def test_a_config_reads_the_same_however_it_was_saved(load, saved):
 
 
 def test_settings_that_nothing_reads_are_accepted_and_named(load):
-    assert load(WHOLE).without_effect() == ["mcp", "agents"]
+    assert load(WHOLE).without_effect() == ["agents"]
 
 
 @pytest.mark.parametrize(

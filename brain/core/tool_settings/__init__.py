@@ -1,0 +1,1 @@
+"""The settings of tools: one table to a file."""

@@ -1,0 +1,1 @@
+"""What a model can do: one action interface, and the groups of tools behind it."""
