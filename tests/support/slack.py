@@ -9,18 +9,26 @@ from collections import defaultdict, deque
 
 from aiohttp import WSMsgType, web
 
+from tests.support.blocks import are_valid, buttons, shown
 from tests.support.loopback import Server, until
 
 BOT_TOKEN, APP_TOKEN = "xoxb-stand-in-bot-token", "xapp-stand-in-app-token"
 BRAIN, BRAIN_BOT, TEAM = "UBRAIN", "BBRAIN", "T1"
 SCOPES = (
     "app_mentions:read,channels:history,groups:history,im:history,mpim:history,channels:read,groups:read,im:read,"
-    "mpim:read,chat:write,reactions:write,users:read,channels:join"
+    "mpim:read,chat:write,reactions:write,users:read,channels:join,files:read,files:write"
 )
 
 
 class SlackError(Exception):
     pass
+
+
+def _check_content(arguments):
+    if not arguments["text"].strip() or len(arguments["text"].encode()) > 4000:
+        raise SlackError("msg_too_long" if arguments["text"].strip() else "no_text")
+    if not are_valid(arguments.get("blocks", [])):
+        raise SlackError("invalid_blocks")
 
 
 class Slack(Server):
@@ -31,6 +39,8 @@ class Slack(Server):
         self.connections = 0
         self.emoji = {}
         self.files = {}  # by id: a name, and bytes or a response
+        self.ephemerals = []  # the arguments of each
+        self.uploads = []  # those that were shared: name, content, channel, thread_ts
         self.call_times = defaultdict(list)
 
         # The switches.
@@ -38,6 +48,7 @@ class Slack(Server):
         self.faults = defaultdict(deque)  # by method: 429, 502, "hang", "hang after", "drop after", or an error code
         self.broken = {}  # the same, for every call
         self.page_size = 1000
+        self.upload_url = None  # in place of its own
         self.refuse_sockets = False
         self.drop_sockets = 0  # how many more to close straight after their hello
         self.other_connections = 0
@@ -45,6 +56,7 @@ class Slack(Server):
 
         self._ids = itertools.count(1)
         self._tickets = set()
+        self._slots = {}
         self._last_ts = 0
         self.add_user(BRAIN, "Brain", is_bot=True)
 
@@ -57,11 +69,13 @@ class Slack(Server):
             web.route("*", "/api/{method}", self._api),
             web.get("/link", self._socket),
             web.get("/files/{id}", self._download),
+            web.post("/upload/{id}", self._receive),
         ]
 
     # The workspace
 
     def add_user(self, id_, name, **flags):
+        """`tz="America/Denver"` gives them a time zone."""
         self.users[id_] = {"id": id_, "team_id": TEAM, "name": name.lower(), "profile": {"display_name": name}, **flags}
 
     def add_channel(self, id_, name, members, **flags):
@@ -83,6 +97,11 @@ class Slack(Server):
     def replies(self, channel, thread_ts):
         """Brain's posts that stand in a thread now."""
         return [m for m in self._thread(channel, thread_ts) if m.get("user") == BRAIN and m["ts"] != thread_ts]
+
+    def cards(self, channel, thread_ts):
+        """As they stand now. Each has `shown`, the words that a reader sees, and `buttons`, their labels."""
+        posts = (post for post in self.replies(channel, thread_ts) if post.get("blocks"))
+        return [post | {"shown": shown(post["blocks"]), "buttons": list(buttons(post["blocks"]))} for post in posts]
 
     def called(self, method):
         return [arguments for name, arguments in self.calls if name == method]
@@ -140,6 +159,20 @@ class Slack(Server):
         payload = {"command": "/brain", "text": text, "user_id": user, "channel_id": channel}
         id_ = await self.envelope("slash_commands", payload)
         return (await until(lambda: self.acks.get(id_)))["text"]
+
+    async def click(self, channel, card_ts, user, label):
+        """On the card as it was first posted: a client may show buttons that have since gone."""
+        post = next(post for post in self.posts if (post["channel"], post["ts"]) == (channel, card_ts))
+        payload = {
+            "type": "block_actions",
+            "user": {"id": user, "team_id": self.users[user]["team_id"]},
+            "channel": {"id": channel},
+            "container": {"type": "message", "channel_id": channel, "message_ts": card_ts},
+            "message": self.history[channel].get(card_ts),
+            "response_url": f"{self.url}/actions/{next(self._ids)}",
+            "actions": [buttons(post["blocks"])[label] | {"action_ts": f"{time.time():.6f}"}],
+        }
+        return await self.envelope("interactive", payload)
 
     async def join(self, channel, user):
         self.members[channel].add(user)
@@ -282,15 +315,59 @@ class Slack(Server):
         channel = self._joined(arguments["channel"])
         if self.rooms[channel].get("is_archived"):
             raise SlackError("is_archived")
-        if not arguments["text"].strip() or len(arguments["text"].encode()) > 4000:
-            raise SlackError("msg_too_long" if arguments["text"].strip() else "no_text")
-        kept = {key: arguments[key] for key in ("thread_ts", "metadata") if key in arguments}
+        _check_content(arguments)
+        kept = {key: arguments[key] for key in ("thread_ts", "metadata", "blocks") if key in arguments}
         if not re.fullmatch(r"[\w-]+", kept.get("metadata", {}).get("event_type", "")):
             kept.pop("metadata", None)
         message = self.write(channel, BRAIN, arguments["text"], bot_id=BRAIN_BOT, **kept)
         self.posts.append({**arguments, "ts": message["ts"]})
         await self.deliver(channel, message)
         return {"channel": channel, "ts": message["ts"], "message": message}
+
+    async def _chat_update(self, arguments):
+        channel = self._joined(arguments["channel"])
+        if (message := self.history[channel].get(arguments["ts"])) is None:
+            raise SlackError("message_not_found")
+        if message["user"] != BRAIN:
+            raise SlackError("cant_update_message")
+        _check_content(arguments)
+        message.update({key: arguments[key] for key in ("blocks", "metadata") if key in arguments})
+        if not message.get("blocks"):
+            message.pop("blocks", None)
+        await self.edit(channel, arguments["ts"], arguments["text"])
+        return {"channel": channel, "ts": arguments["ts"], "text": arguments["text"]}
+
+    async def _chat_postephemeral(self, arguments):
+        if arguments["user"] not in self.members[self._joined(arguments["channel"])]:
+            raise SlackError("user_not_in_channel")
+        _check_content(arguments)
+        self.ephemerals.append(arguments)
+        return {"message_ts": f"{time.time():.6f}"}
+
+    async def _files_getuploadurlexternal(self, arguments):
+        if not arguments.get("filename") or not int(arguments["length"]):
+            raise SlackError("invalid_arguments")
+        self._slots[id_ := f"F{next(self._ids)}"] = {"name": arguments["filename"], "length": int(arguments["length"])}
+        return {"file_id": id_, "upload_url": self.upload_url or f"{self.url}/upload/{id_}"}
+
+    async def _receive(self, request):
+        """Its faults are statuses, under the name "upload"."""
+        content, slot = await request.content.read(), self._slots[request.match_info["id"]]
+        if self.faults["upload"] or len(content) != slot["length"]:
+            return web.Response(status=self.faults["upload"].popleft() if self.faults["upload"] else 400)
+        slot["content"] = content
+        return web.Response(text=f"OK - {len(content)}")
+
+    async def _files_completeuploadexternal(self, arguments):
+        channel, listed = self._joined(arguments["channel_id"]), json.loads(arguments["files"])
+        where = {"thread_ts": arguments["thread_ts"]} if "thread_ts" in arguments else {}
+        for id_ in (file["id"] for file in listed):
+            if "content" not in (slot := self._slots.pop(id_, {})):
+                raise SlackError("file_not_found")
+            self.files[id_] = (slot["name"], slot["content"])
+            self.uploads.append({"name": slot["name"], "content": slot["content"], "channel": channel} | where)
+            await self.say(channel, BRAIN, "", subtype="file_share", files=[self._file(id_)], **where)
+        return {"files": listed}
 
     async def _chat_delete(self, arguments):
         if arguments["ts"] not in self.history[arguments["channel"]]:

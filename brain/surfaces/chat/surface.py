@@ -1,19 +1,25 @@
 """The built-in chat as a `Surface`. The store is all there is to it, so it works with no network."""
 
+import asyncio
 import re
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
+from brain.core.cards import Card
 from brain.core.clock import Clock
 from brain.core.errors import BrainError, Refused
 from brain.core.events import Address, Event, MessageSeen, Reacted
 from brain.core.ports import Outgoing, Payload
 from brain.core.text import MAX_MESSAGE_CHARS, clean
-from brain.core.values import CHAT, Message, MessageKey, Person, Reaction, Reply, Room, RoomKind, SharedFile
+from brain.core.values import CHAT, Attachment, Message, MessageKey, Person, Reaction, Reply, Room, RoomKind, SharedFile
 from brain.store.store import Store
+from brain.surfaces.chat.writing import card_text, save_file
+from brain.surfaces.own_posts import rewrite
 
 BRAIN_USER = "chat-brain"
 OPERATOR = Person("chat-operator", "Operator")
 
+_FILES = "files"
 _USER_KEY = "chat.user"
 _LAST_TS_KEY = "chat.last_microsecond"
 _CHANNEL_NAME = re.compile(r"\w[\w-]{0,79}")
@@ -41,7 +47,7 @@ class ChatSurface:
 
     async def seat(self, person: Person) -> None:
         await self._directory.save_people([person])
-        await self._open(Room(f"chat-dm-{person.id}", "", RoomKind.DM, CHAT, joined=True), [person.id])
+        await self._open(Room(_dm_of(person.id), "", RoomKind.DM, CHAT, joined=True), [person.id])
         await self._store.state.set(_USER_KEY, person.id)
 
     async def open_channel(self, name: str, members: Collection[str], *, private: bool = False) -> Room:
@@ -93,14 +99,32 @@ class ChatSurface:
     def render(self, reply: Reply) -> list[Payload]:
         """Sources are not written out: the chat looks them up, so that a deleted one is no longer shown."""
         starts = range(0, len(reply.markdown), MAX_MESSAGE_CHARS)
-        return [{"text": reply.markdown[start : start + MAX_MESSAGE_CHARS]} for start in starts]
+        bodies = [{"text": reply.markdown[start : start + MAX_MESSAGE_CHARS]} for start in starts]
+        return [bodies[0] | {"mention": reply.mention}, *bodies[1:]] if bodies and reply.mention else bodies
+
+    def render_card(self, card: Card) -> Payload:
+        return {"text": card_text(card)}
 
     async def post(self, outgoing: Outgoing) -> Message:
         """The message exists once it is stored, which the outbox does as it marks the row sent."""
-        ts, text = await self._next_ts(), outgoing.body["text"]
-        return Message(
-            outgoing.channel, ts, BRAIN_USER, self._brain_name, text, outgoing.thread_ts, from_bot=True, own=True
-        )
+        ts, text = await self._next_ts(), await self._text(outgoing)
+        thread_ts = outgoing.thread_ts or None
+        return Message(outgoing.channel, ts, BRAIN_USER, self._brain_name, text, thread_ts, from_bot=True, own=True)
+
+    async def update(self, outgoing: Outgoing, ts: str) -> None:
+        await rewrite(self._store, MessageKey(outgoing.channel, ts), await self._text(outgoing), self._clock.now())
+
+    async def upload(self, outgoing: Outgoing, file: Attachment) -> None:
+        path = await asyncio.to_thread(save_file, self._store.db.path.parent / _FILES / outgoing.id, file)
+        await self._store.messages.save(await self.post(replace(outgoing, body={"text": f"Saved as `{path}`."})))
+
+    async def whisper(self, outgoing: Outgoing, user: str) -> None:
+        """Their DM is the one place that is theirs alone. Someone who has never sat at the keyboard has none."""
+        if room := await self._directory.known_room(_dm_of(user)):
+            await self._store.messages.save(await self.post(replace(outgoing, channel=room.id, thread_ts="")))
+
+    async def time_zone(self, user: str) -> str | None:
+        return None  # the chat has no profiles
 
     async def find_post(self, outgoing: Outgoing) -> Message | None:
         return None  # a row that is not marked sent was never stored
@@ -120,6 +144,10 @@ class ChatSurface:
     async def fetch(self, file: SharedFile, max_bytes: int) -> bytes:
         raise Refused("the built-in chat has no files")
 
+    async def _text(self, outgoing: Outgoing) -> str:
+        named = await self._directory.people([outgoing.body["mention"]]) if "mention" in outgoing.body else {}
+        return " ".join([*(f"@{person.name}" for person in named.values()), outgoing.body["text"]])
+
     async def _open(self, room: Room, members: Collection[str]) -> None:
         async with self._store.transaction():
             await self._directory.save_rooms([room])
@@ -131,3 +159,7 @@ class ChatSurface:
             microsecond = max(int(self._clock.now() * 1e6), (await self._store.state.get(_LAST_TS_KEY) or 0) + 1)
             await self._store.state.set(_LAST_TS_KEY, microsecond)
         return f"{microsecond // 10**6}.{microsecond % 10**6:06}"
+
+
+def _dm_of(user: str) -> str:
+    return f"chat-dm-{user}"

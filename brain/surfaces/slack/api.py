@@ -6,6 +6,7 @@ import time
 import warnings
 from collections.abc import AsyncGenerator
 from contextlib import AbstractAsyncContextManager
+from io import BytesIO
 from typing import Any, Literal
 from urllib.parse import urlsplit
 from urllib.request import proxy_bypass
@@ -24,7 +25,9 @@ Method = Literal[
     "assistant.threads.setStatus",
     "auth.test",
     "chat.delete",
+    "chat.postEphemeral",
     "chat.postMessage",
+    "chat.update",
     "conversations.history",
     "conversations.info",
     "conversations.join",
@@ -32,6 +35,8 @@ Method = Literal[
     "conversations.members",
     "conversations.replies",
     "emoji.list",
+    "files.completeUploadExternal",
+    "files.getUploadURLExternal",
     "files.info",
     "reactions.add",
     "reactions.remove",
@@ -126,6 +131,16 @@ class SlackApi:
             allow_redirects=False,
             proxy=self.proxy_for(url, self._proxy),
             timeout=aiohttp.ClientTimeout(total=seconds, sock_connect=self._patience, sock_read=self._patience),
+        )
+
+    def send(self, url: str, content: bytes, seconds: float) -> AbstractAsyncContextManager[aiohttp.ClientResponse]:
+        """An upload's address is its own authority, so the token stays here."""
+        return self._session.post(
+            url,
+            data=BytesIO(content),
+            allow_redirects=False,
+            proxy=self.proxy_for(url, self._proxy),
+            timeout=aiohttp.ClientTimeout(total=seconds, sock_connect=self._patience),
         )
 
     async def close(self) -> None:

@@ -10,6 +10,7 @@ from brain.core.audience import only
 from brain.core.clock import Clock
 from brain.core.events import (
     Arrival,
+    Clicked,
     Consent,
     Event,
     FileChanged,
@@ -23,6 +24,7 @@ from brain.core.ports import Payload
 from brain.core.values import MessageKey, Person, RoomKind
 from brain.store.store import Store
 from brain.surfaces.slack.api import SlackApi
+from brain.surfaces.slack.cards import CLICK
 from brain.surfaces.slack.catch_up import CatchUp
 from brain.surfaces.slack.commands import CONSENT
 from brain.surfaces.slack.history import HISTORY, History
@@ -34,6 +36,7 @@ _ROOM_CHANGES = {
     f"{kind}_{change}" for kind in ("channel", "group") for change in ("rename", "name", "archive", "unarchive")
 } | {"channel_shared", "channel_unshared", "channel_convert_to_private", "channel_convert_to_public"}
 _FILE_CHANGES = ("file_change", "file_deleted", "file_unshared")
+_PRESS_AGAIN = "Slack would not tell me who you are just now, so that did not count. Please press it again."
 _RATE_LIMIT_SECONDS = 65  # Slack drops events for the rest of the minute
 
 
@@ -60,6 +63,8 @@ class Interpreter:
             ]
         if payload.get("type") == CONSENT:
             return [Consent(payload["user"], payload["given"])]
+        if payload.get("type") == CLICK:
+            return [await self._clicked(payload)]
         if payload.get("type") == "app_rate_limited":
             self._catch_up.after_gap()
             asyncio.get_running_loop().call_later(_RATE_LIMIT_SECONDS, self._catch_up.after_gap)
@@ -82,6 +87,22 @@ class Interpreter:
         await self._housekeep(kind, channel, event)
         return [Ignored(f"not conversation ({kind[:40]})", channel)]
 
+    async def _clicked(self, click: Payload) -> Event:
+        if await self._roster.check_person(click["user"]):
+            return Clicked(click["id"], click["approves"], click["user"], click["in"])
+        with suppress(*SLACK_FAULTS):
+            async with asyncio.timeout(_CONTEXT_SECONDS):
+                await self._api.call("chat.postEphemeral", channel=click["in"], user=click["user"], text=_PRESS_AGAIN)
+        return Ignored("a press of a card's button by someone whom Slack would not describe", click["in"])
+
+    def _echoes_an_update(self, event: Payload) -> bool:
+        """Only Brain can edit its posts, and it has stored what it wrote."""
+        post, us = event.get("message"), self._roster.identity
+        if event.get("subtype") != "message_changed" or not isinstance(post, dict):
+            return False
+        ours = post.get("user") == us.user_id or (bool(us.bot_id) and post.get("bot_id") == us.bot_id)
+        return ours and post.get("subtype") != "tombstone"
+
     async def _live_message(self, channel: str, event: Payload, shared: bool) -> list[Event]:
         room, user, us = await self._roster.room(channel), event.get("user"), self._roster.identity.user_id
         if (
@@ -100,6 +121,8 @@ class Interpreter:
             self._roster.distrust(channel)
         if event.get("subtype") in ("channel_join", "group_join") and user == us:
             return [await self._joined(channel, event)]
+        if self._echoes_an_update(event):
+            return []
 
         await self._fill_file_stubs(event)
         edited = event.get("subtype") == "message_changed" or bool(event.get("edited"))

@@ -1,18 +1,20 @@
-"""Fetches a file that was shared in Slack. The bot token goes with the request, so only Slack's hosts are asked."""
+"""Fetches files from Slack, and shares them there. Neither the bot token nor a file goes to a host but Slack's."""
 
 import aiohttp
 from yarl import URL
 
 from brain.core.config import SlackConfig
-from brain.core.errors import Refused, TryLater
+from brain.core.errors import OutcomeUnknown, Refused, TryLater
 from brain.core.text import too_large
-from brain.core.values import SharedFile
+from brain.core.values import Attachment, SharedFile
 from brain.surfaces.slack.api import SlackApi
 from brain.surfaces.slack.payloads import file_url
 
 _REDIRECTS = 3
 _DOWNLOAD_SECONDS = 300
+_UPLOAD_SECONDS = 300
 _RETRY_SECONDS = 1
+_UPLOAD_RETRY_SECONDS = 3
 _NO_ACCESS = "Slack would not give it out; check that the app has the scope files:read"
 
 
@@ -37,6 +39,37 @@ class Files:
         except (TimeoutError, aiohttp.ClientError):
             raise TryLater("it could not be downloaded", _RETRY_SECONDS) from None
         raise Refused(_NO_ACCESS)
+
+    async def share(self, channel: str, thread_ts: str, file: Attachment) -> None:
+        """Nobody sees the file until the last call, so all before it may be done again."""
+        if not file.content:
+            raise Refused(f"Slack takes no empty file, and {file.name} is empty.")
+        try:
+            slot = await self._api.call("files.getUploadURLExternal", filename=file.name, length=len(file.content))
+        except OutcomeUnknown as error:
+            raise TryLater(str(error), _UPLOAD_RETRY_SECONDS) from error
+        await self._send(str(slot.get("upload_url") or ""), file.content)
+        await self._api.call(
+            "files.completeUploadExternal",
+            files=[{"id": slot.get("file_id"), "title": file.name}],
+            channel_id=channel,
+            thread_ts=thread_ts or None,
+        )
+
+    async def _send(self, address: str, content: bytes) -> None:
+        try:
+            if not self._is_slacks(url := URL(address)):
+                raise Refused(f"Slack wants the file at {url.host or 'no address'}, which is not in slack.file_hosts.")
+            async with self._api.send(address, content, _UPLOAD_SECONDS) as response:
+                status = response.status
+        except ValueError:
+            raise Refused("Slack gave no valid address to send the file to.") from None
+        except (TimeoutError, aiohttp.ClientError):
+            raise TryLater("The file could not be sent to Slack.", _UPLOAD_RETRY_SECONDS) from None
+        if status == 429 or status >= 500:
+            raise TryLater(f"Slack did not take the file (HTTP {status}).", _UPLOAD_RETRY_SECONDS)
+        if not 200 <= status < 300:
+            raise Refused(f"Slack refused the file (HTTP {status}).")
 
     async def _look_up(self, file: SharedFile) -> str:
         try:

@@ -13,6 +13,7 @@ from brain.core.values import SLACK
 from brain.store.journal import Kind
 from brain.store.store import Store
 from brain.surfaces.slack.api import SlackApi
+from brain.surfaces.slack.cards import clicks_in
 from brain.surfaces.slack.commands import answer_command
 from brain.surfaces.slack.credentials import Credentials, check_bot_token, socket_url
 from brain.surfaces.slack.payloads import IDENTITY_KEY
@@ -128,6 +129,9 @@ class Link:
         payload = frame.get("payload", frame)
         if frame.get("type") == "slash_commands" and isinstance(payload, dict):
             return await answer_command(self._store, payload, self._roster.identity.user_id, self.on_command)
+        if frame.get("type") == "interactive" and isinstance(payload, dict):
+            for click in clicks_in(payload):
+                await self._store.inbox.put(SLACK, click)
         if frame.get("type") in ("events_api", "app_rate_limited") and isinstance(payload, dict):
             event = payload["event"] if isinstance(payload.get("event"), dict) else {}
             self._roster.glance_at(event)

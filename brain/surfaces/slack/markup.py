@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+CARD_BLOCK = "brain_card_"  # begins the id of each block of a card, whose `text` sums them up
+
 _ANGLED = re.compile(r"<([^<>\n]{1,4000})>")
 _MENTION = re.compile(r"<([@#])([A-Z0-9_]+)(?:\|[^<>]*)?>")
 _WORD = re.compile(r"\w+")
@@ -65,7 +67,8 @@ def _resolve(inside: str, names: Mapping[str, str]) -> str:
 
 def _blocks(blocks: Any, depth: int) -> Iterator[str]:
     for block in _objects(blocks):
-        yield _element(block, depth + 1)
+        if not _string(block.get("block_id")).startswith(CARD_BLOCK):
+            yield _element(block, depth + 1)
 
 
 def _element(element: Any, depth: int) -> str:

@@ -1,13 +1,16 @@
 """A workspace that is only being replayed, as a `Surface`. Nothing sent to it goes anywhere."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
+from brain.core.cards import Card
 from brain.core.citations import SOURCES_LABEL, source_label
 from brain.core.clock import Clock
 from brain.core.errors import Refused
 from brain.core.events import Event
 from brain.core.ports import Outgoing, Payload
-from brain.core.values import SLACK, Message, MessageKey, Reply, SharedFile
+from brain.core.values import SLACK, Attachment, Message, MessageKey, Reply, SharedFile
+from brain.surfaces.cards import heading, warning
 
 _BRAIN_USER = "replayed-brain"
 
@@ -32,6 +35,9 @@ class ReplayedSlack:
         cited = " · ".join(dict.fromkeys(map(source_label, reply.sources)))
         return [{"text": reply.markdown + (f"\n\n{SOURCES_LABEL} {cited}" if cited else "")}]
 
+    def render_card(self, card: Card) -> Payload:
+        return {"text": "\n".join(filter(None, (heading(card), card.arguments, warning(card), card.outcome)))}
+
     async def post(self, outgoing: Outgoing) -> Message:
         self._posts += 1
         ts = f"{self._clock.now():.6f}{self._posts % 999 + 1:03}"  # longer than any of Slack's, so never one of them
@@ -40,6 +46,19 @@ class ReplayedSlack:
             Message(outgoing.channel, ts, _BRAIN_USER, self._brain_name, text, thread_ts, from_bot=True, own=True)
         )
         return self.posted[-1]
+
+    async def update(self, outgoing: Outgoing, ts: str) -> None:
+        key, text = MessageKey(outgoing.channel, ts), outgoing.body["text"]
+        self.posted[:] = [replace(post, text=text) if post.key == key else post for post in self.posted]
+
+    async def upload(self, outgoing: Outgoing, file: Attachment) -> None:
+        pass
+
+    async def whisper(self, outgoing: Outgoing, user: str) -> None:
+        pass
+
+    async def time_zone(self, user: str) -> str | None:
+        return None
 
     async def find_post(self, outgoing: Outgoing) -> Message | None:
         return None

@@ -28,6 +28,7 @@ _FIRST_SEEN = "slack.first_seen"
 _TRUSTED_SECONDS = 60  # between checks, events keep a room current
 _VERIFY_SECONDS = 20
 _LOOKUP_SECONDS = 2  # the inbox waits on these
+_STANDING_SECONDS = 4
 _SINGLE_LOOKUPS = 40
 
 
@@ -113,6 +114,23 @@ class Roster:
                     for id_ in missing[:_SINGLE_LOOKUPS]:
                         known[id_] = await self._read_person(id_, patience=0)
         return known
+
+    async def check_person(self, id_: str) -> bool:
+        """Stores their standing as it is now. If Slack will not say, events must have kept it current."""
+        try:
+            async with asyncio.timeout(_STANDING_SECONDS):
+                await self._read_person(id_, _STANDING_SECONDS)
+        except SLACK_FAULTS:
+            return self.listening and id_ in self._current_people
+        return True
+
+    async def time_zone(self, id_: str) -> str | None:
+        with suppress(*SLACK_FAULTS):
+            async with asyncio.timeout(_STANDING_SECONDS):
+                user = (await self._api.read("users.info", user=id_, patience=_STANDING_SECONDS)).get("user")
+            if isinstance(user, dict) and isinstance(user.get("tz"), str):
+                return user["tz"] or None
+        return None
 
     async def save_people(self, users: Iterable[Any]) -> None:
         people = [user.person(self.identity) for user in _valid(WireUser, users)]

@@ -1,12 +1,14 @@
 """Slack as a `Surface`."""
 
 import asyncio
+import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import partial
 
+from brain.core.cards import Card
 from brain.core.citations import SOURCES_LABEL, source_label
 from brain.core.clock import Clock
 from brain.core.config import Config
@@ -15,15 +17,17 @@ from brain.core.events import Arrival, Event, MessageSeen
 from brain.core.home import SlackTokens
 from brain.core.ports import Outgoing, Payload, Scheduler
 from brain.core.tasks import keep_running
-from brain.core.values import SLACK, Message, MessageKey, Reply, Room, RoomKind, SharedFile, Source
+from brain.core.values import SLACK, Attachment, Message, MessageKey, Reply, Room, RoomKind, SharedFile, Source
 from brain.store.store import Store
+from brain.surfaces.own_posts import rewrite
 from brain.surfaces.slack.api import SlackApi
+from brain.surfaces.slack.cards import card_body
 from brain.surfaces.slack.catch_up import CatchUp
 from brain.surfaces.slack.events import Interpreter
 from brain.surfaces.slack.files import Files
 from brain.surfaces.slack.history import History, outbox_id
 from brain.surfaces.slack.link import Link
-from brain.surfaces.slack.markup import escape, plain_text
+from brain.surfaces.slack.markup import escape, markup_of, plain_text
 from brain.surfaces.slack.mrkdwn import Block, to_blocks
 from brain.surfaces.slack.payloads import is_ts, link_to
 from brain.surfaces.slack.roster import Roster
@@ -86,7 +90,14 @@ class SlackSurface:
         blocks = to_blocks(reply.markdown)
         if links := list(dict.fromkeys(map(self._cited, reply.sources))):
             blocks.append(Block(f"{SOURCES_LABEL} " + " · ".join(links).replace("@", "@\u200b")))
-        return [{"text": text} for text in split(blocks) or ["…"]]
+        texts = split(blocks) or ["…"]
+        if re.fullmatch(r"\w{1,64}", reply.mention, re.ASCII):
+            # A quote or a fence works only at the start of a line.
+            texts[0] = f"<@{reply.mention}>" + ("\n" if texts[0].startswith((">", "```")) else " ") + texts[0]
+        return [{"text": text} for text in texts]
+
+    def render_card(self, card: Card) -> Payload:
+        return card_body(card)
 
     async def post(self, outgoing: Outgoing) -> Message:
         # Plain `text` with no `link_names`, in which Slack parses no bare @here.
@@ -94,14 +105,33 @@ class SlackSurface:
             "chat.postMessage",
             channel=outgoing.channel,
             thread_ts=outgoing.thread_ts or None,
-            text=outgoing.body["text"],
-            unfurl_links=False,
-            unfurl_media=False,
+            **_content(outgoing.body),
             metadata={"event_type": _METADATA_TYPE, "event_payload": {"id": outgoing.id}},
         )
         if not is_ts(response.get("ts")):
             raise OutcomeUnknown("Slack did not say where the post went.")
-        return self._as_message(outgoing, response["ts"])
+        return await self._as_message(outgoing, response["ts"])
+
+    async def update(self, outgoing: Outgoing, ts: str) -> None:
+        content = {"blocks": []} | _content(outgoing.body)  # Slack may keep the blocks that it is not given
+        try:
+            await self._api.call("chat.update", channel=outgoing.channel, ts=ts, parse="none", **content)
+        except Refused as refusal:
+            if refusal.code not in _ALREADY_SO:
+                raise
+        await rewrite(self._store, MessageKey(outgoing.channel, ts), await self._text(outgoing), self._clock.now())
+
+    async def upload(self, outgoing: Outgoing, file: Attachment) -> None:
+        await self._files.share(outgoing.channel, outgoing.thread_ts, file)
+
+    async def whisper(self, outgoing: Outgoing, user: str) -> None:
+        channel, thread_ts, body = outgoing.channel, outgoing.thread_ts or None, outgoing.body
+        await self._api.call(
+            "chat.postEphemeral", channel=channel, thread_ts=thread_ts, user=user, text=body["text"], parse="none"
+        )
+
+    async def time_zone(self, user: str) -> str | None:
+        return await self._roster.time_zone(user)
 
     async def find_post(self, outgoing: Outgoing) -> Message | None:
         root = MessageKey(outgoing.channel, outgoing.thread_ts)
@@ -110,7 +140,8 @@ class SlackSurface:
         recent = thread or (
             await self._api.call("conversations.history", channel=outgoing.channel, include_all_metadata=True)
         ).get("messages", [])
-        return next((self._as_message(outgoing, raw["ts"]) for raw in recent if outbox_id(raw) == outgoing.id), None)
+        ts = next((raw["ts"] for raw in recent if outbox_id(raw) == outgoing.id), None)
+        return await self._as_message(outgoing, ts) if ts else None
 
     async def delete(self, key: MessageKey) -> None:
         try:
@@ -188,7 +219,16 @@ class SlackSurface:
         label, link = escape(source_label(source)), link_to(self._roster.identity, source)
         return f"<{escape(link)}|{label}>" if link else label
 
-    def _as_message(self, outgoing: Outgoing, ts: str) -> Message:
-        text, us = plain_text(outgoing.body["text"], {}), self._roster.identity
+    async def _text(self, outgoing: Outgoing) -> str:
+        people = await self._store.directory.people(markup_of(outgoing.body).mentioned("@"))
+        return plain_text(outgoing.body["text"], {id_: person.name for id_, person in people.items()})
+
+    async def _as_message(self, outgoing: Outgoing, ts: str) -> Message:
+        text, us = await self._text(outgoing), self._roster.identity
         thread_ts = outgoing.thread_ts or None
         return Message(outgoing.channel, ts, us.user_id, self._config.name, text, thread_ts, from_bot=True, own=True)
+
+
+def _content(body: Payload) -> Payload:
+    card = {"blocks": body["blocks"], "mrkdwn": False} if "blocks" in body else {}
+    return {"text": body["text"], "unfurl_links": False, "unfurl_media": False} | card

@@ -1,0 +1,34 @@
+"""What the built-in chat has in place of buttons and attachments."""
+
+import re
+from pathlib import Path
+
+from brain.core.cards import Card
+from brain.core.errors import Refused
+from brain.core.values import Attachment
+from brain.surfaces.cards import about, heading, warning
+
+
+def card_text(card: Card) -> str:
+    how = f"Decide in the Approvals pane, or with `brain approvals approve {card.id}` or `deny {card.id}`."
+    arguments = _fenced(card.arguments) if card.arguments else ""
+    return "\n\n".join(filter(None, (heading(card), about(card), arguments, warning(card), card.outcome or how)))
+
+
+def save_file(folder: Path, file: Attachment) -> Path:
+    path = folder / _plain_name(file.name)
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path.write_bytes(file.content)
+    except OSError as error:
+        raise Refused(f"Could not save {path} ({error.strerror}).") from error
+    return path
+
+
+def _plain_name(name: str) -> str:
+    return re.sub(r"[^\w.-]", "_", name)[-60:].lstrip(".") or "file"
+
+
+def _fenced(text: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}json\n{text}\n{fence}"
