@@ -124,6 +124,7 @@ def _status_lines(status: StatusView) -> list[tuple[str, str]]:
         ("Memory", plural(status["messages"], "message") + unindexed),
         ("Knows", f"{plural(status['facts'], 'fact')}, {plural(status['documents'], 'document')}{unread}"),
         ("Waiting", f"{questions}, {status['inbox']:,} in the inbox, {status['outbox']:,} in the outbox"),
+        ("Work", f"{plural(status['approvals'], 'request')} to approve, {plural(status['jobs'], 'job')} scheduled"),
         *(("Fault", fault) for fault in status["faults"]),
         *(("Note", note) for note in status["notes"]),
     ]

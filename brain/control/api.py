@@ -3,6 +3,7 @@
 from collections.abc import AsyncGenerator, Mapping
 from typing import NotRequired, Protocol, TypedDict
 
+from brain.control.work_api import WorkControl
 from brain.core.citations import day
 
 
@@ -164,6 +165,8 @@ class StatusView(TypedDict):
     outbox: int
     untriaged: int
     investigations: int
+    approvals: int
+    jobs: int
     faults: list[str]
     notes: list[str]
 
@@ -250,7 +253,7 @@ class ChatMessageView(TypedDict):
     sources: list[MessageView]
 
 
-class Control(Protocol):
+class Control(WorkControl, Protocol):
     async def status(self) -> StatusView: ...
 
     async def ask(self, *, text: str, channel: str | None = None, user: str | None = None) -> AnswerView: ...
@@ -321,7 +324,7 @@ class Control(Protocol):
         """The last `recent` entries of the journal, and then everything as it happens."""
 
 
-CALLS = frozenset(name for name in vars(Control) if not name.startswith("_") and name != "events")
+CALLS = frozenset(name for name in dir(Control) if not name.startswith("_") and name != "events")
 
 
 def source_of(message: MessageView) -> str:

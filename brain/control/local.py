@@ -25,17 +25,14 @@ from brain.control.api import (
     StatusView,
 )
 from brain.control.feed import Feed
-from brain.control.parts import Parts
+from brain.control.local_work import LocalWork
 from brain.control.status import status
 from brain.control.views import room_view
 from brain.core.errors import BrainError
 from brain.core.values import LOCAL, RoomKind
 
 
-class LocalControl:
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
-
+class LocalControl(LocalWork):
     async def status(self) -> StatusView:
         return await status(self._parts)
 

@@ -73,9 +73,13 @@ async def audit(parts: Parts, command: str, messages: Iterable[Message]) -> dict
     """Records that the operator has read private text, and returns the messages' rooms."""
     keys = [message.key for message in messages]
     rooms = {channel: await parts.store.directory.room(channel) for channel in {key.channel for key in keys}}
-    if private := [key for key in keys if rooms[key.channel].kind is not RoomKind.PUBLIC]:
-        await parts.store.journal.record(Kind.AUDIT, f"The operator read private text through {command}.", read=private)
+    await audit_keys(parts, command, [key for key in keys if rooms[key.channel].kind is not RoomKind.PUBLIC])
     return rooms
+
+
+async def audit_keys(parts: Parts, command: str, private: list[MessageKey]) -> None:
+    if private:
+        await parts.store.journal.record(Kind.AUDIT, f"The operator read private text through {command}.", read=private)
 
 
 def bounded(text: str) -> str:

@@ -40,6 +40,8 @@ async def status(parts: Parts) -> StatusView:
         "outbox": await store.outbox.size(),
         "untriaged": await store.untriaged.size(),
         "investigations": len(await store.investigations.open()),
+        "approvals": len(await store.approvals.waiting()),
+        "jobs": len(await store.jobs.pending()),
         "faults": list(dict.fromkeys(filter(None, faults))),
         "notes": await _notes(parts),
     }

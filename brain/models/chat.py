@@ -102,3 +102,11 @@ class GivesOdds(Protocol):
 
     async def odds_against(self, request: Request, openings: Collection[str]) -> Odds | None:
         """Reads the prompt and writes nothing. None if none of the words is a single token."""
+
+
+@runtime_checkable
+class CountsSteps(Protocol):
+    """What a provider can do beside, if it writes tools and calls into the prompt itself."""
+
+    async def count_step(self, request: Request) -> int:
+        """The tokens of a prompt that has tools, or calls in its history."""

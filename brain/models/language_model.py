@@ -7,10 +7,12 @@ from dataclasses import replace
 from brain.core.config import ModelConfig
 from brain.core.errors import PromptTooLong
 from brain.core.text import clean
-from brain.models.chat import Completion, GivesOdds, Odds, OnText, Output, Provider, Request
+from brain.models.chat import Completion, CountsSteps, GivesOdds, Odds, OnText, Output, Provider, Request
+from brain.models.listing import in_full
 from brain.models.loading import Loader
 from brain.models.reasoning import visible_so_far, without_reasoning
-from brain.models.structured import Malformed, call_written_as_text, checked_call, checked_json, spelled_out
+from brain.models.structured import Malformed, checked_call, checked_json, is_step, spelled_out, written_calls
+from brain.models.written_calls import before_any_call
 
 _TEMPLATE_TOKENS = 6  # a chat template's markers around one message
 _MIN_REPLY_TOKENS = 16
@@ -37,7 +39,10 @@ class LanguageModel:
         return await self._provider.count_tokens(text)
 
     async def count_prompt(self, request: Request) -> int:
-        plain = spelled_out(request)
+        if is_step(request) and isinstance(self._provider, CountsSteps):
+            await self.loader.ready()
+            return await self._provider.count_step(request)
+        plain = spelled_out(request, listing=in_full)
         text = "\n".join([plain.system, *(message.text for message in plain.messages)])
         return await self.count_tokens(text) + _TEMPLATE_TOKENS * (len(plain.messages) + 2)
 
@@ -51,7 +56,7 @@ class LanguageModel:
                 "shorten it, or raise models.main.context_tokens."
             )
         request = replace(request, max_tokens=min(request.max_tokens, room))
-        stream = _VisibleStream(on_text)
+        stream = _VisibleStream(on_text, is_step(request))
         with self.loader.watching():
             output = await self._provider.generate(request, stream.add)
         completion = Completion(
@@ -83,17 +88,23 @@ class LanguageModel:
 def _checked(completion: Completion, output: Output, request: Request) -> Completion:
     if request.schema is not None:
         return replace(completion, data=checked_json(completion.text, request.schema))
-    calls = output.calls
-    if not calls and (written := call_written_as_text(completion.text)):
-        calls, completion = [written], replace(completion, text="")
+    try:
+        written = written_calls(completion.text, request)
+    except Malformed:
+        if not output.calls:
+            raise
+        written = output.calls
+    if written:
+        completion = replace(completion, text="")
+    calls = output.calls or written
     if calls and output.cut_short:
-        raise Malformed("the tool call was cut short")
+        raise Malformed("the tool call was cut short; make it shorter")
     return replace(completion, calls=tuple(checked_call(call, request.tools) for call in calls))
 
 
 class _VisibleStream:
-    def __init__(self, on_text: OnText | None) -> None:
-        self._on_text = on_text
+    def __init__(self, on_text: OnText | None, may_call: bool) -> None:
+        self._on_text, self._may_call = on_text, may_call
         self._pieces: list[str] = []
         self._shown = ""
         self._due = 0.0
@@ -103,7 +114,8 @@ class _VisibleStream:
         now = asyncio.get_running_loop().time()
         if self._on_text and now >= self._due:
             self._due = now + _STREAM_SECONDS
-            self.show(clean(visible_so_far("".join(self._pieces))))
+            text = clean(visible_so_far("".join(self._pieces)))
+            self.show(before_any_call(text) if self._may_call else text)
 
     def show(self, text: str) -> None:
         if self._on_text and text != self._shown:

@@ -24,6 +24,12 @@ class Directory:
         theirs = await self.rooms_of(readers[0].id) if readers and len(readers) == 1 else set()
         return audience_of(room, readers, await self.rooms(), theirs)
 
+    async def holds_only_members(self, channel: str, asker: str) -> bool:
+        room, members = await self.room(channel), await self.members(channel)
+        if members is None or room.shared or room.kind is RoomKind.UNKNOWN:
+            return False
+        return all(reader.standing is Standing.MEMBER for reader in await self._readers(members | {asker} - {""}))
+
     async def audience_of_dm(self, person: Person) -> Audience:
         """The same for a person's DM with Brain, whether or not they have opened one."""
         theirs, rooms = await self.rooms_of(person.id), await self.rooms()

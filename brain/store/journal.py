@@ -27,6 +27,8 @@ class Kind(StrEnum):
     REACTION = "reaction"
     SYSTEM = "system"
     AUDIT = "audit"
+    CALL = "call"
+    APPROVAL = "approval"
 
 
 @dataclass(frozen=True)

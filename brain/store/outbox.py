@@ -20,6 +20,8 @@ class Purpose(StrEnum):
     REPLY = "reply"
     NOTICE = "notice"
     SIGNAL = "signal"
+    CARD = "card"
+    ELSEWHERE = "elsewhere"  # a tool's post in another room
 
 
 class SendState(StrEnum):
@@ -49,8 +51,29 @@ class Outbox:
         self._clock = clock
         self.changed = Bell()
 
-    async def add(self, turn: Turn, purpose: Purpose, action: Action, body: Payload) -> None:
-        await self._add(turn.id, turn.surface, MessageKey(turn.question.channel, turn.thread_ts), purpose, action, body)
+    async def add(self, turn: Turn, purpose: Purpose, action: Action, body: Payload) -> str:
+        """Returns the row's id."""
+        root = MessageKey(turn.question.channel, turn.thread_ts)
+        return await self._add(turn.id, turn.surface, root, purpose, action, body)
+
+    async def add_elsewhere(self, turn: Turn, surface: str, channel: str, body: Payload) -> None:
+        await self._add(turn.id, surface, MessageKey(channel, ""), Purpose.ELSEWHERE, Action.POST, body)
+
+    async def rewrite(self, post_id: str, body: Payload) -> None:
+        """Only the latest wording of a post goes out."""
+        async with self._db.transaction():
+            if (post := await self.get(post_id)) is None:
+                return
+            await self._db.write(
+                "UPDATE outbox SET state = 'dropped', body = '{}' WHERE lane = ? AND state = 'pending'",
+                (f"update/{post_id}",),
+            )
+            root = MessageKey(post.outgoing.channel, post.outgoing.thread_ts)
+            await self._add(post.turn_id, post.surface, root, Purpose.SIGNAL, Action.UPDATE, body | {"of": post_id})
+
+    async def get(self, id_: str) -> Queued | None:
+        rows = await self._db.read("SELECT * FROM outbox WHERE id = ?", (id_,))
+        return _queued(rows[0]) if rows else None
 
     async def add_notice(self, surface: str, channel: str, body: Payload) -> None:
         """A post at a room's top level that answers nobody, and so may draw on nothing."""
@@ -88,7 +111,7 @@ class Outbox:
 
     async def notices_in(self, root: MessageKey) -> list[str]:
         rows = await self._db.read(
-            "SELECT posted_ts FROM outbox WHERE channel = ? AND thread_ts = ? AND purpose = 'notice'", root
+            "SELECT posted_ts FROM outbox WHERE channel = ? AND thread_ts = ? AND purpose IN ('notice', 'card')", root
         )
         return [row[0] for row in rows if row[0]]
 
@@ -115,7 +138,7 @@ class Outbox:
     async def drop_pending(self, turn_id: int, purpose: Purpose) -> None:
         await self._db.write(
             """UPDATE outbox SET state = 'dropped', body = '{}'
-               WHERE turn = ? AND purpose = ? AND action = 'post' AND state = 'pending'""",
+               WHERE turn = ? AND purpose = ? AND action IN ('post', 'upload') AND state = 'pending'""",
             (turn_id, purpose),
         )
 
@@ -124,16 +147,18 @@ class Outbox:
 
     async def _add(
         self, turn_id: int | None, surface: str, root: MessageKey, purpose: Purpose, action: Action, body: Payload
-    ) -> None:
+    ) -> str:
         # Signals have a lane of their own, so that a held-up reaction never delays a reply.
         lane = f"signal/{turn_id or '/'.join(root)}" if purpose is Purpose.SIGNAL else "/".join(root)
+        lane, id_ = f"update/{body['of']}" if action is Action.UPDATE else lane, uuid.uuid4().hex
         async with self._db.transaction():
             await self._db.write(
                 """INSERT INTO outbox (id, turn, purpose, surface, lane, action, channel, thread_ts, body, created_at)
                    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
-                (uuid.uuid4().hex, turn_id, purpose, surface, lane, action, *root, json.dumps(body), self._clock.now()),
+                (id_, turn_id, purpose, surface, lane, action, *root, json.dumps(body), self._clock.now()),
             )
             self._db.on_commit(self.changed.ring)
+        return id_
 
 
 def _queued(row: Row) -> Queued:

@@ -3,8 +3,9 @@
 import json
 from collections.abc import Collection
 
-from brain.core.values import PASSAGE_DIGITS, MessageKey
+from brain.core.values import PASSAGE_DIGITS, Message, MessageKey
 from brain.store.database import Database
+from brain.store.messages import message_from
 
 _KEYS = "SELECT value ->> 0, value ->> 1 FROM json_each(:keys)"
 _POSTED = "o.purpose = 'reply' AND o.posted_ts NOT NULL"
@@ -24,7 +25,7 @@ class Provenance:
         await self._db.write(
             f"""INSERT OR IGNORE INTO turn_reads (turn, channel, ts)
                 SELECT :turn, r.channel, r.ts FROM outbox o JOIN turn_reads r ON r.turn = o.turn
-                WHERE (o.channel, o.posted_ts) IN ({_KEYS})""",
+                WHERE (o.channel, o.posted_ts) IN ({_KEYS}) AND o.purpose != 'elsewhere'""",
             read,
         )
         await self._db.write(
@@ -46,10 +47,19 @@ class Provenance:
         rows = await self._db.read("SELECT DISTINCT channel FROM turn_reads WHERE turn = ?", (turn_id,))
         return {row[0] for row in rows}
 
+    async def messages_of_turn(self, turn_id: int) -> list[Message]:
+        """For the turn itself, which read them under its audience."""
+        rows = await self._db.read(
+            "SELECT m.* FROM turn_reads r CROSS JOIN messages m USING (channel, ts) WHERE turn = ? ORDER BY at",
+            (turn_id,),
+        )
+        return [message_from(row) for row in rows]
+
     async def rooms_of_posts(self, posts: Collection[MessageKey]) -> dict[MessageKey, set[str]]:
+        """A post in another room was cleared for its readers, so it draws on nothing there."""
         rows = await self._db.read(
             f"""SELECT DISTINCT o.channel, o.posted_ts, r.channel FROM outbox o JOIN turn_reads r ON r.turn = o.turn
-                WHERE (o.channel, o.posted_ts) IN ({_KEYS})""",
+                WHERE (o.channel, o.posted_ts) IN ({_KEYS}) AND o.purpose != 'elsewhere'""",
             {"keys": json.dumps(list(posts))},
         )
         rooms: dict[MessageKey, set[str]] = {post: set() for post in posts}

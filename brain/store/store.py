@@ -5,6 +5,8 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from brain.core.clock import Clock
+from brain.store.approvals import ApprovalRecords
+from brain.store.calls import Calls
 from brain.store.database import Database
 from brain.store.directory import Directory
 from brain.store.documents import Documents
@@ -13,6 +15,7 @@ from brain.store.forgetting import ForgetRequests
 from brain.store.inbox import Inbox
 from brain.store.index import SearchIndex
 from brain.store.investigations import Investigations
+from brain.store.jobs import Jobs
 from brain.store.journal import Journal
 from brain.store.keeping import Keeping
 from brain.store.messages import Messages
@@ -25,6 +28,7 @@ from brain.store.state import State
 from brain.store.turns import Turns
 from brain.store.undistilled import Undistilled
 from brain.store.untriaged import Untriaged
+from brain.store.updates import Updates
 
 
 class Store:
@@ -43,6 +47,10 @@ class Store:
         self.provenance = Provenance(db)
         self.inbox = Inbox(db)
         self.turns = Turns(db, clock)
+        self.updates = Updates(db, self.turns.changed)
+        self.calls = Calls(db)
+        self.approvals = ApprovalRecords(db, clock)
+        self.jobs = Jobs(db, clock)
         self.untriaged = Untriaged(db)
         self.investigations = Investigations(db, clock)
         self.restraints = Restraints(db)

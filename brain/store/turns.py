@@ -5,9 +5,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from brain.core.clock import Clock
+from brain.core.clock import DAY, Clock
 from brain.core.tasks import Bell
-from brain.core.values import Message, MessageKey
+from brain.core.values import LOCAL, Message, MessageKey
 from brain.store.database import Database, Row
 from brain.store.messages import message_from
 from brain.store.provenance import Provenance
@@ -22,6 +22,8 @@ class TurnState(StrEnum):
     SKIPPED = "skipped"
     ACKNOWLEDGED = "acknowledged"  # with a reaction
     DRAFTED = "drafted"  # in shadow mode
+    STOPPED = "stopped"
+    AT_TERMINAL = "at_terminal"  # `brain ask`, whose row lasts only as long as it runs
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,15 @@ class Read:
 
     key: MessageKey
     fingerprint: int
+
+
+@dataclass(frozen=True)
+class Order:
+    """A request that nobody has just made: one firing of a job."""
+
+    job: str
+    message: Message  # made up, and not among the stored ones
+    lead: str = ""  # goes above the answer
 
 
 class Turns:
@@ -66,13 +77,84 @@ class Turns:
             self._db.on_commit(self.changed.ring)
         return turn_from(rows[0]) if rows else None
 
+    async def order(self, surface: str, order: Order, state: TurnState = TurnState.OPEN) -> Turn | None:
+        """None if this firing has a turn already."""
+        message = order.message
+        async with self._db.transaction():
+            rows = await self._db.write(
+                """INSERT OR IGNORE INTO turns (surface, channel, ts, thread_ts, user, optional, state, created_at)
+                   VALUES (?, ?, ?, ?, ?, 1, ?, ?) RETURNING *""",
+                (surface, *message.key, message.thread_ts or "", message.user, state, self._clock.now()),
+            )
+            if not rows:
+                return None
+            text, lead = (message.text, order.lead) if state is TurnState.OPEN else ("", "")
+            await self._db.write(
+                "INSERT INTO orders VALUES (?, ?, ?, ?, ?)", (rows[0]["id"], order.job, message.author, text, lead)
+            )
+            self._db.on_commit(self.changed.ring)
+        return turn_from(rows[0])
+
+    async def order_of(self, turn: Turn) -> Order | None:
+        """None too once its words have been dropped."""
+        rows = await self._db.read("SELECT job, author, text, lead FROM orders WHERE turn = ?", (turn.id,))
+        if not rows or not rows[0]["text"]:
+            return None
+        job, author, text, lead = rows[0]
+        return Order(job, Message(*turn.question, turn.user, author, text, turn.thread_ts or None, to_brain=True), lead)
+
+    async def last_of_job(self, job: str) -> TurnState | None:
+        state = await self._db.read_value(
+            "SELECT state FROM orders JOIN turns ON id = turn WHERE job = ? ORDER BY id DESC LIMIT 1", (job,)
+        )
+        return TurnState(state) if state else None
+
+    async def at_terminal(self, channel: str, user: str) -> Turn:
+        async with self._db.transaction():
+            now = self._clock.now()
+            await self._db.write("DELETE FROM turns WHERE state = 'at_terminal' AND created_at < ?", (now - DAY,))
+            rows = await self._db.write(
+                """INSERT INTO turns (surface, channel, ts, thread_ts, user, optional, state, created_at)
+                   VALUES (?, ?, hex(randomblob(8)), '', ?, 0, 'at_terminal', ?) RETURNING *""",
+                (LOCAL, channel, user, now),
+            )
+        return turn_from(rows[0])
+
+    async def discard(self, turn: Turn) -> None:
+        await self._db.write("DELETE FROM turns WHERE id = ?", (turn.id,))
+
     async def get(self, turn_id: int) -> Turn:
         return turn_from((await self._db.read("SELECT * FROM turns WHERE id = ?", (turn_id,)))[0])
 
     async def open(self) -> list[Turn]:
-        """Those that somebody asked for."""
-        rows = await self._db.read("SELECT * FROM turns WHERE state = 'open' AND NOT unprompted ORDER BY id")
+        """Those that somebody asked for, and that do not wait for an approval."""
+        rows = await self._db.read(
+            "SELECT * FROM turns WHERE state = 'open' AND NOT unprompted AND NOT waiting ORDER BY id"
+        )
         return [turn_from(row) for row in rows]
+
+    async def unfinished_in(self, channel: str | None = None) -> list[Turn]:
+        """Those that somebody asked for, waiting or not, oldest first."""
+        rows = await self._db.read(
+            """SELECT * FROM turns INDEXED BY turns_open
+               WHERE state = 'open' AND NOT unprompted AND channel = coalesce(?, channel) ORDER BY id""",
+            (channel,),
+        )
+        return [turn_from(row) for row in rows]
+
+    async def set_waiting(self, turn: Turn, waiting: bool) -> None:
+        async with self._db.transaction():
+            await self._db.write("UPDATE turns SET waiting = ?, starts = 0 WHERE id = ?", (waiting, turn.id))
+            self._db.on_commit(self.changed.ring)
+
+    async def is_waiting(self, turn: Turn) -> bool:
+        return bool(await self._db.read_value("SELECT waiting FROM turns WHERE id = ?", (turn.id,)))
+
+    async def is_stale(self, turn: Turn) -> bool:
+        return bool(await self._db.read_value("SELECT stale FROM turns WHERE id = ?", (turn.id,)))
+
+    async def set_stale(self, turn: Turn, stale: bool) -> None:
+        await self._db.write("UPDATE turns SET stale = ? WHERE id = ?", (stale, turn.id))
 
     async def running_in(self, root: MessageKey) -> Turn | None:
         """The latest, asked for or not."""
@@ -85,7 +167,7 @@ class Turns:
 
     async def add_update(self, turn: Turn, key: MessageKey) -> None:
         await self._db.write(
-            "INSERT OR IGNORE INTO turn_updates SELECT ?, id FROM messages WHERE channel = ? AND ts = ?",
+            "INSERT OR IGNORE INTO turn_updates (turn, message) SELECT ?, id FROM messages WHERE channel = ? AND ts = ?",
             (turn.id, *key),
         )
 

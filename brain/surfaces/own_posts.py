@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from brain.core.audience import only
 from brain.core.values import MessageKey
+from brain.store.journal import Kind
 from brain.store.store import Store
 
 
@@ -13,3 +14,4 @@ async def rewrite(store: Store, key: MessageKey, text: str, now: float) -> None:
         kept = await store.messages.get(only(key.channel), key)
         if kept and kept.own and kept.text != text:
             await store.messages.save(replace(kept, text=text, edited_at=max(now, kept.edited_at + 1e-3)))
+            store.db.on_commit(lambda: store.journal.announce(Kind.OUTBOX, "", key))

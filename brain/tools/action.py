@@ -89,6 +89,7 @@ class Action:
     app: str = ""  # whose server gets the arguments, which so leave Brain
     confidential: bool = False  # not everyone may use it, so its results are private sources
     composite: bool = False  # it only calls other tools, and gets their results unshortened
+    atomic: bool = False  # all that it changes is in its result's `effect`, so its outcome is never in doubt
     # Checks a call before anyone is asked about it, and may raise `ToolError`.
     preview: Callable[[Workbench, Arguments], Awaitable["Preview"]] | None = None
 

@@ -55,7 +55,7 @@ class ChatPane(Horizontal):
     def show(self, event: EventView) -> None:
         if self._room is None or event["channel"] != self._room["channel"]:
             return
-        if event["reason"] or event["kind"] == "reaction":
+        if event["reason"] or event["kind"] in ("reaction", "outbox"):
             self.reload()
         elif event["kind"] == "turn" and (line := self._lines.get(event["ts"])):
             following = self._at_end

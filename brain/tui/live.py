@@ -12,12 +12,20 @@ from brain.control.api import EventView, MessageView
 from brain.core.text import one_line, plural, shorten
 
 _ROWS = 200
-_CLASS_STYLES = {"explicit": "bold $text-accent", "passive": "$text-primary", "turn": "$text-success"}
+_CALLS_SHOWN = 12
+_CLASS_STYLES = {
+    "explicit": "bold $text-accent",
+    "passive": "$text-primary",
+    "turn": "$text-success",
+    "call": "$text-success",
+    "approval": "bold $text-warning",
+}
 _PHASES = {
     "loading": "waiting for the model to load…",
     "recalling": "searching memory…",
     "reading": "reading the evidence…",
     "writing": "writing…",
+    "calling": "using a tool…",
 }
 
 
@@ -36,7 +44,7 @@ class LivePane(Vertical):
     def show(self, event: EventView) -> None:
         if event["reason"]:
             self._feed.add(event)
-        if event["kind"] == "turn":
+        if event["kind"] in ("turn", "call"):
             self._turn.show(event)
 
 
@@ -77,6 +85,7 @@ class TurnPanel(VerticalScroll):
         super().__init__()
         self._key = ("", "")
         self._evidence: list[MessageView] = []
+        self._calls: list[tuple[str, str]] = []
         self._draft = ""
 
     def compose(self) -> ComposeResult:
@@ -89,6 +98,9 @@ class TurnPanel(VerticalScroll):
             return
         if self._key != (event["channel"], event["ts"]):
             self._key, self._evidence, self._draft = (event["channel"], event["ts"]), [], ""
+            self._calls = []
+        if "tool" in event and "state" in event:
+            self._note_call(event["tool"], event["state"])
         self._evidence = event.get("evidence") or self._evidence or event.get("sources", [])
         self._draft = event.get("draft", self._draft)
         self.border_subtitle = Content(_figures(event) or _PHASES.get(phase) or str(self.border_subtitle or ""))
@@ -96,12 +108,16 @@ class TurnPanel(VerticalScroll):
             Content.assemble((f"{event['author']} in {event['room']}  ", "bold"), shorten(one_line(event["text"]), 200))
         ]
         lines += [_evidence_line(number, message) for number, message in enumerate(self._evidence, 1)]
+        lines += [Content.assemble((f"› {tool} ", "$text-primary"), (state, "dim")) for tool, state in self._calls]
         if self._draft:
             lines.append(
                 Content.assemble("\n", (self._draft[-3000:], "$text-success"), "▍" if phase == "writing" else "")
             )
         self._body.remove_class("hint").update(Content("\n").join(lines))
         self.scroll_end(animate=False)
+
+    def _note_call(self, tool: str, state: str) -> None:
+        self._calls = [*self._calls[1 - _CALLS_SHOWN :], (tool, state)]
 
 
 def _row(event: EventView) -> Content:

@@ -24,8 +24,10 @@ class StatusBar(Static):
         name = main["model"].rpartition("/")[2] + (" (fallback)" if main["note"] else "")
         state = "" if main["state"] == "ready" else f" {main['state']}"
         waiting = f", {status['open_turns']} open" if status["open_turns"] else ""
+        asking = f"! {status['approvals']} to approve (F4)  " if status["approvals"] else ""
         top = Content.assemble(
             ("Brain  ", "bold $text-primary"),
+            (asking, "bold $text-warning"),
             _SLACK.get(status["slack"]["state"], ("✕ Slack disconnected", "$text-error")),
             (f"  {mark} {name}{state}", style),
             (f"  {plural(status['messages'], 'message')}{waiting}", "dim"),

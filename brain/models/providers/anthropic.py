@@ -13,6 +13,7 @@ from brain.core.config import ModelConfig
 from brain.core.errors import ModelError
 from brain.models.chat import ChatMessage, OnText, Output, RawCall, Request
 from brain.models.providers import server
+from brain.models.transcript import narrated, paired
 
 _CUT_SHORT = ("max_tokens", "model_context_window_exceeded")
 
@@ -66,13 +67,18 @@ class AnthropicClient:
         arguments: dict[str, Any] = {
             "model": self._config.model,
             "system": request.system,
-            "messages": _turns(request.messages),
+            # The API refuses calls and results in a request that defines no tools.
+            "messages": _turns(paired(request.messages) if request.tools else narrated(request.messages)),
             "max_tokens": request.max_tokens,
             "stream": True,
         }
         if request.tools:
             arguments["tools"] = [
-                {"name": server.wire_name(tool.name), "description": tool.description, "input_schema": tool.parameters}
+                {
+                    "name": server.wire_name(tool.name),
+                    "description": tool.description,
+                    "input_schema": server.wire_schema(tool),
+                }
                 for tool in request.tools
             ]
         if request.schema is not None:
@@ -106,7 +112,7 @@ def _turns(messages: tuple[ChatMessage, ...]) -> list[dict[str, Any]]:
         blocks: list[dict[str, Any]] = []
         if message.answers:
             blocks.append({"type": "tool_result", "tool_use_id": message.answers.id, "content": message.text})
-        elif message.text:
+        elif message.text.strip():
             blocks.append({"type": "text", "text": message.text})
         for call in message.calls:
             name = server.wire_name(call.name)

@@ -25,6 +25,9 @@ class LlamaCppProvider:
     async def count_tokens(self, text: str) -> int:
         return await asyncio.to_thread(self._runner.count_tokens, text)
 
+    async def count_step(self, request: Request) -> int:
+        return await asyncio.to_thread(self._runner.count_step, request)
+
     async def generate(self, request: Request, on_text: OnText) -> Output:
         loop, stop = asyncio.get_running_loop(), threading.Event()
 

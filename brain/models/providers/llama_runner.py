@@ -1,8 +1,7 @@
-"""The blocking half of the llama-cpp provider: template, grammar, prompt cache and sampling."""
+"""The blocking half of the llama-cpp provider: the prompt cache, and sampling."""
 
 import codecs
 import json
-import re
 import threading
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -10,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from llama_cpp.llama_chat_format import CHATML_CHAT_TEMPLATE, Jinja2ChatFormatter
 from llama_cpp.llama_grammar import LlamaGrammar, json_schema_to_gbnf
 
 from brain.core.config import ModelConfig
@@ -18,7 +16,11 @@ from brain.core.errors import ModelError, PromptTooLong
 from brain.core.tasks import usable_cores
 from brain.models.chat import Odds, OnText, Output, Request
 from brain.models.native import llama_cpp
-from brain.models.structured import call_schema, inline_references, spelled_out
+from brain.models.providers.llama_grammar import Logits
+from brain.models.providers.llama_step import Step
+from brain.models.providers.llama_template import Template
+from brain.models.schemas import inline_references
+from brain.models.structured import is_step
 
 _BATCH = 256
 _MAX_DEFAULT_THREADS = 16  # writing is bound by memory, and only slows down with more
@@ -43,74 +45,51 @@ class LlamaRunner:
                 f"llama.cpp could not load {path}; check that it is a whole GGUF file (`brain models pull` "
                 "replaces a damaged one) and that it fits in memory."
             ) from error
-        self._vocabulary: Any = llama_cpp.llama_model_get_vocab(self._llama.model)
-        self._formatter = Jinja2ChatFormatter(
-            self._llama.metadata.get("tokenizer.chat_template", CHATML_CHAT_TEMPLATE),
-            eos_token=self._spelling(self._llama.token_eos()),
-            bos_token=self._spelling(self._llama.token_bos()),
-        )
-        self._markers = self._control_markers()
+        self.vocabulary: Any = llama_cpp.llama_model_get_vocab(self._llama.model)
+        bos, eos = self._spelling(self._llama.token_bos()), self._spelling(self._llama.token_eos())
+        self.template = Template(self._llama.metadata, self._control_markers(), bos=bos, eos=eos)
 
     def count_tokens(self, text: str) -> int:
         return len(self._llama.tokenize(text.encode(errors="replace"), add_bos=False))
 
+    def count_step(self, request: Request) -> int:
+        return len(self._tokenised(self.template.prompt(request)))
+
     def generate(self, request: Request, on_text: OnText, stop: threading.Event) -> Output:
-        prompt = self._prompt(request)
-        room = self._llama.n_ctx() - len(prompt)
-        output = Output(prompt_tokens=len(prompt))
         with self._recovering():
-            self._read(prompt[:-1], stop)
+            if is_step(request):
+                return Step(self, request, on_text, stop).run()
+            prompt = self.tokens(self.template.prompt(request))
+            output = Output(prompt_tokens=len(prompt))
+            self.read(prompt[:-1], stop)
             if not stop.is_set():
-                self._write(prompt[-1], request, min(request.max_tokens, room), output, on_text, stop)
+                tokens = self.continued(prompt[-1], request.temperature, _grammar(request))
+                for piece in self.pieces(tokens, request.max_tokens, output, stop):
+                    output.text += piece
+                    on_text(piece)
         return output
 
     def odds_against(self, request: Request, openings: Collection[str], stop: threading.Event) -> Odds | None:
-        prompt, opening = self._prompt(request), [token for word in openings for token in self._tokens_for(word)]
+        prompt = self.tokens(self.template.prompt(request))
+        opening = [token for word in openings for token in self._tokens_for(word)]
         if not opening:
             return None
         with self._recovering():
-            self._read(prompt, stop)
+            self.read(prompt, stop)
         if stop.is_set():
             return None
-        logits = np.ctypeslib.as_array(llama_cpp.llama_get_logits_ith(self._llama.ctx, -1), (self._llama.n_vocab(),))
+        logits = self.logits()
         others = np.delete(logits, opening)
         against, certainty = (others.max() - np.logaddexp.reduce(rivals) for rivals in (logits[opening], others))
         return Odds(float(against), float(certainty))
 
-    def close(self) -> None:
-        self._llama.close()
-
-    @contextmanager
-    def _recovering(self) -> Iterator[None]:
-        try:
-            yield
-        except RuntimeError as error:
-            self._llama.reset()
-            raise ModelError(f"llama.cpp failed ({error}); check the box's free memory.") from error
-
-    def _tokens_for(self, word: str) -> list[int]:
-        spellings = (space + form for space in ("", " ") for form in (word, word.title(), word.upper()))
-        tokenised = (self._llama.tokenize(spelling.encode(), add_bos=False) for spelling in spellings)
-        return sorted({tokens[0] for tokens in tokenised if len(tokens) == 1})
-
-    def _prompt(self, request: Request) -> list[int]:
-        plain = spelled_out(request)
-        turns = [("system", plain.system), *((message.role, message.text) for message in plain.messages)]
-        messages: Any = [{"role": role, "content": self._defused(text)} for role, text in turns]
-        try:
-            text = self._formatter(messages=messages, enable_thinking=False).prompt
-        except ValueError as error:
-            raise ModelError(f"The model's chat template refused the prompt ({error}); use another model.") from error
-        tokens = self._llama.tokenize(text.encode(errors="replace"), add_bos=False, special=True)
+    def tokens(self, prompt: str) -> list[int]:
+        tokens = self._tokenised(prompt)
         if len(tokens) >= self._llama.n_ctx():
             raise PromptTooLong("The prompt does not fit the model's window; raise models.main.context_tokens.")
         return tokens
 
-    def _defused(self, text: str) -> str:
-        """A marker such as <|im_start|> typed in a message would otherwise be a real control token."""
-        return self._markers.sub(lambda marker: f"{marker[0][0]} {marker[0][1:]}", text)
-
-    def _read(self, tokens: list[int], stop: threading.Event) -> None:
+    def read(self, tokens: list[int], stop: threading.Event) -> None:
         """Reads what the cache does not already hold, and always the last token, so that the logits are its."""
         llama = self._llama
         kept = llama_cpp.Llama.longest_token_prefix(llama.input_ids[: llama.n_tokens].tolist(), tokens[:-1])
@@ -129,44 +108,57 @@ class LlamaRunner:
         finally:
             llama_cpp.llama_set_abort_callback(llama.ctx, llama_cpp.ggml_abort_callback(), None)
 
-    def _write(
-        self, last: int, request: Request, limit: int, output: Output, on_text: OnText, stop: threading.Event
-    ) -> None:
+    def logits(self) -> Logits:
+        """For the next token. Good only until more is read."""
+        return np.ctypeslib.as_array(llama_cpp.llama_get_logits_ith(self._llama.ctx, -1), (self._llama.n_vocab(),))
+
+    def feed(self, token: int) -> None:
+        self._llama.eval([token])
+
+    def continued(self, last: int, temperature: float, grammar: str | None = None) -> Iterator[int]:
+        held = LlamaGrammar.from_string(grammar) if grammar else None
+        return self._llama.generate([last], reset=False, temp=temperature, grammar=held)
+
+    def pieces(self, tokens: Iterator[int], limit: int, output: Output, stop: threading.Event) -> Iterator[str]:
+        """Their text, until the reply ends or is out of room. They are counted in `output`."""
         decoder = codecs.getincrementaldecoder("utf-8")("replace")
-        grammar = _grammar(request)
-        tokens = self._llama.generate(
-            [last],
-            reset=False,
-            temp=request.temperature,
-            grammar=LlamaGrammar.from_string(grammar) if grammar else None,
-        )
-        for written, token in enumerate(tokens, 1):
-            output.completion_tokens = written
-            if stop.is_set() or llama_cpp.llama_vocab_is_eog(self._vocabulary, token):
+        for token in tokens:
+            output.completion_tokens = (output.completion_tokens or 0) + 1
+            if stop.is_set() or llama_cpp.llama_vocab_is_eog(self.vocabulary, token):
                 return
-            if piece := decoder.decode(self._llama.detokenize([token], prev_tokens=[last])):
-                output.text += piece
-                on_text(piece)
-            if written >= limit:
+            if piece := decoder.decode(self._llama.detokenize([token], prev_tokens=[token])):
+                yield piece
+            if output.completion_tokens >= limit or self._llama.n_tokens + 1 >= self._llama.n_ctx():
                 output.cut_short = True
                 return
 
-    def _spelling(self, token: int) -> str:
-        return llama_cpp.llama_vocab_get_text(self._vocabulary, token).decode(errors="replace") if token >= 0 else ""
+    def close(self) -> None:
+        self._llama.close()
 
-    def _control_markers(self) -> re.Pattern[str]:
+    @contextmanager
+    def _recovering(self) -> Iterator[None]:
+        try:
+            yield
+        except RuntimeError as error:
+            self._llama.reset()
+            raise ModelError(f"llama.cpp failed ({error}); check the box's free memory.") from error
+
+    def _tokens_for(self, word: str) -> list[int]:
+        spellings = (space + form for space in ("", " ") for form in (word, word.title(), word.upper()))
+        tokenised = (self._llama.tokenize(spelling.encode(), add_bos=False) for spelling in spellings)
+        return sorted({tokens[0] for tokens in tokenised if len(tokens) == 1})
+
+    def _tokenised(self, prompt: str) -> list[int]:
+        return self._llama.tokenize(prompt.encode(errors="replace"), add_bos=False, special=True)
+
+    def _spelling(self, token: int) -> str:
+        return llama_cpp.llama_vocab_get_text(self.vocabulary, token).decode(errors="replace") if token >= 0 else ""
+
+    def _control_markers(self) -> list[str]:
         special = llama_cpp.LLAMA_TOKEN_ATTR_CONTROL | llama_cpp.LLAMA_TOKEN_ATTR_USER_DEFINED
         tokens = range(self._llama.n_vocab())
-        markers = (self._spelling(t) for t in tokens if llama_cpp.llama_vocab_get_attr(self._vocabulary, t) & special)
-        return re.compile("|".join(re.escape(marker) for marker in markers if len(marker.strip()) > 1) or "(?!)")
+        return [self._spelling(t) for t in tokens if llama_cpp.llama_vocab_get_attr(self.vocabulary, t) & special]
 
 
 def _grammar(request: Request) -> str | None:
-    if request.schema is not None:
-        return str(json_schema_to_gbnf(json.dumps(inline_references(request.schema))))
-    if not request.tools:
-        return None
-    call = json_schema_to_gbnf(json.dumps(call_schema(request.tools)))
-    call = re.sub(r"^root ::=", "brain-call ::=", call, flags=re.MULTILINE)
-    # A valid call, or words that cannot be mistaken for one.
-    return f"{call}\nroot ::= brain-call | [^{{<`\\[ \\t\\n] [^\\x00]*\n"
+    return None if request.schema is None else str(json_schema_to_gbnf(json.dumps(inline_references(request.schema))))

@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections.abc import Iterator
 from contextlib import aclosing, contextmanager
+from dataclasses import replace
 from typing import Any
 
 import httpx
@@ -13,7 +14,9 @@ from brain.core.config import ModelConfig
 from brain.core.ports import OnProgress, Progress
 from brain.models.chat import ChatMessage, OnText, Output, RawCall, Request, Schema, Tool
 from brain.models.providers import server
-from brain.models.structured import call_schema, inline_references, spelled_out
+from brain.models.schemas import inline_references
+from brain.models.structured import call_schema, spelled_out
+from brain.models.transcript import narrated, paired
 
 _KEEP_LOADED = "1h"
 _WORDS: Schema = {
@@ -43,8 +46,10 @@ class OllamaClient:
                     raise
 
     async def generate(self, request: Request, on_text: OnText) -> Output:
-        if request.tools and self._capabilities is not None and "tools" not in self._capabilities:
-            return await self._call_by_grammar(request, on_text)
+        if self._capabilities is not None and "tools" not in self._capabilities:
+            if request.tools:
+                return await self._call_by_grammar(request, on_text)
+            request = replace(request, messages=narrated(request.messages))  # its template would drop the results
         if request.schema is not None:
             return await self._chat(spelled_out(request), on_text, format=inline_references(request.schema))
         return await self._chat(request, on_text, tools=[_tool(tool) for tool in request.tools] or None)
@@ -71,7 +76,7 @@ class OllamaClient:
     async def _chat(self, request: Request, on_text: OnText, **extra: Any) -> Output:
         body = {
             "model": self._config.model,
-            "messages": [{"role": "system", "content": request.system}, *map(_message, request.messages)],
+            "messages": [{"role": "system", "content": request.system}, *map(_message, paired(request.messages))],
             "stream": True,
             "truncate": False,
             "shift": False,
@@ -135,7 +140,7 @@ def _message(message: ChatMessage) -> dict[str, Any]:
 
 
 def _tool(tool: Tool) -> dict[str, Any]:
-    parameters = _defaults_described(inline_references(tool.parameters))
+    parameters = _defaults_described(inline_references(tool.parameters) | {"type": "object"})
     return {
         "type": "function",
         "function": {"name": tool.name, "description": tool.description, "parameters": parameters},

@@ -2,9 +2,11 @@
 
 import json
 import os
+import re
 from collections import defaultdict
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing, contextmanager, suppress
+from dataclasses import replace
 from typing import Any
 
 import httpx2
@@ -14,6 +16,9 @@ from openai.types.chat import ChatCompletion
 from brain.core.config import ModelConfig
 from brain.models.chat import ChatMessage, OnText, Output, RawCall, Request
 from brain.models.providers import server
+from brain.models.transcript import has_calls, narrated, paired
+
+_ABOUT_HISTORY = re.compile(r"\brole|alternate|tool.?call.?id|tool_?config|tools?\W+ (?:param|must be)", re.IGNORECASE)
 
 
 class OpenAIClient:
@@ -64,6 +69,7 @@ class OpenAIClient:
         await self._client.close()
 
     async def _open_stream(self, request: Request) -> Any:
+        request = replace(request, messages=paired(request.messages))
         while True:
             arguments = self._arguments(request)
             try:
@@ -71,7 +77,12 @@ class OpenAIClient:
             except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
                 optional = ("max_tokens", "temperature", "stream_options")
                 named = {name for name in optional if name in arguments and name in error.message}
-                if not named or server.is_overflow(error.message):
+                if server.is_overflow(error.message):
+                    raise
+                if not named and has_calls(request.messages) and _ABOUT_HISTORY.search(error.message):
+                    # Some take no person's words straight after a result, or no results without tools.
+                    request = replace(request, messages=narrated(request.messages))
+                elif not named:
                     raise
                 self._refused |= named
 
@@ -91,7 +102,7 @@ class OpenAIClient:
                     "function": {
                         "name": server.wire_name(tool.name),
                         "description": tool.description,
-                        "parameters": tool.parameters,
+                        "parameters": server.wire_schema(tool),
                     },
                 }
                 for tool in request.tools

@@ -10,7 +10,8 @@ from brain.core.config import ModelConfig
 from brain.core.errors import ModelError, PromptTooLong
 from brain.core.ports import OnProgress
 from brain.core.text import clean, one_line, shorten
-from brain.models.chat import OnText, Output, Request
+from brain.models.chat import OnText, Output, Request, Schema, Tool
+from brain.models.schemas import as_one_object
 from brain.models.tokens import estimate_tokens
 
 CONNECT_SECONDS = 4.0
@@ -142,6 +143,13 @@ def is_overflow(detail: str) -> bool:
 def wire_name(tool: str) -> str:
     """Hosted APIs allow only these characters in a tool's name, and 64 of them."""
     return re.sub(r"[^A-Za-z0-9_-]", "_", tool)[:64]
+
+
+def wire_schema(tool: Tool) -> Schema:
+    """Hosted APIs want a plain object at the top, and one tool that they refuse fails the whole request."""
+    given = tool.parameters
+    is_plain = given.get("type") == "object" and isinstance(given.get("properties"), dict)
+    return given if is_plain and not {"anyOf", "oneOf", "allOf", "not"} & given.keys() else as_one_object(given)
 
 
 def own_name(wire: str, request: Request) -> str:

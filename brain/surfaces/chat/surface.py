@@ -12,6 +12,7 @@ from brain.core.events import Address, Event, MessageSeen, Reacted
 from brain.core.ports import Outgoing, Payload
 from brain.core.text import MAX_MESSAGE_CHARS, clean
 from brain.core.values import CHAT, Attachment, Message, MessageKey, Person, Reaction, Reply, Room, RoomKind, SharedFile
+from brain.store.journal import Kind
 from brain.store.store import Store
 from brain.surfaces.chat.writing import card_text, save_file
 from brain.surfaces.own_posts import rewrite
@@ -116,12 +117,12 @@ class ChatSurface:
 
     async def upload(self, outgoing: Outgoing, file: Attachment) -> None:
         path = await asyncio.to_thread(save_file, self._store.db.path.parent / _FILES / outgoing.id, file)
-        await self._store.messages.save(await self.post(replace(outgoing, body={"text": f"Saved as `{path}`."})))
+        await self._say(replace(outgoing, body={"text": f"Saved as `{path}`."}))
 
     async def whisper(self, outgoing: Outgoing, user: str) -> None:
         """Their DM is the one place that is theirs alone. Someone who has never sat at the keyboard has none."""
         if room := await self._directory.known_room(_dm_of(user)):
-            await self._store.messages.save(await self.post(replace(outgoing, channel=room.id, thread_ts="")))
+            await self._say(replace(outgoing, channel=room.id, thread_ts=""))
 
     async def time_zone(self, user: str) -> str | None:
         return None  # the chat has no profiles
@@ -143,6 +144,10 @@ class ChatSurface:
 
     async def fetch(self, file: SharedFile, max_bytes: int) -> bytes:
         raise Refused("the built-in chat has no files")
+
+    async def _say(self, outgoing: Outgoing) -> None:
+        await self._store.messages.save(message := await self.post(outgoing))
+        self._store.journal.announce(Kind.OUTBOX, "", message.key)
 
     async def _text(self, outgoing: Outgoing) -> str:
         named = await self._directory.people([outgoing.body["mention"]]) if "mention" in outgoing.body else {}

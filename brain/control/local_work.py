@@ -1,0 +1,31 @@
+"""`WorkControl`, in the process that holds the parts."""
+
+from brain.control import approving
+from brain.control.parts import Parts
+from brain.control.work_api import ApprovalView, GrantView
+
+
+class LocalWork:
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+
+    async def is_running(self) -> bool:
+        return self._parts.running
+
+    async def approvals(self, *, settled: int = 0, reveal: bool = False) -> list[ApprovalView]:
+        return await approving.listed(self._parts, settled, reveal=reveal)
+
+    async def approval(self, *, id: str) -> ApprovalView:
+        return await approving.shown(self._parts, id)
+
+    async def decide(self, *, id: str, approves: bool) -> ApprovalView:
+        return await approving.decide(self._parts, id, approves=approves)
+
+    async def grant(self, *, channel: str, tool: str, seconds: float) -> GrantView:
+        return await approving.grant(self._parts, channel, tool, seconds)
+
+    async def revoke(self, *, channel: str, tool: str) -> GrantView:
+        return await approving.revoke(self._parts, channel, tool)
+
+    async def grants(self) -> list[GrantView]:
+        return await approving.grants(self._parts)

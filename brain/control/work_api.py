@@ -1,0 +1,51 @@
+"""The part of `Control` that is about tools: approvals, grants, apps, jobs and skills."""
+
+from datetime import datetime
+from typing import Any, Protocol, TypedDict
+
+
+class ApprovalView(TypedDict):
+    id: str
+    tool: str
+    arguments: dict[str, Any] | None  # None while they are hidden, and once a source of them has gone
+    arguments_text: str  # as the card shows them
+    about: str
+    asker: str
+    user: str
+    channel: str
+    ts: str
+    room: str
+    carries: list[str]
+    expires_at: float
+    state: str  # waiting, approved, denied, expired or withdrawn
+    outcome: str
+
+
+class GrantView(TypedDict):
+    tool: str
+    channel: str
+    room: str
+    until: float
+
+
+class WorkControl(Protocol):
+    async def is_running(self) -> bool: ...
+
+    async def approvals(self, *, settled: int = 0, reveal: bool = False) -> list[ApprovalView]:
+        """Those that wait, then the last `settled` others. What may be private is hidden unless `reveal`, audited."""
+
+    async def approval(self, *, id: str) -> ApprovalView:
+        """Revealed, and so audited."""
+
+    async def decide(self, *, id: str, approves: bool) -> ApprovalView: ...
+
+    async def grant(self, *, channel: str, tool: str, seconds: float) -> GrantView: ...
+
+    async def revoke(self, *, channel: str, tool: str) -> GrantView: ...
+
+    async def grants(self) -> list[GrantView]: ...
+
+
+def moment(at: float) -> str:
+    local = datetime.fromtimestamp(at).astimezone()
+    return f"{local.day} {local:%b %Y, %H:%M %Z}"

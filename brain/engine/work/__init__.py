@@ -1,0 +1,1 @@
+"""A turn with tools: its steps, its calls, their approvals, and how people steer it."""

@@ -1,0 +1,34 @@
+"""Which of the things that a turn has read would reach more people through a call."""
+
+from collections.abc import Collection
+
+from brain.core.audience import Audience
+from brain.core.text import plural
+from brain.core.values import Message, MessageKey, Room, RoomKind
+from brain.store.store import Store
+from brain.store.turns import Turn
+
+_AUTHORS_NAMED = 3
+
+
+async def carried(
+    store: Store, turn: Turn, own_words: Collection[MessageKey], app: str, destination: Audience | None
+) -> tuple[str, ...]:
+    """By name. An app, which has no `destination`, counts as a public channel. The request is its asker's to send."""
+    by_room: dict[str, list[Message]] = {}
+    for message in await store.provenance.messages_of_turn(turn.id):
+        if message.key not in own_words:
+            by_room.setdefault(message.channel, []).append(message)
+    names = []
+    for channel, messages in by_room.items():
+        room = await store.directory.room(channel)
+        if not (destination.may_read(channel) if destination else room.kind is RoomKind.PUBLIC and not room.shared):
+            names.append(_named(room, messages))
+    secrets = {call.secret_of for call in await store.calls.of(turn.id)} - {"", app}
+    return (*sorted(names), *(f"results from {name}" for name in sorted(secrets)))
+
+
+def _named(room: Room, messages: list[Message]) -> str:
+    authors = list(dict.fromkeys(message.author for message in messages))
+    by = ", ".join(authors[:_AUTHORS_NAMED]) + (" and others" if authors[_AUTHORS_NAMED:] else "")
+    return f"{room.label} ({plural(len(messages), 'message')} by {by})"

@@ -1,0 +1,276 @@
+"""Every call passes here, from a model or from a program: the policy, the approval, and the record before and after."""
+
+import hashlib
+import json
+import logging
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol, TypeVar
+
+from brain.core.audience import Audience
+from brain.core.config import Config
+from brain.core.errors import OutcomeUnknown, StoreError
+from brain.core.text import clean, redact
+from brain.core.tool_settings.policy import Ruling
+from brain.core.values import LOCAL, Message, MessageKey
+from brain.engine.surfaces import Surfaces
+from brain.engine.work.approvals import Approvals
+from brain.engine.work.carrying import carried
+from brain.engine.work.policy import Verdict, judge
+from brain.models.chat import RawCall
+from brain.models.structured import Malformed, checked_call
+from brain.store.approvals import Approval, ApprovalState, Proposal
+from brain.store.calls import MAY_HAVE_RUN, Call, CallState
+from brain.store.journal import Kind
+from brain.store.store import Store
+from brain.store.turns import Turn
+from brain.tools.action import Action, Arguments, Caller, Preview, Result, Risk, ToolError, Waiting
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+MAX_RESULT_CHARS = 400_000
+MAX_CARD_CHARS = 10_000
+MAX_FILES = 10
+
+UNKNOWN = "Its outcome is unknown: it may or may not have happened. It will not be run again; tell the asker to check."
+_NOT_DECIDED = {
+    ApprovalState.DENIED: (CallState.DENIED, "Denied by a person, and not run. Do not try it again or in another way."),
+    ApprovalState.EXPIRED: (CallState.EXPIRED, "Not run: nobody approved it in time."),
+}
+
+
+class Interrupted(Exception):
+    """The turn has been stopped or replaced, or something that it read has gone."""
+
+
+class Scene(Protocol):
+    """The running turn, as the gate needs it."""
+
+    turn: Turn
+
+    @property
+    def own_words(self) -> set[MessageKey]: ...
+
+    async def caller(self) -> Caller: ...
+
+    async def reachable(self, caller: Caller) -> Sequence[Action]: ...
+
+    async def read(self, read: Callable[[Audience], Awaitable[tuple[T, set[str]]]]) -> T: ...
+
+    async def has_unread_updates(self) -> bool:
+        """Raises `Interrupted` where that is so."""
+
+    def is_barred(self, tool: str, calls: Sequence[Call]) -> bool: ...
+
+    async def rest_on(self, messages: Sequence[Message]) -> None: ...
+
+
+class _NotRun(Exception):
+    def __init__(self, why: str, state: CallState = CallState.REFUSED) -> None:
+        super().__init__(why)
+        self.state = state
+
+
+@dataclass
+class _Bench:
+    gate: "Gate"
+    scene: Scene
+    place: str
+    caller: Caller
+    actions: Sequence[Action]
+    invoked: int = 0
+
+    async def read(self, read: Callable[[Audience], Awaitable[tuple[T, set[str]]]]) -> T:
+        return await self.scene.read(read)
+
+    async def invoke(self, name: str, arguments: Arguments) -> Result:
+        self.invoked += 1
+        call = await self.gate.call(self.scene, f"{self.place}/{self.invoked}", name, arguments)
+        return Result(call.result, failed=call.state is not CallState.DONE)
+
+
+class Gate:
+    def __init__(self, config: Config, store: Store, surfaces: Surfaces, approvals: Approvals) -> None:
+        self._rules = config.tools.rules
+        self._store = store
+        self._surfaces = surfaces
+        self._approvals = approvals
+
+    async def call(self, scene: Scene, place: str, name: str, arguments: Arguments) -> Call:
+        """Safe to make again after a crash or an approval: what is on record at this place is its answer."""
+        spelled = exactly(arguments)
+        call = Call(place, name, spelled, _fingerprint(name, arguments), CallState.STARTED)
+        before = await self._store.calls.of(scene.turn.id)
+        if recorded := next((each for each in before if each.place == place), None):
+            if recorded.state is CallState.STARTED:
+                recorded = await self._record(scene, replace(recorded, state=CallState.UNKNOWN, result=UNKNOWN))
+            if recorded.fingerprint == call.fingerprint:
+                return recorded
+            return replace(call, state=CallState.REFUSED, result="Not run: the program took another path this time.")
+        caller = await scene.caller()
+        actions = await scene.reachable(caller)
+        bench = _Bench(self, scene, place, caller, [action for action in actions if not action.composite])
+        try:
+            action = _chosen(bench.actions if call.is_nested else actions, call, arguments)
+            call = replace(call, writes=action.risk is not Risk.READS, secret_of=action.app * action.confidential)
+            _refuse_repeat(scene, call, action, before)
+            reason = await self._cleared(scene, bench, action, call, arguments)
+        except _NotRun as refusal:
+            return await self._record(scene, replace(call, state=refusal.state, result=str(refusal), secret_of=""))
+        return await self._run(scene, bench, action, call, arguments, reason)
+
+    async def _cleared(self, scene: Scene, bench: _Bench, action: Action, call: Call, arguments: Arguments) -> str:
+        """Why it may run. By then, a write is on record as started."""
+        store, turn = self._store, scene.turn
+        try:
+            preview = await action.preview(bench, arguments) if action.preview else Preview()
+        except ToolError as error:
+            raise _NotRun(f"Not run: {error}") from error
+        wider = await self._surfaces.audience(preview.destination, None) if preview.destination else None
+        carries = await carried(store, turn, scene.own_words, action.app, wider) if wider or action.app else ()
+        verdict = judge(action, arguments, bench.caller, self._rules, await store.approvals.grants(), carries)
+        if verdict.ruling is Ruling.DENY:
+            raise _NotRun(f"Not run, as {verdict.reason}.")
+        proposal = Proposal(
+            call.place, call.fingerprint, call.tool, call.arguments, clean(preview.about), carries, verdict.approvers
+        )
+        async with store.transaction():
+            unread = await scene.has_unread_updates()
+            asked = next((a for a in await store.approvals.unspent(turn) if a.proposal.place == call.place), None)
+            approved = await self._is_approved(turn, asked, proposal)
+            if unread and not asked and (call.writes or verdict.ruling is Ruling.ASK):
+                raise _NotRun("Not run, as a new message came first. Read it, and call again if that is still wanted.")
+            if not approved and (asked or verdict.ruling is Ruling.ASK):
+                await self._ask(turn, proposal, verdict)
+            elif call.writes and not action.atomic:
+                await store.calls.save(turn.id, call)
+        if not approved and (asked or verdict.ruling is Ruling.ASK):
+            raise Waiting
+        if call.writes and not action.atomic:
+            await store.db.sync()  # not even a power cut may forget that this was tried
+        return f"approved ({asked.id})" if asked else verdict.reason
+
+    async def _is_approved(self, turn: Turn, asked: Approval | None, proposal: Proposal) -> bool:
+        """An approval is good for the arguments and the sources that its card showed."""
+        if asked is None:
+            return False
+        if asked.state in _NOT_DECIDED:
+            state, why = _NOT_DECIDED[asked.state]
+            raise _NotRun(why, state)
+        shown = asked.proposal
+        if shown.fingerprint == proposal.fingerprint and set(proposal.carries) <= set(shown.carries):
+            return asked.state is ApprovalState.APPROVED
+        await self._approvals.withdraw(turn)
+        return False
+
+    async def _ask(self, turn: Turn, proposal: Proposal, verdict: Verdict) -> None:
+        if turn.surface == LOCAL:
+            raise _NotRun("Not run: it needs approval, which can only be given on a request in Slack or the chat.")
+        if len(proposal.arguments) > MAX_CARD_CHARS:
+            raise _NotRun(f"Not run: its arguments are over the {MAX_CARD_CHARS:,} characters that a card can show.")
+        if redact(proposal.arguments) != proposal.arguments:
+            raise _NotRun("Not run: its arguments hold a secret, which a card may not show.")
+        if not any(a.proposal.place == proposal.place for a in await self._store.approvals.unspent(turn)):
+            await self._approvals.request(turn, proposal, verdict.reason)
+        await self._store.turns.set_waiting(turn, True)
+
+    async def _run(
+        self, scene: Scene, bench: _Bench, action: Action, call: Call, arguments: Arguments, reason: str
+    ) -> Call:
+        store, turn, started = self._store, scene.turn, time.perf_counter()
+        store.journal.announce(Kind.TURN, "", turn.question, phase="calling", tool=call.tool)
+        in_doubt = CallState.UNKNOWN if call.writes and not action.atomic else CallState.FAILED
+        try:
+            result = await action.run(bench, arguments)
+            await self._check_files(turn, result)
+            state = CallState.FAILED if result.failed else CallState.DONE
+        except (Waiting, Interrupted, StoreError):
+            raise
+        except ToolError as error:
+            result, state = Result(str(error)), CallState.FAILED
+        except Exception as error:
+            if not isinstance(error, OutcomeUnknown):
+                log.exception("The tool %s failed.", call.tool)
+            said = str(error) if isinstance(error, OutcomeUnknown) else "The tool broke."
+            result, state = Result(f"{said} {UNKNOWN}" if in_doubt is CallState.UNKNOWN else said), in_doubt
+        reads = tuple(dict.fromkeys(message.key for message in result.read))
+        async with store.transaction():
+            if result.effect:
+                await scene.has_unread_updates()
+                await result.effect()
+            if result.files:
+                await store.calls.attach(turn.id, result.files)
+            call = replace(call, state=state, result=_bounded(result.text), reads=reads)
+            await self._record(scene, call, reason, seconds=round(time.perf_counter() - started, 3))
+            await scene.rest_on(result.read)
+        return call
+
+    async def _check_files(self, turn: Turn, result: Result) -> None:
+        if result.files and turn.surface == LOCAL:
+            raise ToolError("Files can only be posted in Slack or the chat.")
+        if result.files and len({*await self._store.calls.file_names(turn.id), *(f.name for f in result.files)}) > MAX_FILES:
+            raise ToolError(f"A reply has at most {MAX_FILES} files.")
+
+    async def _record(self, scene: Scene, call: Call, why: str = "", **data: float) -> Call:
+        store, turn = self._store, scene.turn
+        async with store.transaction():
+            await store.calls.save(turn.id, call)
+            for approval in await store.approvals.unspent(turn):
+                if approval.proposal.place == call.place and call.state is CallState.REFUSED:
+                    await self._approvals.withdraw(turn)
+                elif approval.proposal.place == call.place:
+                    await store.approvals.spend(approval)
+            await journal_call(store, turn, call, why, **data)
+        return call
+
+
+async def journal_call(store: Store, turn: Turn, call: Call, why: str = "", **data: float) -> None:
+    """Neither arguments nor results, which may hold anyone's words."""
+    tool = call.tool[:64]
+    if call.state is CallState.UNKNOWN:
+        log.warning("The outcome of a call of %s in %s is unknown; check whether it happened.", tool, turn.question)
+    why = why or (call.result.partition(":")[0] if call.state is CallState.REFUSED else "")
+    reason = f"{tool}: {call.state}" + (f"; {why}" if why else "")
+    await store.journal.record(Kind.CALL, reason, turn.question, tool=tool, state=call.state, **data)
+
+
+def exactly(arguments: Arguments) -> str:
+    """As JSON in which a reader misses nothing: what would be invisible is an escape."""
+    text = json.dumps(arguments, ensure_ascii=False, default=repr)
+    return text if text.isprintable() else "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in text)
+
+
+def _fingerprint(name: str, arguments: Arguments) -> str:
+    return hashlib.sha256(json.dumps([name, arguments], sort_keys=True, default=repr).encode()).hexdigest()
+
+
+def _chosen(actions: Sequence[Action], call: Call, arguments: Arguments) -> Action:
+    action = next((action for action in actions if action.name == call.tool), None)
+    if action is None:
+        raise _NotRun("Not run: there is no such tool here now.")
+    if call.is_nested:  # a model's own calls have been checked already
+        try:
+            checked_call(RawCall("", call.tool, arguments), (action.tool,))
+        except Malformed as problem:
+            raise _NotRun(f"Not run: {problem}.") from problem
+    return action
+
+
+def _refuse_repeat(scene: Scene, call: Call, action: Action, before: Sequence[Call]) -> None:
+    """What reads, or stays in the sandbox, may be repeated once something else has changed things."""
+    same = [index for index, each in enumerate(before) if each.fingerprint == call.fingerprint]
+    if any(before[index].state is CallState.DENIED for index in same) or scene.is_barred(call.tool, before):
+        raise _NotRun("Not run: a person has denied this already. Do not try again.", CallState.REPEATED)
+    ran = [index for index in same if before[index].state in MAY_HAVE_RUN]
+    if ran and action.risk is Risk.WRITES:
+        raise _NotRun(f"Not run again: this call was made already ({before[ran[-1]].state}).", CallState.REPEATED)
+    ran = [index for index in ran if not before[index].is_earlier]
+    if ran and not call.is_nested and not any(c.writes and c.state in MAY_HAVE_RUN for c in before[ran[-1] + 1 :]):
+        raise _NotRun("Not run again: you have this call's result above. Use it, or conclude.", CallState.REPEATED)
+
+
+def _bounded(text: str) -> str:
+    cut = f"\n(Cut off at {MAX_RESULT_CHARS:,} characters.)" if len(text) > MAX_RESULT_CHARS else ""
+    return (clean(text[:MAX_RESULT_CHARS]).strip() or "(No output.)") + cut

@@ -1,0 +1,138 @@
+"""The groups of tools, and which of their tools a model sees at a step."""
+
+import json
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from brain.core.config import Config
+from brain.core.text import one_line, shorten
+from brain.core.tool_settings.policy import Ruling
+from brain.core.values import Person
+from brain.engine.work.approvals import OPERATOR
+from brain.engine.work.policy import is_always_denied, judge
+from brain.engine.work.relevance import Relevance, calls_for
+from brain.models.encoder import Encoder
+from brain.models.tokens import estimate_tokens
+from brain.tools.action import Action, Caller, Group, ToolError
+
+AT_TERMINAL = Person(OPERATOR, "the operator")
+
+_SMALL_MODEL_TOOLS, _SMALL_MODEL_TOKENS = 5, 600
+_MENU_TOKENS = 170
+_SUMMARY_CHARS = 70
+
+
+@dataclass(frozen=True)
+class Listed:
+    group: str
+    summary: str
+    always: bool
+    fault: str | None
+    tools: tuple[tuple[Action, Ruling], ...]  # with what happens when the operator calls each
+
+
+class Toolbox:
+    def __init__(self, config: Config, own: Sequence[Group], apps: Sequence[Group], encoder: Encoder) -> None:
+        self._rules = config.tools.rules
+        self._small = config.models.main.is_small
+        self._relevance = Relevance(encoder)
+        taken, off = {group.name for group in own}, {name.casefold() for name in config.tools.off}
+        self._clashes = [f"[mcp.{g.name}] has the name of a built-in group; rename it." for g in apps if g.name in taken]
+        self._apps = [group for group in apps if group.name not in taken and group.name.casefold() not in off]
+        self._own = [group for group in own if group.name not in off]
+        self._unknown = sorted(off - {group.name.casefold() for group in (*own, *apps)})
+        self.groups: Sequence[Group] = [*self._own, *self._apps]
+
+    @property
+    def faults(self) -> list[str]:
+        return [*self._clashes, *(group.fault for group in self._apps if group.fault)]
+
+    @property
+    def notes(self) -> list[str]:
+        unknown = [f"tools.off names no group: {', '.join(self._unknown)}."] if self._unknown else []
+        return [*unknown, *(group.fault for group in self._own if group.fault)]
+
+    async def listing(self) -> list[Listed]:
+        caller, listed = Caller(AT_TERMINAL, None, is_operator=True, members_only=True), []
+        for group in self.groups:
+            actions: Sequence[Action] = ()
+            with suppress(ToolError):
+                actions = await group.actions(caller)
+            tools = tuple((action, judge(action, {}, caller, self._rules).ruling) for action in actions)
+            listed.append(Listed(group.name, group.summary, group.always, group.fault, tools))
+        return listed
+
+    def offered(self, caller: Caller) -> list[Group]:
+        return [group for group in self.groups if group.is_offered(caller)]
+
+    def open_at_first(self, caller: Caller, request: str) -> list[str]:
+        return [
+            group.name
+            for group in self.offered(caller)
+            if group.always
+            or (
+                self._small
+                and calls_for(request, group.name, getattr(group, "known_actions", ()), is_app=group in self._apps)
+            )
+        ]
+
+    def menu(self, caller: Caller, request: str) -> str:
+        """The groups that can be opened, in few tokens however many there are. None for a small model."""
+        groups = [] if self._small else self.offered(caller)
+        full = "; ".join(f"{g.name} ({shorten(one_line(g.summary), _SUMMARY_CHARS)})" for g in groups)
+        if estimate_tokens(full) <= _MENU_TOKENS:
+            return full
+        asked_for = [g for g in groups if calls_for(request, g.name, getattr(g, "known_actions", ()), is_app=True)]
+        names = list(dict.fromkeys(group.name for group in (*asked_for, *groups)))
+        while estimate_tokens(listed := ", ".join(names)) > _MENU_TOKENS:
+            names.pop()
+        return listed
+
+    async def actions(self, caller: Caller, group: str) -> list[Action]:
+        """Raises `ToolError` if the group is off."""
+        found = next((each for each in self.offered(caller) if each.name == group), None)
+        actions = await found.actions(caller) if found else ()
+        return [action for action in actions if not is_always_denied(action, caller, self._rules)]
+
+    async def reachable(self, caller: Caller, groups: Sequence[str]) -> dict[str, list[Action]]:
+        """By group. A name belongs to the first group that has it, and the built-in ones come first."""
+        found: dict[str, list[Action]] = {}
+        names: set[str] = set()
+        for group in (group.name for group in self.groups if group.name in groups):
+            with suppress(ToolError):
+                found[group] = [action for action in await self.actions(caller, group) if action.name not in names]
+                names.update(action.name for action in found[group])
+        return found
+
+    async def in_view(self, caller: Caller, groups: Mapping[str, str], request: str, tokens: int) -> list[Action]:
+        """All of the open groups' tools if they fit; otherwise each group's likeliest, taken in turn."""
+        by_group = await self.reachable(caller, list(groups))
+        everything = [action for actions in by_group.values() for action in actions]
+        most = _SMALL_MODEL_TOOLS if self._small else len(everything)
+        tokens = min(tokens, _SMALL_MODEL_TOKENS) if self._small else tokens
+        if len(everything) <= most and _fit_in(everything, tokens):
+            return everything
+        queue: list[tuple[int, int, Action]] = []
+        for recency, group in enumerate(name for name in reversed(list(groups)) if name in by_group):
+            ranked = await self._relevance.ranked(groups[group] or request, by_group[group])
+            queue += [(rank, recency, action) for rank, action in enumerate(ranked)]
+        chosen: set[str] = set()
+        for _, _, action in sorted(queue, key=lambda entry: entry[:2]):
+            cost = _cost(action)
+            if len(chosen) == most or (chosen and cost > tokens):
+                break
+            chosen.add(action.name)
+            tokens -= cost
+        return [action for action in everything if action.name in chosen]
+
+
+def _cost(action: Action) -> int:
+    return estimate_tokens(f"{action.name}: {action.description} {json.dumps(action.parameters)}")
+
+
+def _fit_in(actions: Sequence[Action], tokens: int) -> bool:
+    for action in actions:
+        if (tokens := tokens - _cost(action)) < 0:
+            return False
+    return True

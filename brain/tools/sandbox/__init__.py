@@ -1,0 +1,1 @@
+"""Shell and Python for the model, inside bubblewrap."""

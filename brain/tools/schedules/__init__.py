@@ -1,0 +1,1 @@
+"""Reminders and recurring jobs: reading times, and the tools that manage them."""
