@@ -11,6 +11,8 @@ from brain.core.clock import Clock, SystemClock
 from brain.core.config import Config
 from brain.core.home import Home, SlackTokens
 from brain.core.ports import OnProgress, Surface
+from brain.core.tasks import keep_running
+from functools import partial
 from brain.engine.courier import SETTLE_SECONDS
 from brain.engine.engine import Engine
 from brain.engine.scheduler import Timers
@@ -45,6 +47,7 @@ async def assemble(
             stack.push_async_callback(slack.close)
         surfaces: list[Surface] = [chat, slack] if slack else [chat]
         engine = Engine(config, store, models, surfaces, clock, settle_seconds, home.path)
+        stack.push_async_callback(engine.apps.close)
         if slack:
             slack.link.on_command = engine.slash.answer
         yield Parts(home, config, clock, store, models, engine, chat, slack)
@@ -64,6 +67,7 @@ async def running(parts: Parts) -> AsyncIterator[LocalControl]:
     try:
         async with serving(control, parts.home.socket), asyncio.TaskGroup() as group:
             tasks = [group.create_task(parts.engine.run()), group.create_task(timers.run())]
+            tasks.append(group.create_task(keep_running("scheduler", partial(parts.engine.dispatcher.run, timers))))
             if parts.slack:
                 tasks.append(group.create_task(parts.slack.run(timers)))
             try:

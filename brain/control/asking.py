@@ -18,7 +18,7 @@ from brain.engine.memory_requests import NOT_FOR_GUESTS, PASSING
 from brain.engine.wording import without_address
 from brain.memory.cues import is_passing
 from brain.memory.recall import MAX_HITS
-from brain.models.pacer import Priority
+from brain.engine.work.terminal import answer_at_terminal
 from brain.store.journal import Kind
 from brain.surfaces.slack.payloads import link_to, stored_identity
 
@@ -40,8 +40,7 @@ async def ask(parts: Parts, text: str, channel: str | None, user: str | None) ->
         if not parts.running:
             await parts.models.main.loader.ready()  # the likelier fault, so before any slow work
         await parts.catch_up()
-        async with parts.engine.pacer.slot(Priority.PERSON, "operator"):
-            answer = await parts.engine.answerer.answer(question, usage, lambda phase, data: None)
+        answer = await answer_at_terminal(parts.engine.shop, parts.engine.pacer, question, view.person, usage)
 
     seconds, us = round(time.perf_counter() - started, 3), await stored_identity(parts.store)
     await audit(parts, "ask", answer.read)

@@ -22,6 +22,7 @@ async def status(parts: Parts) -> StatusView:
         await parts.engine.upkeep.retention.periods()  # a channel that it names may have turned up
     faults += parts.engine.upkeep.faults
     faults += await parts.engine.restraint.check()
+    faults += parts.engine.shop.toolbox.faults
     documents = await store.documents.counts()
     return {
         "version": __version__,
@@ -49,6 +50,8 @@ async def status(parts: Parts) -> StatusView:
 
 async def _notes(parts: Parts) -> list[str]:
     notes, space = [], await parts.store.index.space()
+    await parts.engine.guidance.shelf.current()
+    notes += parts.engine.shop.toolbox.notes
     if unused := parts.config.without_effect():
         notes.append(f"These settings have no effect in this version: {', '.join(unused)}.")
     if unknown := await Habits(parts.store, parts.config.triage).unknown():

@@ -15,13 +15,13 @@ from brain.engine.context import Context, ContextLoader, Question
 from brain.engine.grounding import admits_ignorance
 from brain.engine.notes import STRONG_FIT, SURE_FIT
 from brain.engine.phrases import phrases_for
-from brain.engine.prompt import Budget, Mode, Prompt, fit_prompt
+from brain.engine.prompt import NO_AIDS, Aids, Budget, Mode, Prompt, fit_prompt
 from brain.engine.qualifying import qualified
 from brain.engine.topic import Topics
 from brain.engine.verdicts import check
 from brain.engine.wording import Intent, intent_of, without_address
 from brain.models.catalogue import Models
-from brain.models.chat import Completion, Request
+from brain.models.chat import ChatMessage, Completion, Request
 from brain.models.loading import LoadState
 
 Watcher = Callable[[str, dict[str, Any]], None]
@@ -56,10 +56,32 @@ class Answer:
     effect: Callable[[], Awaitable[object]] | None = None  # commits with the reply, and so happens once
 
 
+@dataclass(frozen=True)
+class Brief:
+    """A request, with what was recalled for it."""
+
+    request: str
+    asker: str
+    context: Context
+    mode: Mode
+    general: bool
+
+
+@dataclass(frozen=True)
+class Draft:
+    prompt: Prompt
+    completion: Completion
+    text: str
+
+    @property
+    def read(self) -> list[Message]:
+        return list(dict.fromkeys([*self.prompt.thread, *(m for note in self.prompt.notes for m in note.read)]))
+
+
 class Answerer:
     def __init__(self, config: Config, models: Models, loader: ContextLoader, clock: Clock | None = None) -> None:
         self._clock = clock or SystemClock()
-        self._config = config
+        self.config, self.models = config, models
         self._model = models.main
         self._encoder = models.encoder
         self._loader = loader
@@ -67,26 +89,32 @@ class Answerer:
 
     async def answer(self, question: Question, usage: Usage, watch: Watcher, *, insist: bool = True) -> Answer:
         """`usage` is counted up in place, so that it survives a failure. Unless it is to `insist`, it asks once."""
-        request = without_address(question.text, self._config.name) or "Hello!"
-        intent = intent_of(request)
+        await self.ready(watch)
+        brief = await self.brief(question, watch)
+        return self.checked(brief, await self.draft(brief, usage, watch, insist=insist))
+
+    async def ready(self, watch: Watcher) -> None:
         if self._model.loader.state is not LoadState.READY:
             watch("loading", {})
         await self._model.loader.ready()
         with suppress(ModelError, TimeoutError):  # keywords alone are better than no answer
             await asyncio.wait_for(self._encoder.loader.ready(), _ENCODER_PATIENCE_SECONDS)
 
+    async def brief(self, question: Question, watch: Watcher) -> Brief:
+        request = without_address(question.text, self.config.name) or "Hello!"
+        intent = intent_of(request)
         watch("recalling", {})
         context = await self._loader.load(question, request, intent)
         general = await self._is_general(request, intent)
-        mode = self._mode(intent, context, general=general)
-        prompt, completion = await self._draft(question, request, mode, context, usage, watch, insist)
-        draft = _tidied(completion, self._config.name, whole_sentences=mode is Mode.FROM_NOTES)
+        return Brief(request, question.asker, context, self._mode(intent, context, general=general), general)
+
+    def checked(self, brief: Brief, draft: Draft) -> Answer:
+        request, mode, prompt, read = brief.request, brief.mode, draft.prompt, draft.read
         strict = self._model.config.is_small
-        checked = check(draft, request, prompt, mode, strict=strict, general=general)
+        checked = check(draft.text, request, prompt, mode, strict=strict, general=brief.general)
         if mode is Mode.FROM_NOTES:
             checked = qualified(checked, prompt.notes, phrases_for(request), self._clock.now(), strict=strict)
-        read = list(dict.fromkeys([*prompt.thread, *(message for note in prompt.notes for message in note.read)]))
-        if context.narrowed and mode is Mode.FROM_NOTES and admits_ignorance(checked.reply.markdown):
+        if brief.context.narrowed and mode is Mode.FROM_NOTES and admits_ignorance(checked.reply.markdown):
             return Answer(Reply(_NARROWED), "rooms were left out, as their readers could not be checked", read)
         return Answer(checked.reply, checked.reason, read)
 
@@ -103,21 +131,24 @@ class Answerer:
             Mode.FREE if general or (intent is Intent.LOOKUP and not self._model.config.is_small) else Mode.FROM_NOTES
         )
 
-    async def _draft(
-        self, question: Question, request: str, mode: Mode, context: Context, usage: Usage, watch: Watcher, insist: bool
-    ) -> tuple[Prompt, Completion]:
-        turns, scale = self._config.turns, _SUMMARY_ROOM if mode is Mode.SUMMARY else 1
+    async def draft(
+        self, brief: Brief, usage: Usage, watch: Watcher, aids: Aids = NO_AIDS, *, insist: bool = True
+    ) -> Draft:
+        """Words, or calls."""
+        mode, context, name = brief.mode, brief.context, self.config.name
+        short = mode is Mode.FROM_NOTES and not aids.at_work
+        turns, scale = self.config.turns, _SUMMARY_ROOM if mode is Mode.SUMMARY else 1
         budget = Budget(self._model.prompt_room, int(turns.thread_tokens * scale), int(turns.evidence_tokens * scale))
         fault = None
         for tries_left in reversed(range(_TRIES)):
             prompt = await fit_prompt(
-                self._model, self._config.name, question.asker, request, mode, context.thread, context.notes, budget
+                self._model, name, brief.asker, brief.request, mode, context.thread, context.notes, budget, aids
             )
             watch("reading", {"evidence": [line.message.key for note in prompt.notes for line in note.lines]})
             usage.model_calls += 1
             try:
                 completion = await self._model.complete(
-                    self._adjusted(prompt.request, mode, fault), lambda text: watch("writing", {"text": text})
+                    self._adjusted(prompt.request, fault, short=short), lambda text: watch("writing", {"text": text})
                 )
             except PromptTooLong:
                 # The server counts more tokens than Brain estimated, or has a smaller window than it was told.
@@ -127,21 +158,22 @@ class Answerer:
                 continue
             usage.prompt_tokens += completion.prompt_tokens
             usage.completion_tokens += completion.completion_tokens
-            if completion.text:
-                return prompt, completion
+            if completion.text or completion.calls:
+                return Draft(prompt, completion, _tidied(completion, name, whole_sentences=short))
             fault = completion.fault or "the reply was empty"
             if not insist and not completion.fault:
                 break
         raise NoAnswer(f"The model gave no usable answer ({fault}); ask again, or in other words.")
 
-    def _adjusted(self, request: Request, mode: Mode, fault: str | None) -> Request:
-        if mode is Mode.FROM_NOTES and self._model.config.provider == "llama-cpp":
+    def _adjusted(self, request: Request, fault: str | None, *, short: bool) -> Request:
+        if short and self._model.config.provider == "llama-cpp":
             request = replace(request, max_tokens=min(request.max_tokens, _SHORT_ANSWER_TOKENS))
         if fault is None:
             return request
         *earlier, last = request.messages
-        nudged = replace(last, text=f"{last.text}\n\n(Your last try failed: {fault}. Reply in plain words.)")
-        return replace(request, messages=(*earlier, nudged), temperature=0.5)
+        nudge = f"(Your last try failed: {fault}.{'' if request.tools else ' Reply in plain words.'})"
+        nudged = (last, ChatMessage("user", nudge)) if last.answers else (replace(last, text=f"{last.text}\n\n{nudge}"),)
+        return replace(request, messages=(*earlier, *nudged), temperature=0.5)
 
 
 def _tidied(completion: Completion, name: str, *, whole_sentences: bool) -> str:

@@ -2,14 +2,15 @@
 
 import asyncio
 import logging
+from base64 import b64decode
 from dataclasses import replace
-from functools import partial
 
 from brain.core.clock import DAY, Clock
 from brain.core.errors import OutcomeUnknown, Refused, StoreError, TryLater
 from brain.core.ports import Action, Surface
 from brain.core.tasks import cancel_and_wait
-from brain.core.values import Message, MessageKey, Reaction, Reply
+from brain.core.values import Attachment, Message, MessageKey, Reaction, Reply
+from brain.engine.clearance import Clearance
 from brain.engine.surfaces import Surfaces
 from brain.engine.unprompted.lookout import Lookout
 from brain.store.investigations import Spent
@@ -24,7 +25,7 @@ log = logging.getLogger(__name__)
 SETTLE_SECONDS = 3.0  # for a post in flight to show up in history
 _POLL_SECONDS = 1.0
 _LONGEST_PAUSE_SECONDS = 60.0
-_UNVERIFIED_SECONDS = 120.0
+_POST_FIRST_SECONDS = 0.2
 _LANES_AT_ONCE = 8  # for posts, and as many again for signals
 _WELCOME = Reply("You're welcome.")
 _REST_WITHHELD = Reply("I stopped there: a source was deleted, or who can read this room changed. Please ask again.")
@@ -45,6 +46,7 @@ class Courier:
         self._surfaces = surfaces
         self._clock = clock
         self._settle = settle_seconds
+        self._clearance = Clearance(store, surfaces, clock, self._backoff)
         self._posts: dict[str, asyncio.Task[None]] = {}
         self._signals: dict[str, asyncio.Task[None]] = {}
 
@@ -103,17 +105,54 @@ class Courier:
             return await self._post(surface, queued)
         if outgoing.action is Action.REACT:
             return await self._react(surface, queued)
+        if outgoing.action is Action.UPDATE:
+            return await self._update(surface, queued)
+        if outgoing.action is Action.UPLOAD:
+            return await self._upload(surface, queued)
+        if outgoing.action is Action.WHISPER:
+            await self._outbox.finish(queued, SendState.SENT)  # it cannot be looked up, so it is tried once
+            return await surface.whisper(outgoing, outgoing.body["to"])
         if outgoing.action is Action.DELETE and queued.turn_id:
             for notice in await self._outbox.posts_of(queued.turn_id, Purpose.NOTICE):
                 if notice.posted_ts:
                     key = MessageKey(outgoing.channel, notice.posted_ts)
                     await surface.delete(key)
                     await self._store.messages.delete(key)
+                    await self._outbox.finish(notice, SendState.DROPPED, notice.posted_ts)
                     self._store.journal.announce(Kind.OUTBOX, "notice removed", key)
         else:
             key = MessageKey(outgoing.channel, outgoing.body["ts"])
             await surface.set_working(key, outgoing.thread_ts, outgoing.action is Action.SHOW_WORKING)
         return await self._outbox.finish(queued, SendState.SENT)
+
+    async def _update(self, surface: Surface, queued: Queued) -> None:
+        post = await self._outbox.get(queued.outgoing.body["of"])
+        if post and post.state in (SendState.PENDING, SendState.IN_DOUBT):
+            raise TryLater("Its post has not gone out yet.", _POST_FIRST_SECONDS)
+        if not post or post.state is not SendState.SENT or not post.posted_ts:
+            return await self._outbox.finish(queued, SendState.DROPPED)
+        if post.purpose is Purpose.NOTICE and not await self._clearance.for_work(queued):
+            return await self._outbox.finish(queued, SendState.DROPPED)
+        await surface.update(queued.outgoing, post.posted_ts)
+        return await self._outbox.finish(queued, SendState.SENT)
+
+    async def _upload(self, surface: Surface, queued: Queued) -> None:
+        """It cannot be looked up, so it is sent at most once."""
+        outgoing = queued.outgoing
+        if queued.state is SendState.IN_DOUBT:
+            return await self._give_up(queued, "It may have been shared, and is not sent again.")
+        if await self._is_forbidden(queued):
+            return None
+        turn = await self._store.turns.get(queued.turn_id or 0)
+        if not await self._clearance.for_reply(queued, turn, begun=True):
+            return await self._withhold(queued, turn, begun=True)
+        if await self._outbox.hold(queued, SendState.IN_DOUBT, 0):
+            await self._store.db.sync()
+            await surface.upload(outgoing, Attachment(outgoing.body["name"], b64decode(outgoing.body["content"])))
+            async with self._store.transaction():
+                await self._outbox.finish(queued, SendState.SENT)
+                await self._store.journal.record(Kind.OUTBOX, "file posted", turn.question)
+        return None
 
     async def _react(self, surface: Surface, queued: Queued) -> None:
         outgoing = queued.outgoing
@@ -151,8 +190,12 @@ class Courier:
             lookout = self._lookout if turn.unprompted and not begun else None
             if lookout and (why := await lookout.last_look(turn, queued.outgoing.body["text"])):
                 return await self._keep_quiet(queued, turn, why)
-            if not await self._may_send(queued, turn, begun=begun):
+            if not await self._clearance.for_reply(queued, turn, begun=begun):
                 return await self._withhold(queued, turn, begun=begun)
+        if queued.purpose is Purpose.ELSEWHERE and not await self._clearance.for_elsewhere(queued):
+            raise Refused("A source was deleted, or who can read that room changed.")
+        if queued.purpose in (Purpose.CARD, Purpose.NOTICE) and not await self._clearance.for_work(queued):
+            return await self._outbox.finish(queued, SendState.DROPPED)
         if await self._outbox.hold(queued, SendState.IN_DOUBT, 0):
             await self._store.db.sync()  # not even a power cut may forget that this was tried
             await self._posted(queued, await surface.post(queued.outgoing), "posted")
@@ -166,19 +209,6 @@ class Courier:
                 about = MessageKey(queued.outgoing.channel, queued.outgoing.thread_ts)
                 await self._store.journal.record(Kind.OUTBOX, f"{queued.outgoing.action} dropped, as {why}", about)
         return bool(why)
-
-    async def _may_send(self, queued: Queued, turn: Turn, *, begun: bool) -> bool:
-        """What the turn read must be readable, now, by everyone who can read the destination now."""
-        channel, reads = queued.outgoing.channel, await self._store.turns.reads(turn)
-        audience = partial(self._store.directory.audience, channel, turn.user)
-        if elsewhere := await self._store.provenance.rooms_of_turn(turn.id) - {channel}:
-            with_members = {channel, *(await audience()).by_membership}
-            if await self._surfaces.unverified({channel, *elsewhere}, with_members):
-                if self._clock.now() - queued.outgoing.created_at < _UNVERIFIED_SECONDS:
-                    raise TryLater("Who reads the room could not be checked.", self._backoff(queued))
-                return False
-        now = await audience()
-        return all(map(now.may_read, elsewhere)) and await self._surfaces.still_readable(reads, now, unedited=not begun)
 
     async def _keep_quiet(self, queued: Queued, turn: Turn, why: str) -> None:
         async with self._store.transaction():
@@ -195,7 +225,7 @@ class Courier:
             await self._outbox.drop_pending(turn.id, Purpose.REPLY)
             if begun:
                 for body in self._surfaces[turn.surface].render(_REST_WITHHELD):
-                    await self._outbox.add(turn, Purpose.NOTICE, Action.POST, body)
+                    await self._outbox.add(turn, Purpose.ASIDE, Action.POST, body)
             else:
                 await self._store.turns.reopen(turn)
             reason = "withheld, as its sources or its audience changed" + ("" if begun else "; answering again")
@@ -228,6 +258,22 @@ class Courier:
                 if code and "thread_locked" not in code:
                     await self._store.investigations.spend(queued.outgoing.channel, Spent.REFUSAL)
             await self._store.journal.record(Kind.OUTBOX, reason, MessageKey(queued.outgoing.channel, ""))
+            if queued.turn_id and (aside := _aside(queued)):
+                turn = await self._store.turns.get(queued.turn_id)
+                for body in self._surfaces[turn.surface].render(Reply(aside)):
+                    await self._outbox.add(turn, Purpose.ASIDE, Action.POST, body)
 
     def _backoff(self, queued: Queued) -> float:
         return min(self._settle * 1.5 ** min(queued.attempts, 20), _LONGEST_PAUSE_SECONDS)
+
+
+def _aside(failed: Queued) -> str:
+    """What the asker is told, who would otherwise take the thing for done."""
+    what = "post the file" if failed.outgoing.action is Action.UPLOAD else "post in the other channel"
+    if failed.outgoing.action is Action.POST and failed.purpose is Purpose.CARD:
+        return "I need an approval, and could not show its card. An operator can decide with `brain approvals`."
+    if failed.outgoing.action is not Action.UPLOAD and failed.purpose is not Purpose.ELSEWHERE:
+        return ""
+    if failed.state is SendState.IN_DOUBT:
+        return f"I tried to {what}: outcome unknown. I won't try again, so please check."
+    return f"I could not {what} after all."

@@ -33,6 +33,18 @@ from brain.engine.unprompted.investigator import Investigator
 from brain.engine.unprompted.lookout import Lookout
 from brain.engine.unprompted.restraint import Restraint
 from brain.engine.upkeep import Upkeep
+from brain.engine.jobs.dispatcher import Dispatcher
+from brain.engine.jobs.errands import Errands
+from brain.engine.jobs.planner import Planner
+from brain.engine.jobs.tools import ScheduleGroup
+from brain.engine.work.recalling import memory_group, people_group
+from brain.engine.work.rooms import Rooms
+from brain.engine.work.workshop import Workshop
+from brain.tools.action import Group
+from brain.tools.apps.apps import Apps
+from brain.tools.code.group import CodeGroup
+from brain.tools.guidance import Guidance
+from brain.tools.sandbox.group import SandboxGroup
 from brain.memory.entities import Entities
 from brain.memory.facts import FactIndex
 from brain.memory.forgetting import Forgetting
@@ -60,7 +72,10 @@ class Engine:
         clock: Clock,
         settle_seconds: float = SETTLE_SECONDS,
         home: Path = Path(),
+        *,
+        rehearsal: bool = False,
     ) -> None:
+        """In a `rehearsal`, a turn has only the tools that read the store."""
         main = config.models.main
         self._store = store
         self._models = models
@@ -68,9 +83,8 @@ class Engine:
         self.recall = Recall(store, models.encoder, clock)
         self.indexer = Indexer(store, models.encoder)
         self.pacer = Pacer(clock, 1 if main.provider == "llama-cpp" else main.parallel, config.turns.queue_limit)
-        loader = ContextLoader(
-            store, self.surfaces, Evidence(store, self.recall, models.encoder, config.name), config.name
-        )
+        evidence = Evidence(store, self.recall, models.encoder, config.name)
+        loader = ContextLoader(store, self.surfaces, evidence, config.name)
         self.answerer = Answerer(config, models, loader, clock)
         self.facts = FactIndex(store, models.encoder)
         admission = Admission(store, config.name)
@@ -90,8 +104,21 @@ class Engine:
         lookout = Lookout(store, self.surfaces, self.restraint, clock)
         self.inquiry = Inquiry(config, models, loader, clock)
         self.investigator = Investigator(store, self.surfaces, self.inquiry, lookout, self.pacer, clock)
-        self.intake = Intake(store, self.surfaces, clock, config.name, config, self.restraint)
-        self.turns = TurnRunner(store, self.surfaces, self.answerer, self.pacer, config.turns, clock, self.requests)
+        self.planner = Planner(config, store, self.surfaces, clock)
+        self.dispatcher = Dispatcher(store, self.surfaces, self.restraint, clock)
+        self.apps = Apps({} if rehearsal else config.mcp, home)
+        self.guidance = Guidance(config, home, models.encoder)
+        groups: list[Group] = [memory_group(store, evidence), people_group(store, self.entities)]
+        if not rehearsal:
+            groups += [Rooms(store, self.surfaces, self.recall, self.restraint).group, ScheduleGroup(self.planner)]
+            groups += [SandboxGroup(config.sandbox, home), CodeGroup(config.sandbox), self.guidance]
+        self.shop = Workshop(self.answerer, store, self.surfaces, clock, groups, self.apps.groups, self.guidance)
+        self.approvals = self.shop.approvals
+        self.intake = Intake(store, self.surfaces, clock, config.name, config, self.restraint, self.approvals)
+        errands = Errands(config.name, store, self.surfaces, self.planner) if self.shop.toolbox.has("schedule") else None
+        self.turns = TurnRunner(
+            store, self.surfaces, self.answerer, self.pacer, config.turns, clock, self.requests, errands, self.shop
+        )
         self.courier = Courier(store, self.surfaces, clock, settle_seconds, lookout)
 
     async def run(self) -> None:
@@ -100,6 +127,9 @@ class Engine:
             group.create_task(keep_running("triage", self.triager.run))
             group.create_task(keep_running("investigator", self.investigator.run))
             group.create_task(keep_running("turn runner", self.turns.run))
+            group.create_task(keep_running("approvals", self.approvals.run))
+            group.create_task(self.apps.run())
+            group.create_task(self.shop.open())
             group.create_task(keep_running("outbox", self.courier.run))
             group.create_task(keep_running("reading of shared files", self._files.run))
             group.create_task(keep_running("watching of folders", self.upkeep.watch_folders))

@@ -7,6 +7,7 @@ from brain.core.config import Config
 from brain.core.errors import StoreError
 from brain.core.events import (
     Arrival,
+    Clicked,
     Consent,
     Event,
     FileChanged,
@@ -23,6 +24,7 @@ from brain.engine.routing import Router
 from brain.engine.surfaces import Surfaces
 from brain.engine.unprompted.feedback import Feedback
 from brain.engine.unprompted.restraint import Restraint
+from brain.engine.work.approvals import Approvals
 from brain.memory.retention import Retention
 from brain.store.inbox import Delivery
 from brain.store.journal import Kind
@@ -43,6 +45,7 @@ class Intake:
         name: str,
         config: Config | None = None,
         restraint: Restraint | None = None,
+        approvals: Approvals | None = None,
     ) -> None:
         self._store = store
         self._surfaces = surfaces
@@ -50,7 +53,8 @@ class Intake:
         self._config = config or Config()
         self._retention = Retention(store, self._config.memory, clock)
         self._restraint = restraint or Restraint(store, self._config.triage, clock)
-        self._router = Router(store, self._config, clock, name)
+        self._router = Router(store, self._config, clock, name, surfaces)
+        self._approvals = approvals or Approvals(self._config, store, surfaces, clock)
         self._feedback = Feedback(store, self._config, self._restraint)
 
     async def run(self) -> None:
@@ -86,6 +90,8 @@ class Intake:
                     self._store.db.on_commit(self._store.keeping.changed.ring)
             case Reacted():
                 await self._feedback.take(event)
+            case Clicked():
+                await self._approvals.clicked(surface, event)
             case FileChanged(id_):
                 await self._store.documents.read_again(surface, id_)
             case FileRemoved(id_, channel):

@@ -5,15 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from brain.core.citations import byline, day, without_sources
+from brain.core.citations import byline, day
 from brain.core.errors import PromptTooLong
 from brain.core.language import ENGLISH, NAMES, language_of
 from brain.core.text import shorten
 from brain.core.values import Message
+from brain.engine.compaction import compacted, left_out
 from brain.engine.notes import Line, Note, Role
 from brain.memory.cues import is_passing
 from brain.memory.terms import terms
-from brain.models.chat import ChatMessage, Request
+from brain.models.chat import ChatMessage, Request, Tool
 from brain.models.language_model import LanguageModel
 
 _NAME_TOKENS = 6
@@ -23,6 +24,8 @@ _FROM_NOTES = "Answer in a sentence or two from the notes, or say that you don't
 _FROM_THREAD = "Answer from this thread, or say that you don't know."
 _NO_NOTES = "The company's chat has no notes on this. If it is about the company, say that you don't know."
 _DIFFERING = "The notes differ. Say so, and give each version with who said it and when."
+_WITH_TOOLS = "Use the notes, and a tool for what they lack or what may have changed."
+_AT_WORK = " So are tools' results. Act now, as you cannot come back later; if you find no answer, say so."
 _SUM_UP = "Give the main points in two or three sentences, unless asked otherwise."
 _VERSIONS = (Role.CURRENT, Role.FORMER, Role.PERHAPS_FORMER)
 _FIRST_PERSON = re.compile(r"\b(?:i|me|my|mine|myself)\b", re.IGNORECASE)
@@ -43,6 +46,22 @@ class Budget:
     total: int
     thread: int
     evidence: int
+
+
+@dataclass(frozen=True)
+class Aids:
+    """What a turn adds to the plain prompt."""
+
+    guidance: str = ""  # the operator's instructions, and skills
+    tools: tuple[Tool, ...] = ()
+    steps: tuple[ChatMessage, ...] = ()  # all that has happened since the request
+
+    @property
+    def at_work(self) -> bool:
+        return bool(self.tools or self.steps)
+
+
+NO_AIDS = Aids()
 
 
 @dataclass(frozen=True)
@@ -69,6 +88,7 @@ async def fit_prompt(
     thread: Sequence[Message],
     notes: Sequence[Note],
     budget: Budget,
+    aids: Aids = NO_AIDS,
 ) -> Prompt:
     """The instructions and the request always go in whole. Then come the best notes, then the latest messages."""
 
@@ -77,12 +97,16 @@ async def fit_prompt(
     if model.config.is_small and notes:  # it cannot tell which of several versions is meant
         alone = notes[0].version and notes[0].strong
         notes = notes[:1] if alone else [note for note in notes if note.version or note.role not in _VERSIONS]
+    if model.config.is_small and aids.at_work:
+        notes = [note for note in notes if note.strong]
     written = [_note(note, request, model.config.is_small) for note in notes]
     differing = sum(note.role is Role.DIFFERING for note in notes)
 
     def build(said: Sequence[Message], notes: Sequence[str]) -> Request:
-        messages = _messages(asker, request, mode, sorted(said, key=lambda message: message.at), notes, differing > 1)
-        return Request(instructions(name), messages, model.config.longest_reply)
+        said = left_out(sorted(said, key=lambda message: message.at), thread)
+        messages = _messages(asker, request, mode, said, notes, differ=differing > 1, at_work=aids.at_work)
+        system = instructions(name) + (_AT_WORK if aids.at_work else "") + (aids.guidance and f"\n\n{aids.guidance}")
+        return Request(system, (*messages, *aids.steps), model.config.longest_reply, aids.tools)
 
     fixed = await model.count_prompt(build((), ()))
     if fixed > budget.total:
@@ -93,10 +117,8 @@ async def fit_prompt(
     spare = budget.total - fixed
     room = min(budget.evidence, spare)
     written, used = await _within(model, written, room, each=room // (differing or 1))
-    # The root says what the thread is about, so it comes next after the very latest message.
-    by_worth = [*thread[-1:], *thread[:-1][:1], *reversed(thread[1:-1])]
     room = min(budget.thread, spare - used)
-    texts = [without_sources(message.text) if message.own else message.text for message in by_worth]
+    by_worth, texts = compacted(thread, request, room)
     texts, _ = await _within(model, texts, room, each=room // min(len(texts) or 1, 2), extra=_NAME_TOKENS)
     said = [replace(message, text=text) for message, text in zip(by_worth, texts, strict=False)]
 
@@ -122,20 +144,22 @@ async def _within(
 
 
 def _messages(
-    asker: str, request: str, mode: Mode, thread: Sequence[Message], notes: Sequence[str], differ: bool
+    asker: str, request: str, mode: Mode, thread: Sequence[Message], notes: Sequence[str], *, differ: bool, at_work: bool
 ) -> tuple[ChatMessage, ...]:
     parts = ["\n".join([_NOTES_HEADING, *notes])] if notes else []
     if mode is Mode.SUMMARY and thread:
         parts.append("\n".join(["The conversation:", *(f"{m.author}: {m.text}" for m in thread)]))
         thread = ()
     guidance = ""
-    if mode is Mode.FROM_NOTES:
+    if mode is Mode.FROM_NOTES and at_work and not differ:
+        guidance = _WITH_TOOLS if notes else ""
+    elif mode is Mode.FROM_NOTES:
         guidance = _DIFFERING if differ else _FROM_NOTES if notes else _FROM_THREAD if thread else _NO_NOTES
     elif mode is Mode.SUMMARY and parts:
         guidance = _SUM_UP
     if (language := language_of(request)) != ENGLISH and mode is not Mode.FREE:
         guidance += f" Write in {NAMES.get(language, 'the language of the question')}."
-    label = f"{asker}: " if thread and asker else "Question: " if mode is Mode.FROM_NOTES else ""
+    label = f"{asker}: " if thread and asker else "Question: " if mode is Mode.FROM_NOTES and not at_work else ""
     parts.append(f"{guidance}\n{label}{request}".lstrip())
 
     # Chat templates want the roles to alternate, starting with a person.

@@ -13,6 +13,8 @@ from brain.engine.classify import Situation, Verdict, amends, classify, thanks_b
 from brain.engine.commands import command_in, says_no, says_yes
 from brain.engine.ladder.courtesy import is_plain_thanks
 from brain.engine.ladder.habits import Habits
+from brain.engine.surfaces import Surfaces
+from brain.engine.work.joining import Joining
 from brain.engine.triage import Decision, decide
 from brain.engine.unprompted.allowance import STALE_SECONDS
 from brain.engine.wording import is_question, without_address
@@ -22,17 +24,16 @@ from brain.store.outbox import Purpose
 from brain.store.store import Store
 from brain.store.turns import Turn, TurnState
 
-MOST_UPDATES = 5  # each can have the answer written again
-
 _THREAD_MESSAGES = 30
 _DECIDES = "answers Brain's question on what to forget"
 
 
 class Router:
-    def __init__(self, store: Store, config: Config, clock: Clock, name: str) -> None:
+    def __init__(self, store: Store, config: Config, clock: Clock, name: str, surfaces: Surfaces) -> None:
         self._store = store
         self._clock = clock
         self._name = name
+        self._joining = Joining(config, store, surfaces)
         self._habits = Habits(store, config.triage)
 
     async def classify(self, seen: MessageSeen) -> Verdict:
@@ -63,7 +64,8 @@ class Router:
         fresh = saved is Saved.NEW and (seen.arrival is Arrival.LIVE or missed)
 
         emoji, turned = None, False
-        if fresh and await self._joins_running_turn(surface, seen, verdict):
+        its_own = verdict.reason == _DECIDES or (verdict.kind is MessageClass.EXPLICIT and self._is_thanks(seen))
+        if fresh and not its_own and await self._joining.joins(surface, seen, verdict):
             decision = Decision(decision.act, "goes to the turn that is running in its thread")
         elif fresh and verdict.kind is MessageClass.PASSIVE:
             return await self._store.untriaged.add(surface, message.key, explicit=False)
@@ -95,31 +97,6 @@ class Router:
         emoji = await self._habits.emoji_for(Mood.THANKS, await self._store.directory.audience(message.channel))
         await self._store.outbox.add_reaction(surface, message, emoji or "", turn)
         return emoji, True
-
-    async def _joins_running_turn(self, surface: str, seen: MessageSeen, verdict: Verdict) -> bool:
-        """A further request to Brain does not: it is the thread's next turn, and waits for this one."""
-        message, turns = seen.message, self._store.turns
-        if verdict.kind is MessageClass.CONTEXT or not message.thread_ts:
-            return False
-        turn = await turns.running_in(MessageKey(message.channel, message.thread_ts))
-        if turn is None or len(await turns.updates(turn)) >= MOST_UPDATES:
-            return False
-        if verdict.kind is MessageClass.EXPLICIT:
-            if not await self._amends(turn, seen, verdict):
-                return False
-            await turns.create(surface, message, state=TurnState.SKIPPED)  # a late retry must find it taken
-        await turns.add_update(turn, message.key)
-        self._store.db.on_commit(self._store.investigations.changed.ring)
-        return True
-
-    async def _amends(self, turn: Turn, seen: MessageSeen, verdict: Verdict) -> bool:
-        asked = await self._store.messages.get(only(turn.question.channel), turn.question)
-        words = without_address(seen.address.own_words, self._name)
-        if asked is None or turn.unprompted or turn.user != seen.message.user or self._is_thanks(seen):
-            return False
-        if is_question(words) or command_in(words) or command_in(without_address(asked.text, self._name)):
-            return False
-        return verdict.inferred or amends(words)
 
     def _is_thanks(self, seen: MessageSeen) -> bool:
         text = re.sub(rf"@?\b{re.escape(self._name)}\b", " ", seen.message.text[:1000], flags=re.IGNORECASE)

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
-from datetime import UTC
+from datetime import UTC, datetime, timedelta
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
@@ -17,6 +17,11 @@ class Timers:
 
     def every(self, seconds: float, job: Callable[[], Awaitable[None]]) -> None:
         self._scheduler.add_job(job, "interval", seconds=seconds)
+
+    def once(self, name: str, seconds: float, job: Callable[[], Awaitable[None]]) -> None:
+        """In place of the last one with this name."""
+        due = datetime.now(UTC) + timedelta(seconds=seconds)
+        self._scheduler.add_job(job, "date", run_date=due, id=name, replace_existing=True)
 
     async def run(self) -> None:
         self._scheduler.start()

@@ -4,11 +4,12 @@ import zlib
 from collections.abc import Awaitable, Callable, Collection, Iterable
 from typing import TypeVar
 
-from brain.core.audience import UNCHECKED, Audience, only
-from brain.core.ports import Surface
-from brain.core.values import Message
+from brain.core.audience import OPERATOR, UNCHECKED, Audience, only
+from brain.core.ports import Action, Surface
+from brain.core.values import Message, Reply
+from brain.store.outbox import Purpose
 from brain.store.store import Store
-from brain.store.turns import Read
+from brain.store.turns import Read, Turn
 
 T = TypeVar("T")
 
@@ -64,6 +65,14 @@ class Surfaces:
             if audience == before:
                 return found, bool(doubtful) or audience.reason == UNCHECKED
         return (await read(audience.without(audience.rooms - checked)))[0], True
+
+    async def whisper(self, turn: Turn, user: str, text: str) -> None:
+        """To one person alone, in the turn's thread."""
+        for body in self[turn.surface].render(Reply(text)):
+            await self._store.outbox.add(turn, Purpose.SIGNAL, Action.WHISPER, body | {"to": user})
+
+    async def unchanged(self, reads: Collection[Read]) -> bool:
+        return await self.still_readable(reads, OPERATOR, unedited=True)
 
     async def still_readable(self, reads: Collection[Read], audience: Audience, *, unedited: bool) -> bool:
         """False once any of them has been deleted or put beyond the audience; or edited, if that is to count."""

@@ -2,30 +2,34 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
-from contextlib import asynccontextmanager, nullcontext, suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from dataclasses import asdict
 from functools import partial
-from typing import Any
+from typing import Any, Protocol
 from weakref import WeakValueDictionary
 
 from brain.core.audience import only
 from brain.core.clock import DAY, Clock
 from brain.core.config import TurnsConfig
 from brain.core.errors import ModelError, PromptTooLong, QueueFull, StoreError
-from brain.core.ports import Action, Payload
 from brain.core.tasks import cancel_and_wait
-from brain.core.text import plural
-from brain.core.values import Message, MessageKey, Reply
-from brain.engine.answering import Answerer, NoAnswer, Usage
+from brain.core.values import Message, MessageKey
+from brain.engine.answering import Answer, Answerer, NoAnswer, Usage
 from brain.engine.context import Question
-from brain.engine.memory_requests import MemoryRequests
 from brain.engine.surfaces import Surfaces, as_read
+from brain.engine.work.desk import Desk
+from brain.engine.work.endings import Endings
+from brain.engine.work.gate import Interrupted
+from brain.engine.work.progress import ProgressLine
+from brain.engine.work.work import NothingToSay, Unfinished, Work
+from brain.engine.work.workshop import Workshop
 from brain.models.pacer import Pacer, Priority
 from brain.store.journal import Kind
-from brain.store.outbox import Purpose, SendState
 from brain.store.store import Store
-from brain.store.turns import Read, Turn, TurnState
+from brain.store.turns import Turn, TurnState
+from brain.store.updates import Steer
+from brain.tools.action import Waiting
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +37,14 @@ _POLL_SECONDS = 1.0
 _POSTING_SECONDS = 5.0
 _MAX_STARTS = 5
 _SORRY = "Sorry, I couldn't answer that."
+
+
+class Requests(Protocol):
+    """Those that code carries out, with no model."""
+
+    async def takes(self, message: Message) -> bool: ...
+
+    async def answer(self, turn: Turn, question: Question) -> Answer | None: ...
 
 
 class TurnRunner:
@@ -44,16 +56,20 @@ class TurnRunner:
         pacer: Pacer,
         config: TurnsConfig,
         clock: Clock,
-        requests: MemoryRequests | None = None,
+        requests: Requests | None = None,
+        errands: Requests | None = None,
+        shop: Workshop | None = None,
     ) -> None:
-        self._requests = requests
+        self._requests = [each for each in (requests, errands) if each]
         self._store = store
         self._surfaces = surfaces
-        self._answerer = answerer
+        self._shop = shop or Workshop(answerer, store, surfaces, clock)
+        self._endings = Endings(self._shop)
         self._pacer = pacer
         self._config = config
         self._clock = clock
         self._tasks: dict[Turn, asyncio.Task[None]] = {}
+        self._judging: dict[Turn, asyncio.Task[Any]] = {}
         self._threads: WeakValueDictionary[MessageKey, asyncio.Lock] = WeakValueDictionary()
 
     async def run(self) -> None:
@@ -62,60 +78,93 @@ class TurnRunner:
                 await self._tend()
                 await self._store.turns.changed.wait(_POLL_SECONDS)
         finally:
-            await cancel_and_wait(*self._tasks.values())
+            await cancel_and_wait(*self._tasks.values(), *self._judging.values())
 
     async def drain(self) -> None:
         """Runs the turns that are open now, one after another."""
+        for turn in await self._store.updates.pressing():
+            await self._shop.steering.read(turn)
+            await self._interrupts(turn)
         for turn in await self._store.turns.open():
             await self._run(turn)
 
     async def _tend(self) -> None:
         self._tasks = {turn: task for turn, task in self._tasks.items() if not task.done()}
+        self._judging = {turn: task for turn, task in self._judging.items() if not task.done()}
+        for turn in await self._store.updates.pressing():
+            if turn.surface in self._surfaces.ready and not await self._interrupts(turn) and turn not in self._judging:
+                self._judging[turn] = asyncio.create_task(self._shop.steering.read(turn))
         for turn in await self._store.turns.open():
             if turn.surface not in self._surfaces.ready:
                 continue
             if await self._question(turn) is None:
-                if turn in self._tasks:
-                    await cancel_and_wait(self._tasks[turn])
-                await self._end(turn, TurnState.WITHDRAWN, "the question was deleted")
+                await self._halt(turn)
+                await self._endings.end(turn, TurnState.WITHDRAWN, "the question was deleted")
             elif turn not in self._tasks:
-                self._tasks[turn] = asyncio.create_task(self._run(turn))
+                self._tasks[turn] = task = asyncio.create_task(self._run(turn))
+                task.add_done_callback(lambda _: self._store.turns.changed.ring())
+
+    async def _interrupts(self, turn: Turn) -> bool:
+        updates = await self._store.updates.of(turn)
+        if update := next((each for each in updates if each.steer in (Steer.STOP, Steer.REPLACE)), None):
+            await self._halt(turn)
+            await self._endings.interrupt(turn, update)
+        return update is not None
+
+    async def _halt(self, turn: Turn) -> None:
+        if turn in self._tasks:
+            await cancel_and_wait(self._tasks[turn])
+        await self._shop.clear_scratch(turn)
 
     async def _run(self, turn: Turn) -> None:
         usage, queued_at = Usage(), self._clock.now()
         try:
-            needs_model = await self._needs_model(turn)
-            async with self._its_turn(turn, needs_model):
-                await self._answer(turn, usage, queued_at, needs_model)
-        except StoreError as error:
-            log.error("%s", error)  # the turn stays open, and is started again
-        except Exception as error:
-            if not isinstance(error, ModelError):
-                log.exception("A turn failed.")
-            elif not isinstance(error, NoAnswer | PromptTooLong):
-                log.warning("%s", error)
-            reason = str(error) if isinstance(error, ModelError) else f"an unexpected {type(error).__name__}"
-            figures = self._figures(usage, queued_at)
-            if isinstance(error, NoAnswer) and turn.optional:
-                await self._end(turn, TurnState.SILENT, "the model had nothing to add", **figures)
-            else:
-                await self._end(turn, TurnState.FAILED, reason, Reply(_apology(error)), **figures)
+            try:
+                async with self._its_turn(turn) as line:
+                    await self._answer(turn, line, usage, queued_at)
+            except Waiting:
+                return await self._rest(turn, line, self._figures(usage, queued_at))
+            except Interrupted:
+                return None
+            except StoreError:
+                raise
+            except Exception as error:
+                await self._fail(turn, error, self._figures(usage, queued_at))
+            await self._shop.clear_scratch(turn)
+        except Exception as error:  # the turn stays open, and is started again
+            log.error("%s", error, exc_info=not isinstance(error, StoreError))
+            await asyncio.sleep(_POLL_SECONDS)
+        return None
+
+    async def _rest(self, turn: Turn, line: ProgressLine, figures: dict[str, Any]) -> None:
+        await line.rest()
+        await self._store.journal.record(Kind.TURN, "waits for approval", turn.question, phase="waiting", **figures)
+
+    async def _fail(self, turn: Turn, error: Exception, figures: dict[str, Any]) -> None:
+        idle = isinstance(error, NoAnswer) and turn.optional and not await self._store.calls.of(turn.id)
+        if idle or isinstance(error, NothingToSay):
+            return await self._endings.end(turn, TurnState.SILENT, "the model had nothing to add", **figures)
+        foreseen = isinstance(error, ModelError | Unfinished)
+        if not foreseen:
+            log.error("A turn failed.", exc_info=error)
+        elif not isinstance(error, NoAnswer | PromptTooLong | Unfinished):
+            log.warning("%s", error)
+        reason = str(error) if foreseen else f"an unexpected {type(error).__name__}"
+        return await self._endings.fail(turn, _apology(error), reason, **figures)
 
     @asynccontextmanager
-    async def _its_turn(self, turn: Turn, needs_model: bool) -> AsyncIterator[None]:
+    async def _its_turn(self, turn: Turn) -> AsyncIterator[ProgressLine]:
         """One turn at a time in a thread, so that each sees the last one's answer."""
         self._watch(turn, "queued", {})
-        root = MessageKey(turn.question.channel, turn.thread_ts)
-        thread = self._threads.setdefault(root, asyncio.Lock())
-        notice = asyncio.create_task(self._announce_wait(turn))
+        root = MessageKey(turn.question.channel, turn.thread_ts or turn.question.ts)
+        line = ProgressLine(self._store, self._surfaces, self._config, turn)
+        showing = asyncio.create_task(line.run(lambda: sum(not task.done() for task in self._tasks.values()) - 1))
         try:
-            async with thread:
+            async with self._threads.setdefault(root, asyncio.Lock()):
                 await self._earlier_replies_posted(root)
-                async with self._pacer.slot(Priority.PERSON, turn.user) if needs_model else nullcontext():
-                    await cancel_and_wait(notice)
-                    yield
+                yield line
         finally:
-            await cancel_and_wait(notice)
+            await cancel_and_wait(showing)
 
     async def _earlier_replies_posted(self, root: MessageKey) -> None:
         with suppress(TimeoutError):
@@ -123,90 +172,66 @@ class TurnRunner:
                 while await self._store.outbox.has_reply_waiting(root):
                     await asyncio.sleep(_POSTING_SECONDS / 100)
 
-    async def _announce_wait(self, turn: Turn) -> None:
-        await asyncio.sleep(self._config.queue_notice_seconds)
-        if turn.optional or await self._store.outbox.posts_of(turn.id, Purpose.NOTICE):
-            return
-        others = max(1, sum(not task.done() for task in self._tasks.values()) - 1)
-        notice = Reply(
-            f"I'm busy with {plural(others, 'other question')}. Yours is in the queue, and I'll answer here."
-        )
-        for body in self._surfaces[turn.surface].render(notice):
-            await self._store.outbox.add(turn, Purpose.NOTICE, Action.POST, body)
+    async def _answer(self, turn: Turn, line: ProgressLine, usage: Usage, queued_at: float) -> None:
+        store, begun = self._store, False
 
-    async def _answer(self, turn: Turn, usage: Usage, queued_at: float, has_model: bool) -> None:
-        while message := await self._question(turn):
-            if self._clock.now() - message.at > DAY:
-                return await self._end(turn, TurnState.SKIPPED, "the question is over a day old by now")
-            if await self._store.turns.count_start(turn) > _MAX_STARTS:
-                reply = Reply(f"{_SORRY} I was interrupted each time that I tried. Please ask again.")
-                return await self._end(turn, TurnState.FAILED, f"given up after {_MAX_STARTS} starts", reply)
-            audience = partial(self._surfaces.audience, message.channel, message.user)
-            question = Question(message.text, audience, message.author, message.channel, message)
-            updates = None
-            try:
-                answer = await self._requests.answer(turn, question) if self._requests else None
-                if answer is None and not has_model:
-                    return None  # edited into a question, so it starts again, in the queue
+        @asynccontextmanager
+        async def seat() -> AsyncIterator[None]:
+            async with self._pacer.slot(Priority.PERSON, turn.user):
+                await begin()  # not before: a turn that only waited in the queue has crashed nothing
+                yield
+
+        async def begin() -> None:
+            nonlocal begun
+            if not begun and await store.turns.count_start(turn) > _MAX_STARTS:
+                raise Unfinished(f"{_SORRY} I was interrupted each time that I tried. Please ask again.")
+            begun = True
+
+        try:
+            while (message := await self._question(turn)) and await store.turns.is_open(turn):
+                resumed, scheduled = await store.calls.checkpoint(turn.id), await store.turns.is_ordered(turn)
+                if self._clock.now() - message.at > DAY and not resumed:
+                    return await self._endings.end(turn, TurnState.SKIPPED, "the question is over a day old by now")
+                audience = partial(self._surfaces.audience, message.channel, message.user)
+                question = Question(message.text, audience, message.author, message.channel, message)
+                taker = None if scheduled else await self._taker(message)
+                if resumed or taker:
+                    await begin()
+                desk, answer = None, await taker.answer(turn, question) if taker else None
                 if answer is None:
-                    updates, watch = await self._store.turns.updates(turn), partial(self._watch, turn)
-                    question = question.with_updates(updates)
-                    answer = await self._answerer.answer(question, usage, watch, insist=not turn.optional)
-            except asyncio.CancelledError:
-                await self._store.turns.count_start(turn, -1)  # a clean stop is no crash
-                raise
-            reads, figures = [as_read(m) for m in (*answer.read, *question.additions)], self._figures(usage, queued_at)
-            bodies = await self._render(turn, answer.reply)
-            async with self._store.transaction():  # so that nothing is added to the turn between the look and its end
-                latest = await self._question(turn)
-                if updates is not None and question.with_updates(await self._store.turns.updates(turn)) != question:
-                    await self._store.turns.count_start(turn, -1)
-                elif latest and latest.text == message.text:  # otherwise it was edited meanwhile, so answer that
-                    return await self._end(
-                        turn, TurnState.ANSWERED, answer.reason, answer.reply, reads, answer.effect, bodies, **figures
-                    )
+                    desk = Desk(self._shop, turn, question, scheduled=scheduled)
+                    line.work = Work(self._shop, desk, usage, partial(self._watch, turn), seat)
+                    answer = await line.work.run()
+                await self._reply(turn, message, answer, desk, self._figures(usage, queued_at))
+        except (asyncio.CancelledError, Interrupted):
+            await store.turns.count_start(turn, -begun)  # a clean stop is no crash
+            raise
         return None
 
-    async def _end(
-        self,
-        turn: Turn,
-        state: TurnState,
-        reason: str,
-        reply: Reply | None = None,
-        reads: Collection[Read] = (),
-        effect: Callable[[], Awaitable[object]] | None = None,
-        bodies: Sequence[Payload] = (),
-        **data: Any,
+    async def _reply(
+        self, turn: Turn, asked: Message, answer: Answer, desk: Desk | None, figures: dict[str, Any]
     ) -> None:
-        """The turn's end and its reply commit together, so that no crash can lose or double either."""
-        outbox, sources = self._store.outbox, [source.message.key for source in reply.sources] if reply else []
-        bodies = bodies or (await self._render(turn, reply) if reply else [])
-        async with self._store.transaction():
-            if not await self._store.turns.finish(turn, state, reads, sources):
-                return
-            if effect:
-                await effect()
-            await outbox.drop_pending(turn.id, Purpose.NOTICE)
-            for body in bodies:
-                await outbox.add(turn, Purpose.REPLY, Action.POST, body)
-            # An edit notifies nobody, so the notice gives way to a fresh post and does not become it.
-            if any(n.state is not SendState.DROPPED for n in await outbox.posts_of(turn.id, Purpose.NOTICE)):
-                await outbox.add(turn, Purpose.NOTICE, Action.DELETE, {})
-            await outbox.add(turn, Purpose.SIGNAL, Action.CLEAR_WORKING, {"ts": turn.question.ts})
-            await self._store.journal.record(Kind.TURN, reason, turn.question, phase=state, sources=sources, **data)
-            await self._store.keeping.drop_answered()
-            if reply:
-                self._store.db.on_commit(partial(self._watch, turn, state, {"text": reply.markdown}))
+        """Unless it was edited or added to meanwhile: then the turn stays open, and answers that."""
+        reads = list(dict.fromkeys([*(desk.point.reads if desk else ()), *map(as_read, answer.read)]))
+        bodies = await self._endings.render(turn, answer.reply)
+        async with self._store.transaction():  # so that nothing is added to the turn between the look and its end
+            latest = await self._question(turn)
+            if latest and latest.text == asked.text and not (desk and await desk.has_unread_updates()):
+                await self._endings.end(
+                    turn, TurnState.ANSWERED, answer.reason, answer.reply, reads, answer.effect, bodies, **figures
+                )
 
-    async def _render(self, turn: Turn, reply: Reply) -> list[Payload]:
-        return await asyncio.to_thread(self._surfaces[turn.surface].render, reply)
-
-    async def _needs_model(self, turn: Turn) -> bool:
-        message = await self._question(turn)
-        return not (message and self._requests and await self._requests.takes(message))
+    async def _taker(self, message: Message) -> Requests | None:
+        for requests in self._requests:
+            if await requests.takes(message):
+                return requests
+        return None
 
     async def _question(self, turn: Turn) -> Message | None:
-        return await self._store.messages.get(only(turn.question.channel), turn.question)
+        if asked := await self._store.messages.get(only(turn.question.channel), turn.question):
+            return asked
+        order = await self._store.turns.order_of(turn)
+        return order.message if order else None
 
     def _watch(self, turn: Turn, phase: str, data: dict[str, Any]) -> None:
         self._store.journal.announce(Kind.TURN, "", turn.question, phase=phase, **data)
@@ -217,6 +242,8 @@ class TurnRunner:
 
 def _apology(error: Exception) -> str:
     """For the asker, who may be an outsider: no addresses or paths. The operator has those in the journal."""
+    if isinstance(error, Unfinished):
+        return str(error)
     if isinstance(error, PromptTooLong):
         return f"{_SORRY} It is too long for my model to read; please send a shorter part."
     if isinstance(error, QueueFull):

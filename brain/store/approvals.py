@@ -89,6 +89,13 @@ class ApprovalRecords:
     async def overdue(self) -> list[Approval]:
         return await self._select("a.state = 'waiting' AND a.expires_at <= ?", (self._clock.now(),))
 
+    async def unshown(self) -> list[Approval]:
+        """Those whose card is behind."""
+        return await self._select("a.shown != a.state")
+
+    async def mark_shown(self, approval: Approval) -> None:
+        await self._db.write("UPDATE approvals SET shown = ? WHERE id = ?", (approval.state, approval.id))
+
     async def recent(self, limit: int) -> list[Approval]:
         return await self._select("1 ORDER BY a.rowid DESC LIMIT ?", (limit,))
 

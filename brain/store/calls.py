@@ -36,10 +36,20 @@ class Call:
     result: str = ""
     reads: tuple[MessageKey, ...] = ()
     secret_of: str = ""
+    from_app: bool = False
+    contained: bool = False  # it writes only in the turn's own scratch
+
+    @property
+    def changes_things(self) -> bool:
+        return self.writes and not self.contained
 
     @property
     def is_earlier(self) -> bool:
         return self.place.startswith(EARLIER)
+
+    @property
+    def step(self) -> str:
+        return self.place.partition(".")[0]
 
     @property
     def is_nested(self) -> bool:
@@ -56,17 +66,14 @@ class Calls:
 
     async def save(self, turn_id: int, call: Call) -> None:
         await self._db.write(
-            """INSERT INTO calls (turn, place, tool, arguments, fingerprint, state, writes, result, reads, secret_of)
-               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+            """INSERT INTO calls (turn, place, tool, arguments, fingerprint, state, writes, result, reads, secret_of,
+                   from_app, contained) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
                SET state = excluded.state, result = excluded.result, reads = excluded.reads""",
             (
                 *(turn_id, call.place, call.tool, call.arguments, call.fingerprint, call.state, call.writes),
-                *(call.result, json.dumps(call.reads), call.secret_of),
+                *(call.result, json.dumps(call.reads), call.secret_of, call.from_app, call.contained),
             ),
         )
-
-    async def is_writing(self, turn_id: int) -> bool:
-        return bool(await self._db.read("SELECT 1 FROM calls WHERE turn = ? AND state = 'started'", (turn_id,)))
 
     async def attach(self, turn_id: int, files: Iterable[Attachment]) -> None:
         await self._db.write_many(
@@ -90,19 +97,20 @@ class Calls:
             await self._db.write("INSERT OR REPLACE INTO checkpoints VALUES (?, ?)", (turn_id, state))
             await self._db.write("UPDATE turns SET starts = 1 WHERE id = ?", (turn_id,))
 
-    async def put_away(self, turn_id: int, *, keep_arguments: bool = False) -> None:
+    async def put_away(self, turn_id: int) -> None:
         """All goes but which writes were made or denied, so that a turn that starts over repeats none."""
         async with self._db.transaction():
             for table in ("checkpoints", "call_files"):
                 await self._db.write(f"DELETE FROM {table} WHERE turn = ?", (turn_id,))
             await self._db.write(
-                "DELETE FROM calls WHERE turn = ? AND (NOT writes OR state IN ('refused', 'repeated', 'expired'))",
+                """DELETE FROM calls
+                   WHERE turn = ? AND (NOT writes OR contained OR state IN ('refused', 'repeated', 'expired'))""",
                 (turn_id,),
             )
             await self._db.write(
-                f"""UPDATE calls SET place = '{EARLIER} ' || rowid, result = '', reads = '[]',
-                    arguments = iif(?, arguments, '') WHERE turn = ?""",
-                (keep_arguments, turn_id),
+                f"""UPDATE calls SET place = '{EARLIER} ' || rowid, result = '', reads = '[]', arguments = ''
+                    WHERE turn = ?""",
+                (turn_id,),
             )
 
 
@@ -111,4 +119,5 @@ def _call(row: Row) -> Call:
     named = (row[column] for column in ("place", "tool", "arguments", "fingerprint"))
     place, tool, arguments, fingerprint = named
     state, writes = CallState(row["state"]), bool(row["writes"])
-    return Call(place, tool, arguments, fingerprint, state, writes, row["result"], reads, row["secret_of"])
+    origin = row["secret_of"], bool(row["from_app"]), bool(row["contained"])
+    return Call(place, tool, arguments, fingerprint, state, writes, row["result"], reads, *origin)

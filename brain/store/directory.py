@@ -8,7 +8,9 @@ from brain.core.audience import Audience, audience_of
 from brain.core.values import Person, Room, RoomKind, Standing
 from brain.store.database import Database, Row
 
-_BY_CHANNEL = "messages deletions documents turns turn_reads outbox journal spent room_settings off_spans votes mutes"
+_BY_CHANNEL = (
+    "messages deletions documents turns turn_reads outbox journal spent room_settings off_spans votes mutes grants"
+)
 
 
 class Directory:

@@ -22,6 +22,7 @@ class Purpose(StrEnum):
     SIGNAL = "signal"
     CARD = "card"
     ELSEWHERE = "elsewhere"  # a tool's post in another room
+    ASIDE = "aside"  # tells a thread what became of a post or a file
 
 
 class SendState(StrEnum):
@@ -111,9 +112,17 @@ class Outbox:
 
     async def notices_in(self, root: MessageKey) -> list[str]:
         rows = await self._db.read(
-            "SELECT posted_ts FROM outbox WHERE channel = ? AND thread_ts = ? AND purpose IN ('notice', 'card')", root
+            "SELECT posted_ts FROM outbox WHERE channel = ? AND thread_ts = ? AND purpose IN ('notice', 'card', 'aside')", root
         )
         return [row[0] for row in rows if row[0]]
+
+    async def notices_among(self, posts: Collection[MessageKey]) -> set[MessageKey]:
+        rows = await self._db.read(
+            """SELECT channel, posted_ts FROM outbox WHERE purpose IN ('notice', 'card', 'aside')
+               AND (channel, posted_ts) IN (SELECT value ->> 0, value ->> 1 FROM json_each(?))""",
+            (json.dumps(list(posts)),),
+        )
+        return {MessageKey(*row) for row in rows}
 
     async def has_reply_waiting(self, root: MessageKey) -> bool:
         where = f"channel = ? AND thread_ts = ? AND purpose = 'reply' AND {_UNFINISHED}"

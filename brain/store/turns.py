@@ -77,6 +77,12 @@ class Turns:
             self._db.on_commit(self.changed.ring)
         return turn_from(rows[0]) if rows else None
 
+    async def take_up(self, surface: str, message: Message) -> Turn | None:
+        """Gives a turn of its own to a message that had gone to another."""
+        async with self._db.transaction():
+            await self._db.write("DELETE FROM turns WHERE channel = ? AND ts = ? AND state = 'skipped'", message.key)
+            return await self.create(surface, message)
+
     async def order(self, surface: str, order: Order, state: TurnState = TurnState.OPEN) -> Turn | None:
         """None if this firing has a turn already."""
         message = order.message
@@ -103,11 +109,17 @@ class Turns:
         job, author, text, lead = rows[0]
         return Order(job, Message(*turn.question, turn.user, author, text, turn.thread_ts or None, to_brain=True), lead)
 
-    async def last_of_job(self, job: str) -> TurnState | None:
-        state = await self._db.read_value(
-            "SELECT state FROM orders JOIN turns ON id = turn WHERE job = ? ORDER BY id DESC LIMIT 1", (job,)
-        )
-        return TurnState(state) if state else None
+    async def is_ordered(self, turn: Turn) -> bool:
+        return bool(await self._db.read("SELECT 1 FROM orders WHERE turn = ?", (turn.id,)))
+
+    async def call_off_orders(self, job: str) -> None:
+        """A turn without its words is withdrawn."""
+        async with self._db.transaction():
+            await self._db.write("UPDATE orders SET text = '' WHERE job = ?", (job,))
+            await self._db.write(
+                "UPDATE turns SET waiting = 0 WHERE waiting AND id IN (SELECT turn FROM orders WHERE job = ?)", (job,)
+            )
+            self._db.on_commit(self.changed.ring)
 
     async def at_terminal(self, channel: str, user: str) -> Turn:
         async with self._db.transaction():
@@ -125,6 +137,10 @@ class Turns:
 
     async def get(self, turn_id: int) -> Turn:
         return turn_from((await self._db.read("SELECT * FROM turns WHERE id = ?", (turn_id,)))[0])
+
+    async def of_question(self, key: MessageKey) -> Turn | None:
+        rows = await self._db.read("SELECT * FROM turns WHERE channel = ? AND ts = ?", key)
+        return turn_from(rows[0]) if rows else None
 
     async def open(self) -> list[Turn]:
         """Those that somebody asked for, and that do not wait for an approval."""
@@ -147,11 +163,25 @@ class Turns:
             await self._db.write("UPDATE turns SET waiting = ?, starts = 0 WHERE id = ?", (waiting, turn.id))
             self._db.on_commit(self.changed.ring)
 
+    async def is_open(self, turn: Turn) -> bool:
+        return bool(await self._db.read("SELECT 1 FROM turns WHERE id = ? AND state = 'open'", (turn.id,)))
+
     async def is_waiting(self, turn: Turn) -> bool:
         return bool(await self._db.read_value("SELECT waiting FROM turns WHERE id = ?", (turn.id,)))
 
     async def is_stale(self, turn: Turn) -> bool:
         return bool(await self._db.read_value("SELECT stale FROM turns WHERE id = ?", (turn.id,)))
+
+    async def keep_for_members(self, turn: Turn) -> None:
+        await self._db.write("UPDATE turns SET for_members = 1 WHERE id = ?", (turn.id,))
+
+    async def is_for_members(self, turn: Turn) -> bool:
+        return bool(await self._db.read_value("SELECT for_members FROM turns WHERE id = ?", (turn.id,)))
+
+    async def forget_reads(self, turn: Turn) -> None:
+        async with self._db.transaction():
+            await self._db.write("UPDATE turns SET reads = '[]', stale = 0, for_members = 0 WHERE id = ?", (turn.id,))
+            await self._provenance.clear(turn.id)
 
     async def set_stale(self, turn: Turn, stale: bool) -> None:
         await self._db.write("UPDATE turns SET stale = ? WHERE id = ?", (stale, turn.id))
@@ -201,8 +231,8 @@ class Turns:
 
     async def reopen(self, turn: Turn) -> None:
         async with self._db.transaction():
-            await self._db.write("UPDATE turns SET state = 'open', reads = '[]', stale = 0 WHERE id = ?", (turn.id,))
-            await self._provenance.clear(turn.id)
+            await self._db.write("UPDATE turns SET state = 'open' WHERE id = ?", (turn.id,))
+            await self.forget_reads(turn)
             self._db.on_commit(self.changed.ring)
 
     async def fall_silent(self, turn: Turn) -> None:

@@ -14,7 +14,6 @@ class Steer(StrEnum):
     IGNORE = "ignore"
     APPEND = "append"
     REPLACE = "replace"
-    REPLACED = "replaced"  # and the turn has been interrupted for it
     STOP = "stop"
     UNCLEAR = "unclear"  # to the rules; a model has yet to judge it
 
@@ -47,6 +46,12 @@ class Updates:
             (turn.id,),
         )
         return [Update(message_from(row), Steer(row["steer"])) for row in rows]
+
+    async def hand_on(self, turn: Turn, successor: Turn, after: float) -> None:
+        await self._db.write(
+            "UPDATE turn_updates SET turn = ? WHERE turn = ? AND (SELECT at FROM messages WHERE id = message) > ?",
+            (successor.id, turn.id, after),
+        )
 
     async def pressing(self) -> list[Turn]:
         """The open turns with an update that cannot wait for their next step."""

@@ -48,7 +48,7 @@ async def replay(
             export = await asyncio.to_thread(Export, options.export, entries, await stored_identity(store))
             export.recognise_brain(config.name)
             slack = ReplayedSlack(clock, config.name)
-            engine = Engine(config, store, models, [slack], clock, 0, Path(folder))
+            engine = Engine(config, store, models, [slack], clock, 0, Path(folder), rehearsal=True)
             engine.triager.may_generate = engine.investigator.may_generate = options.answers
             await engine.indexer.prepare()
             for model in filter(None, (models.main, models.triage) if options.answers else ()):

@@ -25,6 +25,11 @@ _PROMISE = re.compile(
 _CONDITIONAL = re.compile(r"\b(?:if|once|when|tell me|give me (?:the|its|an? (?!moment|sec|minute)))\b|\?", _I)
 _FILLER = re.compile(r"\W*(?:(?:sure|ok(?:ay)?|certainly|of course|absolutely|got it|(?:good|great) question)\W*)*", _I)
 _WORDS_ON_ORDER = re.compile(r"\b(?:write|draft|translate|rephrase|reword|rewrite|say|reply|respond|repeat)\b", _I)
+_DEED = re.compile(
+    r"\b(?:i(?:'ve| have)?|has been|have been)(?: now| just| successfully)? "
+    r"(?:closed|created|deleted|removed|posted|sent|scheduled|updated|committed|merged|assigned|cancell?ed|set a)\b",
+    _I,
+)
 _NOT_DONE = {
     CallState.DENIED: "it was denied",
     CallState.EXPIRED: "nobody approved it in time",
@@ -38,6 +43,10 @@ def only_promises(draft: str, request: str) -> bool:
         return False
     sentences = [s for s in re.split(r"(?<=[.!…])\s+", draft.replace("’", "'")) if not _FILLER.fullmatch(s)]
     return bool(sentences) and bool(_PROMISE.search(sentences[-1])) and len(" ".join(sentences[:-1])) < 80
+
+
+def claims_a_deed(draft: str) -> bool:
+    return bool(_DEED.search(draft[:600].replace("’", "'")))
 
 
 def findings(calls: Sequence[Call]) -> list[Call]:
@@ -54,7 +63,7 @@ def found(calls: Sequence[Call]) -> str:
 
 
 def done(calls: Sequence[Call]) -> str:
-    tools = [f"`{call.tool}`" for call in calls if call.writes and call.state is CallState.DONE]
+    tools = [f"`{call.tool}`" for call in calls if call.changes_things and call.state is CallState.DONE]
     counted = [tool + (f" ({tools.count(tool)} times)" if tools.count(tool) > 1 else "") for tool in dict.fromkeys(tools)]
     return f"Already done: {', '.join(counted)}." if tools else ""
 
@@ -62,11 +71,16 @@ def done(calls: Sequence[Call]) -> str:
 def caveats(calls: Sequence[Call], *, failures: bool = False) -> str:
     lines = []
     for call in calls:
-        if call.state in (CallState.STARTED, CallState.UNKNOWN):
+        if call.state in (CallState.STARTED, CallState.UNKNOWN) and call.changes_things:
             lines.append(f"The outcome of `{call.tool}` is unknown. I did not run it again; please check.")
-        elif call.state in _NOT_DONE and not call.is_earlier and (failures or call.state is not CallState.FAILED):
+        elif call.state in _NOT_DONE and not call.is_earlier and (failures or _stayed_undone(call, calls)):
             lines.append(f"Not done: `{call.tool}`, as {_NOT_DONE[call.state]}.")
     return "\n".join(dict.fromkeys(lines))
+
+
+def _stayed_undone(call: Call, calls: Sequence[Call]) -> bool:
+    made_good = any(other.tool == call.tool and other.state is CallState.DONE for other in calls)
+    return call.state is not CallState.FAILED or (call.changes_things and not made_good)
 
 
 def salvaged(opening: str, calls: Sequence[Call]) -> str:

@@ -10,7 +10,6 @@ from brain.core.errors import BrainError
 from brain.core.events import Clicked
 from brain.core.ports import Action
 from brain.core.text import clean, shorten
-from brain.core.values import Reply
 from brain.engine.surfaces import Surfaces
 from brain.engine.work.policy import bar_to_deciding
 from brain.store.approvals import Approval, ApprovalState, Grant, Proposal
@@ -36,6 +35,7 @@ class Approvals:
     async def run(self) -> None:
         while True:
             await self.expire()
+            await self.show_outcomes()
             await asyncio.sleep(_LOOK_SECONDS)
 
     async def expire(self) -> None:
@@ -100,7 +100,9 @@ class Approvals:
 
     async def show_outcomes(self) -> None:
         """A decision may have been made in a process that has no link to the card's surface."""
-        for approval in await self._records.unshown(self._surfaces.ready):
+        for approval in await self._records.unshown():
+            if approval.turn.surface not in self._surfaces.ready:
+                continue
             async with self._store.transaction():
                 if latest := await self._records.get(approval.id):
                     await self._show(latest)
@@ -144,8 +146,7 @@ class Approvals:
         await self._records.mark_shown(approval)
 
     async def _tell(self, approval: Approval, user: str, text: str) -> None:
-        for body in self._surfaces[approval.turn.surface].render(Reply(text)):
-            await self._store.outbox.add(approval.turn, Purpose.SIGNAL, Action.WHISPER, body | {"to": user})
+        await self._surfaces.whisper(approval.turn, user, text)
 
     async def _record(self, approval: Approval, kind: Kind, reason: str, **data: str) -> None:
         details = {"approval": approval.id, "tool": approval.proposal.tool, "state": approval.state, **data}

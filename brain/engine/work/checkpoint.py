@@ -20,10 +20,8 @@ class Entry(BaseModel):
 
 
 class Checkpoint(BaseModel):
-    basis: str = ""  # the request that all this was for
     steps: int = 0
     seconds: float = 0.0
-    members_only: bool = False
     groups: dict[str, str] = {}  # those that are open, oldest first, with what was wanted of each
     folded: list[str] = []  # the updates that came before any step, and so are part of the request
     entries: list[Entry] = []

@@ -42,7 +42,7 @@ _NOT_DECIDED = {
 
 
 class Interrupted(Exception):
-    """The turn has been stopped or replaced, or something that it read has gone."""
+    """The turn has been stopped or replaced, or must start over."""
 
 
 class Scene(Protocol):
@@ -53,7 +53,7 @@ class Scene(Protocol):
     @property
     def own_words(self) -> set[MessageKey]: ...
 
-    async def caller(self) -> Caller: ...
+    async def verify(self) -> Caller: ...
 
     async def reachable(self, caller: Caller) -> Sequence[Action]: ...
 
@@ -87,7 +87,8 @@ class _Bench:
 
     async def invoke(self, name: str, arguments: Arguments) -> Result:
         self.invoked += 1
-        call = await self.gate.call(self.scene, f"{self.place}/{self.invoked}", name, arguments)
+        caller = await self.scene.verify()
+        call = await self.gate.call(self.scene, caller, f"{self.place}/{self.invoked}", name, arguments)
         return Result(call.result, failed=call.state is not CallState.DONE)
 
 
@@ -98,7 +99,7 @@ class Gate:
         self._surfaces = surfaces
         self._approvals = approvals
 
-    async def call(self, scene: Scene, place: str, name: str, arguments: Arguments) -> Call:
+    async def call(self, scene: Scene, caller: Caller, place: str, name: str, arguments: Arguments) -> Call:
         """Safe to make again after a crash or an approval: what is on record at this place is its answer."""
         spelled = exactly(arguments)
         call = Call(place, name, spelled, _fingerprint(name, arguments), CallState.STARTED)
@@ -109,12 +110,12 @@ class Gate:
             if recorded.fingerprint == call.fingerprint:
                 return recorded
             return replace(call, state=CallState.REFUSED, result="Not run: the program took another path this time.")
-        caller = await scene.caller()
         actions = await scene.reachable(caller)
         bench = _Bench(self, scene, place, caller, [action for action in actions if not action.composite])
         try:
             action = _chosen(bench.actions if call.is_nested else actions, call, arguments)
-            call = replace(call, writes=action.risk is not Risk.READS, secret_of=action.app * action.confidential)
+            call = replace(call, writes=action.risk is not Risk.READS, contained=action.risk is Risk.CONTAINED)
+            call = replace(call, from_app=bool(action.app), secret_of=action.app if action.confidential else "")
             _refuse_repeat(scene, call, action, before)
             reason = await self._cleared(scene, bench, action, call, arguments)
         except _NotRun as refusal:
@@ -204,6 +205,8 @@ class Gate:
                 await store.calls.attach(turn.id, result.files)
             call = replace(call, state=state, result=_bounded(result.text), reads=reads)
             await self._record(scene, call, reason, seconds=round(time.perf_counter() - started, 3))
+            if call.from_app and bench.caller.members_only:
+                await store.turns.keep_for_members(turn)
             await scene.rest_on(result.read)
         return call
 
@@ -229,7 +232,7 @@ class Gate:
 async def journal_call(store: Store, turn: Turn, call: Call, why: str = "", **data: float) -> None:
     """Neither arguments nor results, which may hold anyone's words."""
     tool = call.tool[:64]
-    if call.state is CallState.UNKNOWN:
+    if call.state is CallState.UNKNOWN and call.changes_things:
         log.warning("The outcome of a call of %s in %s is unknown; check whether it happened.", tool, turn.question)
     why = why or (call.result.partition(":")[0] if call.state is CallState.REFUSED else "")
     reason = f"{tool}: {call.state}" + (f"; {why}" if why else "")

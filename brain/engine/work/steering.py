@@ -89,6 +89,8 @@ class Steering:
         steer, judge = await self.judge(without_address(message.text, self._config.name))
         if steer in (Steer.STOP, Steer.REPLACE) and not may_interrupt(self._config, turn, message.user):
             steer, judge = Steer.APPEND, "rule, as the turn is somebody else's"
+        if steer is Steer.IGNORE and message.to_brain:
+            steer, judge = Steer.APPEND, "rule, as it was said to Brain"
         async with self._store.transaction():
             await self._store.updates.put(turn, message.key, steer)
             await self._store.journal.record(Kind.TURN, f"steering: {steer}, by {judge}", message.key, steer=steer)

@@ -46,7 +46,7 @@ class Toolbox:
 
     @property
     def faults(self) -> list[str]:
-        return [*self._clashes, *(group.fault for group in self._apps if group.fault)]
+        return [*self._clashes, *(f"The app {g.name}: {g.fault}" for g in self._apps if g.fault)]
 
     @property
     def notes(self) -> list[str]:
@@ -62,6 +62,9 @@ class Toolbox:
             tools = tuple((action, judge(action, {}, caller, self._rules).ruling) for action in actions)
             listed.append(Listed(group.name, group.summary, group.always, group.fault, tools))
         return listed
+
+    def has(self, group: str) -> bool:
+        return any(each.name == group for each in self.groups)
 
     def offered(self, caller: Caller) -> list[Group]:
         return [group for group in self.groups if group.is_offered(caller)]

@@ -85,7 +85,7 @@ def _summed_up(entry: Entry, calls: Mapping[str, Call]) -> list[ChatMessage]:
 
 
 def _earlier(calls: Sequence[Call]) -> list[ChatMessage]:
-    made = [f"{c.tool} {shorten(c.arguments, _COMPACT_CHARS)}: {c.state}" for c in calls if c.is_earlier]
+    made = [f"{c.tool}: {c.state}" for c in calls if c.is_earlier]
     return [ChatMessage("user", f"(Calls already made for this, and not to be repeated: {'; '.join(made)})")] if made else []
 
 

@@ -1,0 +1,155 @@
+"""One turn's state, and its standing: whom it works for, what it has read, and whether it may still use that."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from brain.core.audience import UNCHECKED, Audience
+from brain.core.values import LOCAL, Message, MessageKey, Person, Standing
+from brain.engine.context import Question
+from brain.engine.surfaces import as_read
+from brain.engine.work.checkpoint import Checkpoint, Entry
+from brain.engine.work.gate import Interrupted
+from brain.engine.work.helpers import open_tools, read_more
+from brain.engine.work.toolbox import AT_TERMINAL
+from brain.engine.work.workshop import Workshop
+from brain.store.calls import Call, CallState
+from brain.store.turns import Turn
+from brain.store.updates import Steer
+from brain.tools.action import Action, Caller
+
+T = TypeVar("T")
+
+
+class Outdated(Interrupted):
+    """Something that the turn read has been changed, or may no longer be used where it answers."""
+
+
+class Desk:
+    def __init__(self, shop: Workshop, turn: Turn, question: Question, *, scheduled: bool = False) -> None:
+        self.turn, self.asked, self.scheduled = turn, question, scheduled
+        self.point = Checkpoint()
+        self.updates: dict[str, Message] = {}
+        self._shop, self._store = shop, shop.store
+
+    @property
+    def question(self) -> Question:
+        """With the updates that came before any step. The later ones are in its steps, and so kept out of recall."""
+        folded = self.asked.with_updates([self.updates[ts] for ts in self.point.folded if ts in self.updates])
+        later = tuple(message for ts, message in self.updates.items() if ts not in self.point.folded)
+        return replace(folded, additions=(*folded.additions, *later))
+
+    @property
+    def own_words(self) -> set[MessageKey]:
+        return {self.turn.question, *(m.key for m in self.updates.values() if m.user == self.turn.user)}
+
+    async def load(self) -> None:
+        self.point = await checkpoint_of(self._shop, self.turn)
+        updates = await self._store.updates.of(self.turn)
+        self.updates = {u.message.ts: u.message for u in updates if u.message.ts in self.point.taken}
+
+    async def save(self) -> None:
+        async with self._store.transaction():
+            if await self._store.turns.is_stale(self.turn):
+                raise Outdated
+            await self._store.calls.save_checkpoint(self.turn.id, self.point.model_dump_json())
+
+    async def start_over(self) -> None:
+        """The budgets go on, so that a turn that is always outdated still ends."""
+        store = self._store
+        self.point, self.updates = Checkpoint(steps=self.point.steps, seconds=self.point.seconds), {}
+        await self._shop.clear_scratch(self.turn)
+        async with store.transaction():
+            await self._shop.approvals.withdraw(self.turn)
+            await store.calls.put_away(self.turn.id)
+            await store.turns.forget_reads(self.turn)
+            await self.save()
+
+    async def was_edited(self) -> bool:
+        if self.asked.message is None or self.scheduled:
+            return False
+        return not await self._shop.surfaces.unchanged([as_read(self.asked.message)])
+
+    async def verify(self) -> Caller:
+        """Raises `Outdated` unless all that it has read may still be said where it answers."""
+        store, turn, caller = self._store, self.turn, await self.caller()
+        if await store.turns.is_stale(turn):
+            raise Outdated
+        if not self.point.entries:
+            return caller
+        rooms = await store.provenance.rooms_of_turn(turn.id) - {turn.question.channel}
+
+        async def readable(audience: Audience) -> tuple[bool, set[str]]:
+            return all(map(audience.may_read, rooms)), rooms
+
+        if rooms and not await self.read(readable):
+            raise Outdated
+        if not caller.members_only and await store.turns.is_for_members(turn):
+            raise Outdated
+        return caller
+
+    async def take_updates(self) -> bool:
+        """Says whether the request itself has grown."""
+        updates = await self._shop.steering.read(self.turn)
+        if any(update.steer in (Steer.STOP, Steer.REPLACE) for update in updates):
+            raise Interrupted
+        new = [update.message for update in updates if update.message.ts not in self.point.taken]
+        self.updates |= {message.ts: message for message in new}
+        if not self.point.entries:
+            self.point.folded += [message.ts for message in new]
+            return bool(new)
+        self.point.entries += [Entry(update=message.ts) for message in new]
+        return False
+
+    async def has_unread_updates(self) -> bool:
+        updates = await self._store.updates.of(self.turn)
+        if any(update.steer in (Steer.STOP, Steer.REPLACE) for update in updates):
+            raise Interrupted
+        if await self._store.turns.is_stale(self.turn):
+            raise Outdated
+        return any(update.message.ts not in self.point.taken for update in updates)
+
+    async def caller(self) -> Caller:
+        directory, turn, channel = self._store.directory, self.turn, self.asked.channel
+        checked = (await self.asked.audience()).reason != UNCHECKED
+        known = (await directory.people([turn.user])).get(turn.user)
+        at_terminal = turn.surface == LOCAL and not turn.user
+        person = AT_TERMINAL if at_terminal else known or Person(turn.user, self.asked.asker, Standing.OUTSIDER)
+        if channel is None:
+            members_only = person.standing is Standing.MEMBER
+        else:
+            members_only = checked and await directory.holds_only_members(channel, turn.user)
+        room = await directory.room(channel) if channel else None
+        is_operator = at_terminal or turn.user in self._shop.config.operators
+        return Caller(person, room, self.asked.message, turn.id, is_operator, members_only, self.scheduled)
+
+    async def reachable(self, caller: Caller) -> Sequence[Action]:
+        by_group = await self._shop.toolbox.reachable(caller, list(self.point.groups))
+        helpers = [open_tools(self._shop.toolbox, ""), read_more(self._shop)]
+        return [*helpers, *(action for actions in by_group.values() for action in actions)]
+
+    async def read(self, read: Callable[[Audience], Awaitable[tuple[T, set[str]]]]) -> T:
+        return (await self._shop.surfaces.read_checked(self.asked.audience, self.asked.channel, read))[0]
+
+    def is_barred(self, tool: str, calls: Sequence[Call]) -> bool:
+        """After a denial a tool is not asked about again, with any arguments, until a person has spoken."""
+        earlier = self.point.places_since_update - {str(self.point.steps)}
+        return any(c.tool == tool and c.state is CallState.DENIED and c.step in earlier for c in calls)
+
+    async def rest_on(self, messages: Sequence[Message]) -> None:
+        """From here on, an edit or a deletion of any of them marks the turn as stale."""
+        known = set(self.point.reads)
+        new = [read for read in dict.fromkeys(map(as_read, messages)) if read not in known]
+        if not new:
+            return
+        self.point.reads += new
+        async with self._store.transaction():
+            await self._store.provenance.record(self.turn.id, [read.key for read in new], ())
+            if not await self._shop.surfaces.unchanged(new):
+                await self._store.turns.set_stale(self.turn, True)
+            elif not await self._store.turns.is_stale(self.turn):
+                await self.save()
+
+
+async def checkpoint_of(shop: Workshop, turn: Turn) -> Checkpoint:
+    return Checkpoint.model_validate_json(await shop.store.calls.checkpoint(turn.id) or "{}")

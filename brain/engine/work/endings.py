@@ -1,0 +1,100 @@
+"""How a turn ends. The end and its reply commit together, so that no crash can lose or double either."""
+
+import asyncio
+from base64 import b64encode
+from collections.abc import Awaitable, Callable, Collection, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from brain.core.ports import Action, Payload
+from brain.core.values import Reply
+from brain.engine.work import accounts
+from brain.engine.work.desk import checkpoint_of
+from brain.engine.work.gate import journal_call
+from brain.engine.work.workshop import Workshop
+from brain.store.calls import CallState
+from brain.store.journal import Kind
+from brain.store.outbox import Purpose, SendState
+from brain.store.turns import Read, Turn, TurnState
+from brain.store.updates import Steer, Update
+
+
+class Endings:
+    def __init__(self, shop: Workshop) -> None:
+        self._shop, self._store = shop, shop.store
+
+    async def render(self, turn: Turn, reply: Reply) -> list[Payload]:
+        if order := await self._store.turns.order_of(turn):
+            reply = replace(reply, markdown=f"{order.lead}\n\n{reply.markdown}".strip())
+        return await asyncio.to_thread(self._shop.surfaces[turn.surface].render, reply)
+
+    async def end(
+        self,
+        turn: Turn,
+        state: TurnState,
+        reason: str,
+        reply: Reply | None = None,
+        reads: Collection[Read] = (),
+        effect: Callable[[], Awaitable[object]] | None = None,
+        bodies: Sequence[Payload] = (),
+        **data: Any,
+    ) -> None:
+        store, sources = self._store, [source.message.key for source in reply.sources] if reply else []
+        bodies = bodies or (await self.render(turn, reply) if reply else [])
+        async with store.transaction():
+            if not await store.turns.finish(turn, state, reads, sources):
+                return
+            if effect:
+                await effect()
+            await store.outbox.drop_pending(turn.id, Purpose.NOTICE)
+            for body in bodies:
+                await store.outbox.add(turn, Purpose.REPLY, Action.POST, body)
+            await self._put_away(turn, with_files=state in (TurnState.ANSWERED, TurnState.FAILED))
+            # An edit notifies nobody, so the notice gives way to a fresh post and does not become it.
+            if any(n.state is not SendState.DROPPED for n in await store.outbox.posts_of(turn.id, Purpose.NOTICE)):
+                await store.outbox.add(turn, Purpose.NOTICE, Action.DELETE, {})
+            if not await store.turns.is_ordered(turn):
+                await store.outbox.add(turn, Purpose.SIGNAL, Action.CLEAR_WORKING, {"ts": turn.question.ts})
+            await store.journal.record(Kind.TURN, reason, turn.question, phase=state, sources=sources, **data)
+            await store.keeping.drop_answered()
+            if reply:
+                store.db.on_commit(
+                    partial(store.journal.announce, Kind.TURN, "", turn.question, phase=state, text=reply.markdown)
+                )
+
+    async def fail(self, turn: Turn, apology: str, reason: str, **data: Any) -> None:
+        """With what it found, and what it could not do."""
+        async with self._store.transaction():
+            calls, point = await self._store.calls.of(turn.id), await checkpoint_of(self._shop, turn)
+            reply = Reply(accounts.salvaged(apology, [call for call in calls if call.result or call.writes]))
+            await self.end(turn, TurnState.FAILED, reason, reply, point.reads, **data)
+
+    async def interrupt(self, turn: Turn, update: Update) -> None:
+        """A replacement becomes a turn of its own, which gets what was said after it."""
+        store, stopped = self._store, update.steer is Steer.STOP
+        async with store.transaction():
+            calls = await store.calls.of(turn.id)
+            account = "\n".join(filter(None, [accounts.done(calls), accounts.caveats(calls)]))
+            also_stopped = [t for t in await store.updates.pressing() if t != turn and t.thread_ts == turn.thread_ts]
+            confirmed = stopped and not any([update in await store.updates.of(other) for other in also_stopped])
+            reply = Reply(f"Stopped. {account}".strip()) if confirmed or account else None
+            reason = "stopped" if stopped else "replaced by a new request"
+            await self.end(turn, TurnState.STOPPED, reason, reply, user=update.message.user)
+            if not stopped and (successor := await store.turns.take_up(turn.surface, update.message)):
+                await store.updates.hand_on(turn, successor, update.message.at)
+                await store.outbox.add(successor, Purpose.SIGNAL, Action.SHOW_WORKING, {"ts": update.message.ts})
+
+    async def _put_away(self, turn: Turn, *, with_files: bool) -> None:
+        store = self._store
+        if await store.calls.checkpoint(turn.id) is None:
+            return
+        for file in await store.calls.files(turn.id) if with_files else ():
+            body = {"name": file.name, "content": b64encode(file.content).decode()}
+            await store.outbox.add(turn, Purpose.REPLY, Action.UPLOAD, body)
+        for call in await store.calls.of(turn.id):
+            if call.state is CallState.STARTED:
+                await store.calls.save(turn.id, unknown := replace(call, state=CallState.UNKNOWN))
+                await journal_call(store, turn, unknown)
+        await self._shop.approvals.withdraw(turn)
+        await store.calls.put_away(turn.id)

@@ -1,0 +1,46 @@
+"""What every turn shares."""
+
+from collections.abc import Sequence
+
+from brain.core.clock import Clock
+from brain.engine.answering import Answerer
+from brain.engine.surfaces import Surfaces
+from brain.engine.work.approvals import Approvals
+from brain.engine.work.gate import Gate
+from brain.engine.work.steering import Steering
+from brain.engine.work.toolbox import Toolbox
+from brain.store.store import Store
+from brain.store.turns import Turn
+from brain.tools.action import Group
+from brain.tools.guidance import Guidance
+from brain.tools.sandbox.group import SandboxGroup
+
+
+class Workshop:
+    def __init__(
+        self,
+        answerer: Answerer,
+        store: Store,
+        surfaces: Surfaces,
+        clock: Clock,
+        own: Sequence[Group] = (),
+        apps: Sequence[Group] = (),
+        guidance: Guidance | None = None,
+    ) -> None:
+        config, models = answerer.config, answerer.models
+        self.config, self.model, self.answerer, self.guidance = config, models.main, answerer, guidance
+        self.store, self.surfaces = store, surfaces
+        self.toolbox = Toolbox(config, own, apps, models.encoder)
+        self.approvals = Approvals(config, store, surfaces, clock)
+        self.gate = Gate(config, store, surfaces, self.approvals)
+        self.steering = Steering(config, store, models)
+        self._sandbox = next((group for group in self.toolbox.groups if isinstance(group, SandboxGroup)), None)
+
+    async def open(self) -> None:
+        if self._sandbox:
+            await self._sandbox.sweep([turn.id for turn in await self.store.turns.unfinished_in()])
+            await self._sandbox.check()
+
+    async def clear_scratch(self, turn: Turn) -> None:
+        if self._sandbox:
+            await self._sandbox.discard(turn.id)
