@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 
 from brain.control.local import LocalControl
 from brain.control.parts import Parts
@@ -12,7 +13,6 @@ from brain.core.config import Config
 from brain.core.home import Home, SlackTokens
 from brain.core.ports import OnProgress, Surface
 from brain.core.tasks import keep_running
-from functools import partial
 from brain.engine.courier import SETTLE_SECONDS
 from brain.engine.engine import Engine
 from brain.engine.scheduler import Timers

@@ -1,6 +1,6 @@
 """The command line's `Builder`. It imports late, so that a command pays only for the parts that it uses."""
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
 
@@ -77,6 +77,19 @@ class Launcher:
         if pull:
             await models.pull(on_progress)
         return model_views(models, running=False)
+
+    async def log_in(
+        self, home: Home, app: str, show_url: Callable[[str], None], ask_pasted: Callable[[], Awaitable[str]]
+    ) -> None:
+        from brain.tools.apps.apps import Apps
+
+        home.create()
+        await Apps(load_config(home.config).mcp, home.path).login(app, show_url, ask_pasted)
+
+    def log_out(self, home: Home, app: str) -> bool:
+        from brain.tools.apps.apps import Apps
+
+        return Apps(load_config(home.config).mcp, home.path).logout(app)
 
     def manifest(self, home: Home) -> dict[str, object]:
         from brain.surfaces.slack.manifest import manifest

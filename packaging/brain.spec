@@ -1,4 +1,5 @@
 # PyInstaller's recipe for dist/brain. Run it through `make binary`.
+import sysconfig
 from pathlib import Path
 
 from PyInstaller.utils.hooks import collect_data_files, collect_dynamic_libs, collect_submodules
@@ -9,8 +10,10 @@ package = root / "brain"
 analysis = Analysis(
     [str(package / "__main__.py")],
     pathex=[str(root)],
-    # Both are loaded by path at run time, which the analysis cannot see.
-    binaries=collect_dynamic_libs("llama_cpp") + collect_dynamic_libs("sqlite_vec", search_patterns=["vec0.*"]),
+    # These are loaded or run by path at run time, which the analysis cannot see.
+    binaries=collect_dynamic_libs("llama_cpp")
+    + collect_dynamic_libs("sqlite_vec", search_patterns=["vec0.*"])
+    + [(str(Path(sysconfig.get_path("scripts"), "monty")), ".")],
     datas=[
         (str(path), str(path.parent.relative_to(root))) for kind in ("*.tcss", "*.toml", "*.json") for path in package.rglob(kind)
     ]

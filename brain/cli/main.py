@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from brain import __version__
-from brain.cli import approvals, keeping, knowledge, memory, models, replay, service, slack, speaking
+from brain.cli import approvals, keeping, knowledge, memory, models, replay, service, slack, speaking, tooling
 from brain.cli.output import complain, set_up_logging
 from brain.control.builder import Builder
 from brain.core.errors import BrainError
@@ -26,6 +26,8 @@ app.add_typer(knowledge.app, name="memory")
 slack.channels.add_typer(speaking.channels)
 app.add_typer(slack.channels, name="channels")
 app.add_typer(approvals.app, name="approvals")
+for name in ("tools", "apps", "jobs", "skills"):
+    app.add_typer(getattr(tooling, name), name=name)
 app.add_typer(models.app, name="models")
 
 

@@ -16,9 +16,9 @@ from brain.engine.commands import AboutMe, Command, Remember, command_in
 from brain.engine.context import Question
 from brain.engine.memory_requests import NOT_FOR_GUESTS, PASSING
 from brain.engine.wording import without_address
+from brain.engine.work.terminal import answer_at_terminal
 from brain.memory.cues import is_passing
 from brain.memory.recall import MAX_HITS
-from brain.engine.work.terminal import answer_at_terminal
 from brain.store.journal import Kind
 from brain.surfaces.slack.payloads import link_to, stored_identity
 

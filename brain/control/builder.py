@@ -1,6 +1,6 @@
 """What the command line needs from the application, which it may not import."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -90,6 +90,12 @@ class Builder(Protocol):
     ) -> ReplaySummary: ...
 
     async def models(self, home: Home, on_progress: OnProgress, *, pull: bool) -> list[ModelView]: ...
+
+    async def log_in(
+        self, home: Home, app: str, show_url: Callable[[str], None], ask_pasted: Callable[[], Awaitable[str]]
+    ) -> None: ...
+
+    def log_out(self, home: Home, app: str) -> bool: ...
 
     def manifest(self, home: Home) -> dict[str, object]: ...
 

@@ -1,8 +1,8 @@
 """`WorkControl`, in the process that holds the parts."""
 
-from brain.control import approving
+from brain.control import approving, tooling
 from brain.control.parts import Parts
-from brain.control.work_api import ApprovalView, GrantView
+from brain.control.work_api import ApprovalView, GrantView, GroupView, JobView, SkillView
 
 
 class LocalWork:
@@ -29,3 +29,18 @@ class LocalWork:
 
     async def grants(self) -> list[GrantView]:
         return await approving.grants(self._parts)
+
+    async def tools(self) -> list[GroupView]:
+        return await tooling.groups(self._parts)
+
+    async def skills(self) -> list[SkillView]:
+        return await tooling.skills(self._parts)
+
+    async def jobs(self) -> list[JobView]:
+        return await tooling.jobs(self._parts)
+
+    async def cancel_job(self, *, id: int) -> JobView:
+        return await tooling.cancel_job(self._parts, id)
+
+    async def run_job(self, *, id: int) -> JobView:
+        return await tooling.run_job(self._parts, id)

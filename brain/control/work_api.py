@@ -28,6 +28,44 @@ class GrantView(TypedDict):
     until: float
 
 
+class ToolView(TypedDict):
+    name: str
+    description: str
+    ruling: str  # allow, ask or deny
+
+
+class GroupView(TypedDict):
+    name: str
+    summary: str
+    always: bool
+    fault: str | None
+    tools: list[ToolView]
+
+
+class RunView(TypedDict):
+    at: float
+    outcome: str
+
+
+class JobView(TypedDict):
+    id: int
+    kind: str  # reminder or job
+    text: str
+    when: str
+    next_at: float
+    owner: str
+    user: str
+    channel: str
+    room: str
+    runs: list[RunView]
+
+
+class SkillView(TypedDict):
+    name: str
+    description: str
+    folder: str
+
+
 class WorkControl(Protocol):
     async def is_running(self) -> bool: ...
 
@@ -44,6 +82,16 @@ class WorkControl(Protocol):
     async def revoke(self, *, channel: str, tool: str) -> GrantView: ...
 
     async def grants(self) -> list[GrantView]: ...
+
+    async def tools(self) -> list[GroupView]: ...
+
+    async def skills(self) -> list[SkillView]: ...
+
+    async def jobs(self) -> list[JobView]: ...
+
+    async def cancel_job(self, *, id: int) -> JobView: ...
+
+    async def run_job(self, *, id: int) -> JobView: ...
 
 
 def moment(at: float) -> str:

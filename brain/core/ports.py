@@ -59,7 +59,7 @@ class Surface(Protocol):
     async def post(self, outgoing: Outgoing) -> Message: ...
 
     async def update(self, outgoing: Outgoing, ts: str) -> None:
-        """Gives a post of Brain's this body. Doing it twice gives the same as once, and a post that has gone is fine."""
+        """Gives a post of Brain's this body. Twice gives the same as once, and a post that has gone is fine."""
 
     async def upload(self, outgoing: Outgoing, file: Attachment) -> None:
         """Raises `OutcomeUnknown` only if the file may have been shared."""

@@ -172,7 +172,9 @@ class Answerer:
             return request
         *earlier, last = request.messages
         nudge = f"(Your last try failed: {fault}.{'' if request.tools else ' Reply in plain words.'})"
-        nudged = (last, ChatMessage("user", nudge)) if last.answers else (replace(last, text=f"{last.text}\n\n{nudge}"),)
+        nudged = (
+            (last, ChatMessage("user", nudge)) if last.answers else (replace(last, text=f"{last.text}\n\n{nudge}"),)
+        )
         return replace(request, messages=(*earlier, *nudged), temperature=0.5)
 
 

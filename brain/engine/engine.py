@@ -20,6 +20,10 @@ from brain.engine.currency import Currency
 from brain.engine.distilling import Distiller
 from brain.engine.evidence import Evidence
 from brain.engine.intake import Intake
+from brain.engine.jobs.dispatcher import Dispatcher
+from brain.engine.jobs.errands import Errands
+from brain.engine.jobs.planner import Planner
+from brain.engine.jobs.tools import ScheduleGroup
 from brain.engine.ladder.assessing import Assessor
 from brain.engine.ladder.probe import Probe
 from brain.engine.ladder.triager import Triager
@@ -33,18 +37,9 @@ from brain.engine.unprompted.investigator import Investigator
 from brain.engine.unprompted.lookout import Lookout
 from brain.engine.unprompted.restraint import Restraint
 from brain.engine.upkeep import Upkeep
-from brain.engine.jobs.dispatcher import Dispatcher
-from brain.engine.jobs.errands import Errands
-from brain.engine.jobs.planner import Planner
-from brain.engine.jobs.tools import ScheduleGroup
 from brain.engine.work.recalling import memory_group, people_group
 from brain.engine.work.rooms import Rooms
 from brain.engine.work.workshop import Workshop
-from brain.tools.action import Group
-from brain.tools.apps.apps import Apps
-from brain.tools.code.group import CodeGroup
-from brain.tools.guidance import Guidance
-from brain.tools.sandbox.group import SandboxGroup
 from brain.memory.entities import Entities
 from brain.memory.facts import FactIndex
 from brain.memory.forgetting import Forgetting
@@ -55,6 +50,11 @@ from brain.models.loading import Loader
 from brain.models.pacer import Pacer
 from brain.store.journal import Kind
 from brain.store.store import Store
+from brain.tools.action import Group
+from brain.tools.apps.apps import Apps
+from brain.tools.code.group import CodeGroup
+from brain.tools.guidance import Guidance
+from brain.tools.sandbox.group import SandboxGroup
 
 log = logging.getLogger(__name__)
 
@@ -115,7 +115,9 @@ class Engine:
         self.shop = Workshop(self.answerer, store, self.surfaces, clock, groups, self.apps.groups, self.guidance)
         self.approvals = self.shop.approvals
         self.intake = Intake(store, self.surfaces, clock, config.name, config, self.restraint, self.approvals)
-        errands = Errands(config.name, store, self.surfaces, self.planner) if self.shop.toolbox.has("schedule") else None
+        errands = (
+            Errands(config.name, store, self.surfaces, self.planner) if self.shop.toolbox.has("schedule") else None
+        )
         self.turns = TurnRunner(
             store, self.surfaces, self.answerer, self.pacer, config.turns, clock, self.requests, errands, self.shop
         )

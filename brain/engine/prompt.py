@@ -144,7 +144,14 @@ async def _within(
 
 
 def _messages(
-    asker: str, request: str, mode: Mode, thread: Sequence[Message], notes: Sequence[str], *, differ: bool, at_work: bool
+    asker: str,
+    request: str,
+    mode: Mode,
+    thread: Sequence[Message],
+    notes: Sequence[str],
+    *,
+    differ: bool,
+    at_work: bool,
 ) -> tuple[ChatMessage, ...]:
     parts = ["\n".join([_NOTES_HEADING, *notes])] if notes else []
     if mode is Mode.SUMMARY and thread:

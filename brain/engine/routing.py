@@ -9,20 +9,19 @@ from brain.core.events import Arrival, MessageSeen
 from brain.core.ports import Action
 from brain.core.scores import Act, Mood
 from brain.core.values import Message, MessageClass, MessageKey, RoomKind
-from brain.engine.classify import Situation, Verdict, amends, classify, thanks_brain
-from brain.engine.commands import command_in, says_no, says_yes
+from brain.engine.classify import Situation, Verdict, classify, thanks_brain
+from brain.engine.commands import says_no, says_yes
 from brain.engine.ladder.courtesy import is_plain_thanks
 from brain.engine.ladder.habits import Habits
 from brain.engine.surfaces import Surfaces
-from brain.engine.work.joining import Joining
 from brain.engine.triage import Decision, decide
 from brain.engine.unprompted.allowance import STALE_SECONDS
-from brain.engine.wording import is_question, without_address
+from brain.engine.work.joining import Joining
 from brain.store.journal import Kind
 from brain.store.messages import Saved
 from brain.store.outbox import Purpose
 from brain.store.store import Store
-from brain.store.turns import Turn, TurnState
+from brain.store.turns import TurnState
 
 _THREAD_MESSAGES = 30
 _DECIDES = "answers Brain's question on what to forget"

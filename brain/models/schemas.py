@@ -74,7 +74,7 @@ def values_of(schema: Schema) -> list[Any]:
 
 
 def alternatives(schema: Schema | bool) -> list[Schema]:
-    """The shapes that a value may take, each with no `anyOf`, `oneOf` or `allOf` at its top. Near enough to write by."""
+    """The shapes that a value may take, each with no `anyOf`, `oneOf` or `allOf` at its top."""
     if not isinstance(schema, dict):
         return [{}]
     shapes = [{key: value for key, value in schema.items() if key not in ("anyOf", "oneOf", "allOf")}]

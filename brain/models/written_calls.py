@@ -58,7 +58,7 @@ def _as_call(parsed: dict[str, Any], names: Collection[str]) -> tuple[str, str |
     name = next((parsed[key] for key in _NAME_KEYS if isinstance(parsed.get(key), str)), None)
     if name is None or not (name in names or "arguments" in parsed):
         return None
-    arguments = next((parsed[key] for key in _ARGUMENT_KEYS if key in parsed), {} if len(parsed) == 1 else None)
+    arguments: object = next((parsed[key] for key in _ARGUMENT_KEYS if key in parsed), {} if len(parsed) == 1 else None)
     return (name, arguments) if isinstance(arguments, dict | str) else None
 
 

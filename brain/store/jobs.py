@@ -101,7 +101,9 @@ class Jobs:
         return int(rows[0][0])
 
     async def can_rest_on(self, request: MessageKey) -> bool:
-        return bool(await self._db.read("SELECT 1 FROM messages WHERE channel = ? AND ts = ? AND NOT transient", request))
+        return bool(
+            await self._db.read("SELECT 1 FROM messages WHERE channel = ? AND ts = ? AND NOT transient", request)
+        )
 
     async def add(
         self, number: int, request: MessageKey, kind: JobKind, text: str, rule: dict[str, Any], next_at: float

@@ -14,6 +14,7 @@ from brain.store.database import Database, Row
 from brain.store.turns import Turn
 
 _UNFINISHED = "state IN ('pending', 'in_doubt')"
+_PASSING = "purpose IN ('notice', 'card', 'aside')"
 
 
 class Purpose(StrEnum):
@@ -112,13 +113,14 @@ class Outbox:
 
     async def notices_in(self, root: MessageKey) -> list[str]:
         rows = await self._db.read(
-            "SELECT posted_ts FROM outbox WHERE channel = ? AND thread_ts = ? AND purpose IN ('notice', 'card', 'aside')", root
+            f"SELECT posted_ts FROM outbox WHERE channel = ? AND thread_ts = ? AND {_PASSING}",
+            root,
         )
         return [row[0] for row in rows if row[0]]
 
     async def notices_among(self, posts: Collection[MessageKey]) -> set[MessageKey]:
         rows = await self._db.read(
-            """SELECT channel, posted_ts FROM outbox WHERE purpose IN ('notice', 'card', 'aside')
+            f"""SELECT channel, posted_ts FROM outbox WHERE {_PASSING}
                AND (channel, posted_ts) IN (SELECT value ->> 0, value ->> 1 FROM json_each(?))""",
             (json.dumps(list(posts)),),
         )

@@ -197,7 +197,8 @@ class Turns:
 
     async def add_update(self, turn: Turn, key: MessageKey) -> None:
         await self._db.write(
-            "INSERT OR IGNORE INTO turn_updates (turn, message) SELECT ?, id FROM messages WHERE channel = ? AND ts = ?",
+            """INSERT OR IGNORE INTO turn_updates (turn, message)
+               SELECT ?, id FROM messages WHERE channel = ? AND ts = ?""",
             (turn.id, *key),
         )
 

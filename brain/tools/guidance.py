@@ -58,7 +58,10 @@ class Guidance:
         fits = np.array([_NAMED * bool(own and own <= asked) for own in (stems(skill.spaced_name) for skill in skills)])
         if self._encoder.loader.state is LoadState.READY:
             if self._vectors[0] != skills:
-                self._vectors = skills, await self._encoder.encode([f"{s.spaced_name}: {s.description}" for s in skills])
+                self._vectors = (
+                    skills,
+                    await self._encoder.encode([f"{s.spaced_name}: {s.description}" for s in skills]),
+                )
             fits += self._vectors[1] @ (await self._encoder.encode([request]))[0]
         else:
             fits += [len(asked & stems(skill.description)) / (len(asked) or 1) for skill in skills]

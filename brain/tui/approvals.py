@@ -31,7 +31,7 @@ class ApprovalsPane(Vertical):
         super().__init__()
         self._control = control
         self._requests: list[ApprovalView] = []
-        self._on_show: ApprovalView | None = None  # as it was listed
+        self._in_view: ApprovalView | None = None  # as it was listed
         self._just_opened = False
         self._stale = asyncio.Event()
 
@@ -60,7 +60,7 @@ class ApprovalsPane(Vertical):
             self.reload()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "decide" or bool(self._on_show and self._on_show["state"] == "waiting")
+        return action != "decide" or bool(self._in_view and self._in_view["state"] == "waiting")
 
     def action_read_on(self) -> None:
         if self._box.scroll_y >= self._box.max_scroll_y:
@@ -71,8 +71,8 @@ class ApprovalsPane(Vertical):
     async def action_decide(self, approves: bool) -> None:
         """Only ever the request whose arguments are on the screen."""
         try:
-            if self._on_show and self._on_show == self._chosen:
-                await self._control.decide(id=self._on_show["id"], approves=approves)
+            if self._in_view and self._in_view == self._chosen:
+                await self._control.decide(id=self._in_view["id"], approves=approves)
         except BrainError as error:
             self.notify(str(error), severity="error", markup=False)
         self._stale.set()
@@ -92,9 +92,9 @@ class ApprovalsPane(Vertical):
             self._stale.clear()
             try:
                 self._draw_list(await self._control.approvals(settled=_SETTLED_SHOWN))
-                if (chosen := self._chosen) != self._on_show:
+                if (chosen := self._chosen) != self._in_view:
                     self._draw_request(await self._control.approval(id=chosen["id"]) if chosen else None)
-                    self._on_show = chosen
+                    self._in_view = chosen
                     self.refresh_bindings()
             except BrainError:
                 continue  # the status bar says why, and reconnecting reloads

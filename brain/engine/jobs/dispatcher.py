@@ -58,7 +58,9 @@ class Dispatcher:
         await self._jobs.move_on(job.id, schedule.next_after(now) if job.next_at <= now else job.next_at)
         run = await self._jobs.begin_run(job.id)
         if obstacle := await self._obstacle(job):
-            return await store.journal.record(Kind.SYSTEM, f"Skipped {job.label}, as {obstacle}.", job.request, job=job.id)
+            return await store.journal.record(
+                Kind.SYSTEM, f"Skipped {job.label}, as {obstacle}.", job.request, job=job.id
+            )
         is_late = now - job.next_at > LATE_SECONDS
         late = f" _(Late: it was due on {schedule.local(job.next_at)}.)_" if is_late else ""
         in_dm = (await store.directory.room(job.request.channel)).kind is RoomKind.DM
@@ -76,7 +78,9 @@ class Dispatcher:
         await store.provenance.record(turn.id, [job.request], ())
         if job.kind is JobKind.REMINDER:
             await store.turns.finish(turn, TurnState.ANSWERED, [as_read(request)])
-            for body in self._surfaces[job.surface].render(Reply(f"Reminder: {literal(job.text)}{late}", mention=job.owner)):
+            for body in self._surfaces[job.surface].render(
+                Reply(f"Reminder: {literal(job.text)}{late}", mention=job.owner)
+            ):
                 await store.outbox.add(turn, Purpose.REPLY, Action.POST, body)
         return None
 

@@ -24,14 +24,18 @@ class Errands:
         """ "Cancel job 4711" may be about a build, so a job is taken for Brain's only if it has one like it."""
         errand = errand_in(without_address(message.text, self._name))
         if isinstance(errand, RunJob) or (isinstance(errand, CancelJobs) and "remind" not in message.text.lower()):
-            return bool(await self._store.jobs.get(errand.id) if errand.id else await self._store.jobs.count(message.user))
+            return bool(
+                await self._store.jobs.get(errand.id) if errand.id else await self._store.jobs.count(message.user)
+            )
         return errand is not None
 
     async def answer(self, turn: Turn, question: Question) -> Answer | None:
         assert question.message
         asked, errand = question.message, errand_in(without_address(question.text, self._name))
-        if errand is None or isinstance(errand, ListJobs):
-            return errand and await self._list(question, asked)
+        if errand is None:
+            return None
+        if isinstance(errand, ListJobs):
+            return await self._list(question, asked)
         try:
             change = await self._change(asked, errand)
         except ToolError as refusal:
@@ -60,7 +64,9 @@ class Errands:
         jobs = [job for job in await self._store.jobs.pending(asked.user) if stems(errand.subject) <= stems(job.text)]
         jobs = [job for job in jobs if errand.kind in (None, job.kind)]
         if not errand.every:
-            jobs = [job for job in jobs if (job.request.channel, job.thread_ts) == (asked.channel, asked.root_ts)] or jobs
+            jobs = [
+                job for job in jobs if (job.request.channel, job.thread_ts) == (asked.channel, asked.root_ts)
+            ] or jobs
         if not jobs or (jobs[1:] and not errand.every):
             which = "Which one?" if jobs else "You have none like that."
             raise ToolError(f"{which} Say “list my reminders”, and then cancel it by its number.")

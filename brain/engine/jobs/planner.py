@@ -46,7 +46,9 @@ class Planner:
         if not await self._store.jobs.can_rest_on(asked.key):
             raise ToolError("You have opted out, so I keep nothing that you say, and cannot keep that for later.")
         if not 0 < len(text.strip()) <= self._limits.text_chars:
-            raise ToolError(f"The text of a reminder or a job is from 1 to {self._limits.text_chars:,} characters long.")
+            raise ToolError(
+                f"The text of a reminder or a job is from 1 to {self._limits.text_chars:,} characters long."
+            )
         try:
             schedule = schedule_of(when, now, await self._zone(asked))
         except UnclearTime as error:
@@ -68,7 +70,9 @@ class Planner:
         what = "I'll remind you" if kind is JobKind.REMINDER else "I'll do that"
         first = f", first on {schedule.local(due)}" if schedule.recurs else ""
         quiet = " If there is nothing to say, I'll stay quiet." if kind is JobKind.TASK else ""
-        return Change(f"{what} {schedule.words} ({schedule.zone}){first}.{quiet} To call it off: “cancel {label}”.", keep)
+        return Change(
+            f"{what} {schedule.words} ({schedule.zone}){first}.{quiet} To call it off: “cancel {label}”.", keep
+        )
 
     async def listed(self, user: str, audience: Audience) -> tuple[str, list[Message]]:
         """With the requests that it shows the words of."""
@@ -95,7 +99,9 @@ class Planner:
             for job in jobs:
                 await self._store.turns.call_off_orders(str(job.id))
                 await self._store.jobs.remove(job.id)
-                await self._store.journal.record(Kind.AUDIT, f"Cancelled {job.label}.", job.request, user=by, job=job.id)
+                await self._store.journal.record(
+                    Kind.AUDIT, f"Cancelled {job.label}.", job.request, user=by, job=job.id
+                )
 
     async def _zone(self, asked: Message) -> str:
         """Their profile's, or else the box's."""

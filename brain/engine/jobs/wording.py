@@ -10,7 +10,9 @@ from brain.tools.schedules.phrases import phrases_from, split_when
 _I = re.IGNORECASE
 _LONGEST = 2000
 _POLITE = re.compile(r"(?:(?:hi|hey|ok|okay|please|pls|also|and|(?:can|could|would|will) you)\b[\s,]*){0,5}", _I)
-_REMIND = re.compile(r"(?:remind (?:me|us)|(?:set|add|create|make) (?:me )?a reminder(?: for(?= \d| tomorrow))?)\b[ ,:]*", _I)
+_REMIND = re.compile(
+    r"(?:remind (?:me|us)|(?:set|add|create|make) (?:me )?a reminder(?: for(?= \d| tomorrow))?)\b[ ,:]*", _I
+)
 _ASKS_BACK = re.compile(r"(?:who|what|when|where|which|why|how|again|if|whether)\b", _I)
 _TASK = re.compile(
     r"(?:post|send|give|check|summari[sz]e|sum up|tell|report|list|run|show|share|look|search|find|write|recap|alert"
@@ -25,7 +27,8 @@ _LIST = re.compile(
     _I,
 )
 _CANCEL = re.compile(
-    rf"(?:cancel|delete|remove|stop|end) (?:(?P<all>all)(?: of)? )?(?:my |the |that |this )?(?P<kind>{_THING})(?P<many>s)?"
+    rf"(?:cancel|delete|remove|stop|end) (?:(?P<all>all)(?: of)? )?(?:my |the |that |this )?"
+    rf"(?P<kind>{_THING})(?P<many>s)?"
     r"(?: (?:#|no\.? ?|number )?(?P<id>\d{1,9})| (?:to|about|for) (?P<subject>.+))?",
     _I,
 )
@@ -68,7 +71,13 @@ def errand_in(request: str) -> Errand | None:
     if _LIST.fullmatch(words):
         return ListJobs()
     if found := _CANCEL.fullmatch(words):
-        kind = JobKind.REMINDER if found["kind"].lower() == "reminder" else JobKind.TASK if "job" in found["kind"].lower() else None
+        kind = (
+            JobKind.REMINDER
+            if found["kind"].lower() == "reminder"
+            else JobKind.TASK
+            if "job" in found["kind"].lower()
+            else None
+        )
         number = int(found["id"]) if found["id"] else None
         return CancelJobs(number, found["subject"] or "", kind, bool(found["all"] or found["many"]))
     if found := _RUN.fullmatch(words):
@@ -106,7 +115,9 @@ def _task(words: str) -> NewJob | None:
     if timed_first:
         fits = recurs or "delay" in kinds or "time" in kinds
     else:
-        fits = recurs and ("time" in kinds or bool(re.search("hour|min", when, _I)) or text.lower().startswith("schedule"))
+        fits = recurs and (
+            "time" in kinds or bool(re.search("hour|min", when, _I)) or text.lower().startswith("schedule")
+        )
         fits = fits and (not _NOT_FOR_LATER.search(text) or text.lower().startswith("schedule"))
     text = re.sub(r"^(?:schedule|i(?:'d| would)? (?:like|want|need))\b", "Write", text, flags=_I)
     return NewJob(JobKind.TASK, text, when) if fits else None

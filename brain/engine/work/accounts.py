@@ -16,8 +16,8 @@ _PROMISE_CHARS = 320
 _I = re.IGNORECASE
 _PROMISE = re.compile(
     r"(?:\bi(?:'ll| will| am going to|'m going to| shall)|\blet me(?! know))(?: \w+){0,2}? "
-    r"(?:look(?:ing)? (?:into|at|for|(?:\w+ )?up)|take a look|have a look|check|investigate|find out|dig|search|see what"
-    r"|get back|follow up|report back|circle back|get on|work on|keep you posted|update you|let you know)\b"
+    r"(?:look(?:ing)? (?:into|at|for|(?:\w+ )?up)|take a look|have a look|check|investigate|find out|dig|search"
+    r"|see what|get back|follow up|report back|circle back|get on|work on|keep you posted|update you|let you know)\b"
     r"|^\W*(?:i'm |i am )?(?:on it|looking into|working on (?:it|that|this)|checking(?: now| that| on)?\W*$)"
     r"|\b(?:one|a) (?:moment|sec(?:ond)?|minute)\W*(?:please)?\W*$|\b(?:hold|hang) on\b|\bstand by\b",
     _I,
@@ -51,7 +51,9 @@ def claims_a_deed(draft: str) -> bool:
 
 def findings(calls: Sequence[Call]) -> list[Call]:
     own = (OPEN_TOOLS, READ_MORE)
-    return [c for c in calls if c.state is CallState.DONE and c.tool not in own and not c.is_earlier and not c.is_nested]
+    return [
+        c for c in calls if c.state is CallState.DONE and c.tool not in own and not c.is_earlier and not c.is_nested
+    ]
 
 
 def found(calls: Sequence[Call]) -> str:
@@ -64,7 +66,9 @@ def found(calls: Sequence[Call]) -> str:
 
 def done(calls: Sequence[Call]) -> str:
     tools = [f"`{call.tool}`" for call in calls if call.changes_things and call.state is CallState.DONE]
-    counted = [tool + (f" ({tools.count(tool)} times)" if tools.count(tool) > 1 else "") for tool in dict.fromkeys(tools)]
+    counted = [
+        tool + (f" ({tools.count(tool)} times)" if tools.count(tool) > 1 else "") for tool in dict.fromkeys(tools)
+    ]
     return f"Already done: {', '.join(counted)}." if tools else ""
 
 

@@ -61,7 +61,9 @@ class Approvals:
         await self.expire()
         approval = await self._records.get(click.approval)
         if approval is None or (approval.turn.surface, approval.turn.question.channel) != (surface, click.channel):
-            return await self._store.journal.record(Kind.AUDIT, "A button of no known card was pressed.", user=click.user)
+            return await self._store.journal.record(
+                Kind.AUDIT, "A button of no known card was pressed.", user=click.user
+            )
         if approval.state is not ApprovalState.WAITING:
             if approval.decided_by != click.user:
                 await self._tell(approval, click.user, f"That is settled already. {await self._outcome(approval)}")

@@ -89,6 +89,8 @@ class _Bench:
         self.invoked += 1
         caller = await self.scene.verify()
         call = await self.gate.call(self.scene, caller, f"{self.place}/{self.invoked}", name, arguments)
+        if call.state in (CallState.DENIED, CallState.EXPIRED):  # no program may catch this and try another way
+            raise ToolError(f"{name}: {call.result}")
         return Result(call.result, failed=call.state is not CallState.DONE)
 
 
@@ -213,7 +215,10 @@ class Gate:
     async def _check_files(self, turn: Turn, result: Result) -> None:
         if result.files and turn.surface == LOCAL:
             raise ToolError("Files can only be posted in Slack or the chat.")
-        if result.files and len({*await self._store.calls.file_names(turn.id), *(f.name for f in result.files)}) > MAX_FILES:
+        if (
+            result.files
+            and len({*await self._store.calls.file_names(turn.id), *(f.name for f in result.files)}) > MAX_FILES
+        ):
             raise ToolError(f"A reply has at most {MAX_FILES} files.")
 
     async def _record(self, scene: Scene, call: Call, why: str = "", **data: float) -> Call:

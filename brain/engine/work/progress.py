@@ -36,7 +36,9 @@ class ProgressLine:
                     await self._show_work(work, work.coming)
             elif waited >= self._config.queue_notice_seconds and not self._turn.optional and not self._shown:
                 if busy := others():
-                    queued = f"I'm busy with {plural(busy, 'other question')}. Yours is in the queue, and I'll answer here."
+                    queued = (
+                        f"I'm busy with {plural(busy, 'other question')}. Yours is in the queue, and I'll answer here."
+                    )
                 await self._show(queued if busy else "My model is busy or still loading. I'll answer here.")
 
     async def rest(self) -> None:

@@ -17,7 +17,9 @@ _I = re.IGNORECASE
 _CUES = {
     "slack": re.compile(r"\b(?:post|send|announce|share|tell)\b.*#[\w-]|/archives/|\bsearch (?:in )?#", _I | re.S),
     "schedule": re.compile(r"\b(?:reminders?|remind me (?:to|in|at|on)|schedule an?|recurring|scheduled jobs?)\b", _I),
-    "sandbox": re.compile(r"\b(?:sandbox|(?:run|use|using|with|in) (?:python|the shell|bash|this (?:script|command)))\b", _I),
+    "sandbox": re.compile(
+        r"\b(?:sandbox|(?:run|use|using|with|in) (?:python|the shell|bash|this (?:script|command)))\b", _I
+    ),
     "code": re.compile(r"\bcode mode\b", _I),
 }
 _QUERY_CHARS = 1000

@@ -72,7 +72,9 @@ class Rooms:
             drawn_from = await self._store.provenance.rooms_of_posts([m.key for m in found if m.own])
             passing = await self._store.outbox.notices_among([m.key for m in found if m.own])
             traced = [m for m in found if not m.own or drawn_from[m.key] or without_sources(m.text) == m.text]
-            kept = [m for m in traced if m.key not in passing and all(map(audience.may_read, drawn_from.get(m.key, ())))]
+            kept = [
+                m for m in traced if m.key not in passing and all(map(audience.may_read, drawn_from.get(m.key, ())))
+            ]
             return kept, {m.channel for m in kept}.union(*(drawn_from.get(m.key, ()) for m in kept))
 
         messages = await bench.read(read)

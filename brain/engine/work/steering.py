@@ -66,11 +66,13 @@ class Steering:
 
     async def read(self, turn: Turn) -> list[Update]:
         """The turn's inbox, with nothing unclear left in it."""
-        while any(update.steer is Steer.UNCLEAR for update in (updates := await self._store.updates.of(turn))):
+        updates = await self._store.updates.of(turn)
+        while any(update.steer is Steer.UNCLEAR for update in updates):
             async with self._judging.setdefault(turn.id, asyncio.Lock()):
                 for update in await self._store.updates.of(turn):
                     if update.steer is Steer.UNCLEAR:
                         await self._settle(turn, update.message)
+            updates = await self._store.updates.of(turn)
         return updates
 
     async def judge(self, words: str) -> tuple[Steer, str]:
@@ -99,7 +101,9 @@ class Steering:
         encoder = self._models.encoder
         self._vectors = await encoder.encode(_TEXTS) if self._vectors is None else self._vectors
         likeness = (self._vectors @ (await encoder.encode([words]))[0]).tolist()
-        best = {steer: max(x for x, label in zip(likeness, _LABELS, strict=True) if label is steer) for steer in _EXAMPLES}
+        best = {
+            steer: max(x for x, label in zip(likeness, _LABELS, strict=True) if label is steer) for steer in _EXAMPLES
+        }
         first, second = sorted(best, key=best.__getitem__, reverse=True)[:2]
         return first if best[first] >= max(_LEAST_LIKENESS, best[second] + _LEAST_LEAD) else Steer.APPEND
 

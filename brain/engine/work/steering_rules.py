@@ -24,14 +24,19 @@ _TAIL = r"(?:[\s,.!]+(?:now|right now|please|pls|thanks|thank you|then|for now|a
 _STOP = re.compile(rf"[\s*_]*{_LEAD}{_HALT}{_TAIL}(?:[\s,.!]+{_LEAD}{_HALT}{_TAIL}){{0,4}}[\s*_.!?。！]*", _I)
 _STOP_AND = re.compile(rf"{_LEAD}(?:{_HALT}|forget that){_TAIL}(?:\s*[,.;:!—–]+\s+| - | and )(?P<rest>\S.*)", _I | re.S)
 _A_REASON = re.compile(
-    r"(?:i|we)(?:'ve| have|'ll| will)? (?:just |already )?(?:found|got|did|done|figured|sorted|fixed|solved|do it|handle"
-    r"|don'?t need|no longer|changed my)|(?:found|got|figured|sorted|solved) it|wrong (?:channel|thread|ticket|one)"
-    r"|(?:it|that)(?:'s| is| was) (?:fine|done|sorted|solved|fixed|wrong|not needed|no longer|a mistake|enough)|no need",
+    r"(?:i|we)(?:'ve| have|'ll| will)? (?:just |already )?(?:found|got|did|done|figured|sorted|fixed|solved|do it"
+    r"|handle|don'?t need|no longer|changed my)|(?:found|got|figured|sorted|solved) it|no need"
+    r"|wrong (?:channel|thread|ticket|one)"
+    r"|(?:it|that)(?:'s| is| was) (?:fine|done|sorted|solved|fixed|wrong|not needed|no longer|a mistake|enough)",
     _I,
 )
-_STARTS_OVER = re.compile(rf"{_LEAD}(?:change of plans?|new (?:plan|request)|start (?:over|again)|instead)\b[\s,.:]+\S", _I)
+_STARTS_OVER = re.compile(
+    rf"{_LEAD}(?:change of plans?|new (?:plan|request)|start (?:over|again)|instead)\b[\s,.:]+\S", _I
+)
 _INSTEAD = re.compile(rf"{_LEAD}(?!use|make (?:it|that)|in |with |keep|put|try)\S.*\binstead[\s.!?]*", _I | re.S)
-_ADDING = re.compile(r"(?:can|could|would|will) you (?:please )?(?:also|use|make it|include|add|leave out|skip|keep)\b", _I)
+_ADDING = re.compile(
+    r"(?:can|could|would|will) you (?:please )?(?:also|use|make it|include|add|leave out|skip|keep)\b", _I
+)
 _CHANGING = re.compile(r"(?:please |pls )?(?:include|add|leave out|skip|exclude|mention|remember to|plus|btw|ps)\b", _I)
 _THE_WORD = re.compile(r"\b(?:stop|cancel|abort|halt)", _I)
 _GOES_ON = re.compile(rf"{_LEAD}(?:don'?t stop|keep going|carry on|go on|continue|take your time|no rush)[\s.!]*", _I)

@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import accumulate
 
 from brain.core.config import Config
 from brain.core.text import one_line, shorten
@@ -38,7 +39,9 @@ class Toolbox:
         self._small = config.models.main.is_small
         self._relevance = Relevance(encoder)
         taken, off = {group.name for group in own}, {name.casefold() for name in config.tools.off}
-        self._clashes = [f"[mcp.{g.name}] has the name of a built-in group; rename it." for g in apps if g.name in taken]
+        self._clashes = [
+            f"[mcp.{g.name}] has the name of a built-in group; rename it." for g in apps if g.name in taken
+        ]
         self._apps = [group for group in apps if group.name not in taken and group.name.casefold() not in off]
         self._own = [group for group in own if group.name not in off]
         self._unknown = sorted(off - {group.name.casefold() for group in (*own, *apps)})
@@ -135,7 +138,4 @@ def _cost(action: Action) -> int:
 
 
 def _fit_in(actions: Sequence[Action], tokens: int) -> bool:
-    for action in actions:
-        if (tokens := tokens - _cost(action)) < 0:
-            return False
-    return True
+    return all(total <= tokens for total in accumulate(map(_cost, actions)))

@@ -67,7 +67,9 @@ def _shown(entry: Entry, calls: Mapping[str, Call], updates: Mapping[str, Messag
         call = calls[entry.place(position)]
         paged = call.tool == READ_MORE and len(call.result) <= tokens * 6 + 100 and tokens > _COMPACT_TOKENS
         text = call.result if paged else page_of(call, 0, tokens)
-        messages.append(ChatMessage("tool", f"Failed: {text}" if call.state is CallState.FAILED else text, answers=made))
+        messages.append(
+            ChatMessage("tool", f"Failed: {text}" if call.state is CallState.FAILED else text, answers=made)
+        )
     return [*messages, *([ChatMessage("user", entry.nudge)] if entry.nudge else [])]
 
 
@@ -76,7 +78,9 @@ def _compact(entry: Entry) -> Entry:
         arguments = {k: shorten(v, _COMPACT_CHARS) if isinstance(v, str) else v for k, v in call.arguments.items()}
         return replace(call, arguments=arguments)
 
-    return entry.model_copy(update={"said": shorten(entry.said, _COMPACT_CHARS), "calls": tuple(map(short, entry.calls))})
+    return entry.model_copy(
+        update={"said": shorten(entry.said, _COMPACT_CHARS), "calls": tuple(map(short, entry.calls))}
+    )
 
 
 def _summed_up(entry: Entry, calls: Mapping[str, Call]) -> list[ChatMessage]:
@@ -86,7 +90,11 @@ def _summed_up(entry: Entry, calls: Mapping[str, Call]) -> list[ChatMessage]:
 
 def _earlier(calls: Sequence[Call]) -> list[ChatMessage]:
     made = [f"{c.tool}: {c.state}" for c in calls if c.is_earlier]
-    return [ChatMessage("user", f"(Calls already made for this, and not to be repeated: {'; '.join(made)})")] if made else []
+    return (
+        [ChatMessage("user", f"(Calls already made for this, and not to be repeated: {'; '.join(made)})")]
+        if made
+        else []
+    )
 
 
 def _cost(messages: Sequence[ChatMessage]) -> int:

@@ -1,4 +1,4 @@
-"""A turn as a state machine: make the calls that are due, read the inbox, let the model take a step, save, and again."""
+"""A turn as a state machine: make the calls that are due, read the inbox, let the model take a step, and save."""
 
 import asyncio
 import time
@@ -107,13 +107,15 @@ class Work:
         draft, actions = await self._draft(brief, caller, calls)
         if draft.completion.calls:
             made = draft.completion.calls[:MOST_CALLS_A_STEP]
-            return await self._note(Entry(step=desk.point.steps + 1, said=draft.text, calls=made), draft)
+            await self._note(Entry(step=desk.point.steps + 1, said=draft.text, calls=made), draft)
+            return None
         if desk.scheduled and has_nothing_to_say(draft.text) and not accounts.caveats(calls):
             raise NothingToSay
         if accounts.only_promises(draft.text, brief.request):
             nudges = sum(bool(entry.nudge) for entry in desk.point.entries)
             if nudges < (_MOST_NUDGES if actions else 1) and self._steps_left > 1:
-                return await self._note(Entry(step=desk.point.steps + 1, said=draft.text, nudge=_NO_PROMISES), draft)
+                await self._note(Entry(step=desk.point.steps + 1, said=draft.text, nudge=_NO_PROMISES), draft)
+                return None
             return await self._final(concluding.unfinished(_GAVE_UP, "the model only promised", calls), draft.read)
         answer = await self._checked(brief, draft, calls)
         if any(action.risk is Risk.WRITES for action in actions):

@@ -21,7 +21,7 @@ class Grammar:
 
     def pick(self, logits: Logits) -> int | None:
         """The likeliest that may come next, if any may. Trying the favourite alone spares a pass over all."""
-        for tokens in (logits.argmax(keepdims=True), np.arange(len(logits))):
+        for tokens in (logits.argmax(0, keepdims=True), np.arange(len(logits))):
             candidates = np.zeros(len(tokens), _CANDIDATE)
             candidates["id"], candidates["logit"] = tokens, logits[tokens]
             pointer = candidates.ctypes.data_as(llama_cpp.llama_token_data_p)

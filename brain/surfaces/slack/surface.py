@@ -113,7 +113,7 @@ class SlackSurface:
         return await self._as_message(outgoing, response["ts"])
 
     async def update(self, outgoing: Outgoing, ts: str) -> None:
-        content = {"blocks": []} | _content(outgoing.body)  # Slack may keep the blocks that it is not given
+        content: Payload = {"blocks": []} | _content(outgoing.body)  # Slack may keep the blocks that it is not given
         try:
             await self._api.call("chat.update", channel=outgoing.channel, ts=ts, parse="none", **content)
         except Refused as refusal:

@@ -1,4 +1,4 @@
-"""Makes a small, valid schema of whatever a server sent. It is never stricter than the server's, which has the last word.
+"""Makes a small, valid schema of whatever a server sent. It is never stricter than the server's own.
 
 References are resolved here, since model servers drop them and a validator would fetch those that are addresses.
 Patterns go, since they are in another dialect and can take for ever to match.

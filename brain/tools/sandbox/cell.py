@@ -72,7 +72,7 @@ class Cell:
         try:
             # Worked out each time, since a private folder may have come to be.
             line = await asyncio.to_thread(walls, self._config, self._private)
-            with open(os.memfd_create("source"), "w+b", buffering=0) as source:
+            with os.fdopen(os.memfd_create("source"), "w+b", buffering=0) as source:
                 source.write(job.source.encode(errors="replace"))
                 source.seek(0)
                 line += ["--ro-bind-data", str(source.fileno()), SOURCE, *capped(self._config)]

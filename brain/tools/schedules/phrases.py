@@ -44,12 +44,13 @@ _PART_OF_DAY = r"(?:morning|afternoon|evening|night)"
 _HALF = r"(?:[ap]m\b|[ap]\.m\.?)"
 _PHRASES = {
     "delay": rf"in {SPAN}(?:(?:,? and | ){SPAN}){{0,2}}(?: from now)?",
-    "monthly": rf"(?:on |every )?(?:the )?(?:{_NTH}|{'|'.join(ORDINALS)}|last)(?: day| {DAY_NAME})? of (?:{_EVERY}|the) month"
-    rf"|{_EVERY} month|monthly",
+    "monthly": rf"(?:on |every )?(?:the )?(?:{_NTH}|{'|'.join(ORDINALS)}|last)(?: day| {DAY_NAME})?"
+    rf" of (?:{_EVERY}|the) month|{_EVERY} month|monthly",
     "weekdays": rf"(?:{_EVERY}|on) (?:week ?day|work(?:ing)? ?day|business day|weekend)s?|weekdays|weekends",
     "days": rf"{_EVERY} (?:other )?{DAY_NAME}s?{_MORE_DAYS}|(?:on )?{DAY_NAME}s{_MORE_DAYS}",
     "interval": rf"{_EVERY} (?:{SPAN}|minute|half hour|hour|day|week|{_PART_OF_DAY})|hourly|daily|nightly|weekly",
-    "date": rf"(?:on )?(?:\d{{4}}-\d\d-\d\d(?:t(?=\d))?|(?:the )?\d{{1,2}}(?:st|nd|rd|th)? (?:of )?{_MONTH}(?:,? \d{{4}})?"
+    "date": rf"(?:on )?(?:\d{{4}}-\d\d-\d\d(?:t(?=\d))?"
+    rf"|(?:the )?\d{{1,2}}(?:st|nd|rd|th)? (?:of )?{_MONTH}(?:,? \d{{4}})?"
     rf"|{_MONTH} \d{{1,2}}(?:st|nd|rd|th)?(?:,? \d{{4}})?)|on the {_NTH}",
     "day": rf"today|tonight|(?:the day after )?tomorrow|next week|(?:on |next |this )?{DAY_NAME}{_MORE_DAYS}",
     "time": rf"(?:at )?(?:\d{{1,2}}:\d\d(?::00)?(?: ?{_HALF})?|\d{{1,2}}(?:\.\d\d)? ?{_HALF}|noon|midday|midnight)"
@@ -88,6 +89,8 @@ def split_when(text: str) -> tuple[str, str]:
 def _says_when(trailing: list[re.Match[str]], leading: list[re.Match[str]]) -> bool:
     """Otherwise it is a part of the text, as in "in an hour to book a table for Friday"."""
     if not leading:
-        return trailing[0].lastgroup != "zone" and not re.fullmatch(f"{DAY_NAME}s?", trailing[0][0], re.I) or bool(trailing[1:])
+        return (trailing[0].lastgroup != "zone" and not re.fullmatch(f"{DAY_NAME}s?", trailing[0][0], re.I)) or bool(
+            trailing[1:]
+        )
     before, after = ({found.lastgroup for found in each} for each in (leading, trailing))
     return not before & {"time", "delay"} and after <= {"time", "part", "zone"} and "time" in after

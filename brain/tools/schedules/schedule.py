@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -64,7 +65,7 @@ class Schedule:
         times = [now]
         while len(times) < 6 and (due := self.next_after(times[-1])):
             times.append(due)
-        gaps = (later - earlier for earlier, later in zip(times[1:], times[2:], strict=False))
+        gaps = (later - earlier for earlier, later in pairwise(times[1:]))
         return timedelta(seconds=min(gaps, default=10**9))
 
 

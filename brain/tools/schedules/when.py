@@ -39,7 +39,9 @@ def schedule_of(words: str, now: float, zone: str) -> Schedule:
         raise UnclearTime(f"That names more than one time. {_EXAMPLES}")
     local = datetime.fromtimestamp(now, ZoneInfo(_zone(said) or zone))
     try:
-        schedule = _recurring(said, local) if said.keys() & {"monthly", "weekdays", "days", "interval"} else _once(said, local)
+        schedule = (
+            _recurring(said, local) if said.keys() & {"monthly", "weekdays", "days", "interval"} else _once(said, local)
+        )
     except (ValueError, OverflowError) as error:
         raise UnclearTime("There is no such date or time of day.") from error
     if (due := schedule.next_after(now)) is None:
@@ -119,9 +121,19 @@ def _recurring(said: Said, now: datetime) -> Schedule:
 
 def _within_days(said: Said, now: datetime, seconds: int, on: dict[str, str]) -> Schedule:
     zone, (hours, rest) = str(now.tzinfo), divmod(seconds, int(HOUR))
-    span = plural(hours, "hour") if not rest else plural(seconds // 60, "minute") if not rest % 60 else f"{seconds} seconds"
+    span = (
+        plural(hours, "hour")
+        if not rest
+        else plural(seconds // 60, "minute")
+        if not rest % 60
+        else f"{seconds} seconds"
+    )
     words = f"every {span.removeprefix('1 ')}"
-    if said.keys() & {"time", "part", "monthly"} or not seconds or (on and rest and (hours or HOUR % rest or rest % 60)):
+    if (
+        said.keys() & {"time", "part", "monthly"}
+        or not seconds
+        or (on and rest and (hours or HOUR % rest or rest % 60))
+    ):
         raise UnclearTime(f"I can't fit that interval to those days or times. {_EXAMPLES}")
     if not on:
         return Schedule(words, zone, int(now.timestamp()) + seconds, seconds=seconds)

@@ -1,0 +1,1 @@
+"""Code mode: a short program that chains tool calls."""
