@@ -10,12 +10,13 @@ import typer.main
 
 from brain.cli.main import app
 from brain.core.config_file import settings
+from brain.core.tool_settings.apps import AppConfig, OAuthConfig
 
 COMMANDS = """# Commands
 
 Written by `make docs`. With `--json` a command prints one JSON object a line on stdout, and nothing else there.
 A failure is a non-zero exit and one sentence on stderr. `status`, `ask`, `search`, `memory`, `retract`, `channels`,
-`drafts` and `why` go through the service if it is running, and work without it if not.
+`drafts`, `why`, `approvals`, `tools`, `jobs` and `skills` go through the service if it is running, and work without it if not.
 
 | Command | Does |
 |---|---|
@@ -44,7 +45,7 @@ its name and its heading or page, and `ts` is that of the message that shared it
 | `retract` | `channel`, `ts`, `deleted`, `outcome` |
 | `import` | `messages`, `new`, `rooms`, `people`, `warnings`, `seconds` |
 | `status` | `version`, `home`, `running`, `pid`, `slack`, `models`, `messages`, `unindexed`, `facts`, `documents`, \
-`unreadable_documents`, `inbox`, `open_turns`, `outbox`, `untriaged`, `investigations`, `faults`, `notes` |
+`unreadable_documents`, `inbox`, `open_turns`, `outbox`, `untriaged`, `investigations`, `approvals`, `jobs`, `faults`, `notes` |
 | `models` | `role`, `provider`, `model`, `state`, `path`, `bytes`, `url`, `note`, `progress` |
 | `channels list`, `join` | `channel`, `name`, `kind`, `joined`, and after `join`, `outcome` |
 | `channels show`, `set` | The same, with each setting, `set_by` for each, `threshold`, `moved_by_thumbs`, \
@@ -55,6 +56,12 @@ its name and its heading or page, and `ts` is that of the message that shared it
 `verdict`, `spoke`, `outcome`, `sources`, `room`, `author`, `text`. See [Replay](replay.md) |
 | `replay --summary` | `messages`, `passive`, `asked`, `reached_a_model`, `days`, `answers`, `warnings`, and \
 `modes`, each with `posts`, `posts_a_day`, `reactions`, `reactions_a_day`, `investigations`, `posts_by_room` |
+| `approvals list`, `approve`, `deny` | `id`, `tool`, `arguments`, `arguments_text`, `about`, `asker`, `user`, \
+`channel`, `ts`, `room`, `carries`, `expires_at`, `state`, `outcome` |
+| `approvals grant`, `grants`, `revoke` | `tool`, `channel`, `room`, `until` |
+| `tools list` | For each group: `name`, `summary`, `always`, `fault`, and `tools` of `name`, `description`, `ruling` |
+| `jobs` | `id`, `kind`, `text`, `when`, `next_at`, `owner`, `user`, `channel`, `room`, and `runs` of `at`, `outcome` |
+| `skills list` | `name`, `description`, `folder` |
 | `init` | `manifest`; then `team`, `scopes_known`, `warnings`, `stored` |
 """
 
@@ -67,13 +74,13 @@ file may be missing. Keys may be in any letter case, and the file may be at most
 |---|---|---|
 {rows}
 
-`[models.triage]` takes the keys of `[models.main]`. `[mcp.*]` and `[[agents]]` are accepted and have no effect in this
-version; `brain status` says so when they are set.
+`[models.triage]` takes the keys of `[models.main]`. `[[tools.rules]]` is described in
+[Approvals](approvals.md#rules). `[[agents]]` is accepted and has no effect in this version; `brain status` says so.
 
 | Environment variable | Meaning |
 |---|---|
-| `BRAIN_HOME` | Holds `config.toml`, `brain.db`, `secrets.env`, `brain.log`, the control socket, and the demo's home \
-in `demo/`. By default `~/.local/share/brain` |
+| `BRAIN_HOME` | Holds `config.toml`, `brain.db`, `secrets.env`, `brain.log`, the control socket, `skills/`, \
+apps' `logins/`, the sandbox's `scratch/`, and the demo's home in `demo/`. By default `~/.local/share/brain` |
 | `BRAIN_MODELS` | Model files, shared between homes. By default `~/.cache/brain/models` |
 | `SLACK_BOT_TOKEN`, `SLACK_APP_TOKEN` | Turn Slack on. They beat the tokens that `brain init` stored |
 | `HTTPS_PROXY`, `NO_PROXY`, `HF_TOKEN`, `HF_ENDPOINT` | Their usual meanings |
@@ -95,7 +102,9 @@ def command_rows(command: Any, path: str) -> Iterator[str]:
 
 
 def setting_rows() -> Iterator[str]:
-    for name, field in settings():
+    tables = (("mcp.NAME", AppConfig), ("mcp.NAME.oauth", OAuthConfig))
+    of_apps = [(f"{table}.{key}", field) for table, model in tables for key, field in model.model_fields.items()]
+    for name, field in (*settings(), *of_apps):
         if field.description and not name.startswith("models.triage"):
             default = "" if field.default is None or field.is_required() else f"`{json.dumps(field.default)}`"
             yield f"| `{name}` | {default} | {field.description} |"

@@ -10,6 +10,7 @@ from tests.support.fakes import ManualClock
 from tests.support.model_server import ModelServer
 from tests.support.rig import Rig
 from tests.support.slack import BRAIN, Slack
+from tests.support.tools import Tickets
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
@@ -88,3 +89,11 @@ def tiny_gguf(real_library):
 @pytest.fixture(scope="session")
 def real_encoder_folder(real_library):
     return real_library.encoder(EncoderConfig(), no_progress).path
+
+
+@pytest.fixture
+def tickets(monkeypatch):
+    """Ask for it before a Brain is started."""
+    app = Tickets()
+    monkeypatch.setattr("brain.engine.engine.Apps", lambda tables, home: app)
+    return app

@@ -6,6 +6,7 @@ from brain.tui.app import ControlRoom
 from tests.support.loopback import until
 from tests.support.slack import BRAIN
 from tests.support.speaking import ANSWER, QUESTION, answers_unprompted, knowing
+from tests.support.tools import Thread, calling
 
 
 def screen(app):
@@ -111,3 +112,15 @@ async def test_the_chat_has_reactions_and_brains_commands(alone):
     await control.chat_react(channel=room, ts=post, emoji="-1")
     await alone.settled()
     assert (await control.channel_rules(channel="general"))[0]["threshold"] == 35
+
+
+async def test_a_request_for_approval_shows_its_arguments_and_is_decided_with_a_key(tickets, brain):
+    thread = await Thread.ask(brain, "close ticket 88", calling("close_ticket", id="[b]88"), "Closed.")
+    await thread.card()
+    app = ControlRoom(brain.control)
+    async with app.run_test(size=(80, 24)) as pilot:
+        await pilot.press("APPKEY")
+        await shows(app, "close_ticket", '"id": "[b]88"', "For Noor in #eng")
+        await pilot.press("a")
+        await shows(app, "Approved by the operator")
+    assert (await thread.answer(), tickets.closed) == ("Closed.", ["[b]88"])

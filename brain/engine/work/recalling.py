@@ -35,7 +35,7 @@ class BuiltIn:
         return True
 
     async def actions(self, caller: Caller) -> Sequence[Action]:
-        return [tool for tool in self.tools if tool.risk is Risk.READS or (caller.is_member and caller.message)]
+        return [tool for tool in self.tools if tool.risk is Risk.READS or caller.is_member]
 
 
 def memory_group(store: Store, evidence: Evidence) -> BuiltIn:

@@ -42,9 +42,10 @@ def schedule_of(words: str, now: float, zone: str) -> Schedule:
         schedule = (
             _recurring(said, local) if said.keys() & {"monthly", "weekdays", "days", "interval"} else _once(said, local)
         )
+        due = schedule.next_after(now)
     except (ValueError, OverflowError) as error:
         raise UnclearTime("There is no such date or time of day.") from error
-    if (due := schedule.next_after(now)) is None:
+    if due is None:
         raise UnclearTime(f"That time has passed: it is {schedule.local(now)} ({schedule.zone}).")
     if due - now > FARTHEST:
         raise UnclearTime("That is over five years away, which is further than I plan.")
