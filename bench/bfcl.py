@@ -1,7 +1,8 @@
 """Tool calls by the local model, on a seeded sample of the Berkeley Function Calling Leaderboard's live sets.
 
 A choice is right if it is the labelled tool, or no call where no tool fits. The baseline is the same model, shown the
-tools as JSON and asked for JSON, with nothing to hold it to that. Both get one try.
+tools as JSON and asked for JSON, with nothing to hold it to that. Both get one try, and a reply that has
+begun no call within 80 characters counts as words.
 """
 
 import asyncio
@@ -10,6 +11,7 @@ import random
 import re
 import time
 from collections import Counter
+from dataclasses import replace
 from contextlib import suppress
 from typing import Any
 
@@ -20,10 +22,12 @@ from brain.core.config import Config
 from brain.core.home import Home
 from brain.engine.prompt import Aids, Budget, Mode, fit_prompt
 from brain.models.catalogue import Models
-from brain.models.chat import ChatMessage, Request, Tool
+from brain.models.providers.llama_cpp import LlamaCppProvider
+from brain.models.library import Library
+from brain.models.chat import ChatMessage, Output, Provider, Request, Tool
 from brain.models.language_model import LanguageModel
 
-SEED, MOST_TOKENS = 5, 200
+SEED, MOST_TOKENS, WORDS_CHARS = 5, 250, 80
 PLAINLY = (
     'You can call these tools: {}\nTo call one, reply only with {{"name": ..., "arguments": {{...}}}}. '
     "If none fits the request, answer in words."
@@ -53,14 +57,74 @@ async def request_of(model: LanguageModel, text: str, tools: tuple[Tool, ...]) -
     return (await fit_prompt(model, "Brain", "", text, Mode.FREE, (), (), budget, Aids(tools=tools))).request
 
 
-async def by_brain(model: LanguageModel, text: str, tools: tuple[Tool, ...]) -> tuple[Call | None, int]:
-    request, written = await request_of(model, text, tools), asyncio.Event()
-    completing = asyncio.create_task(model.complete(request, lambda words: len(words) > 80 and written.set()))
-    await asyncio.wait([completing, asyncio.create_task(written.wait())], return_when=asyncio.FIRST_COMPLETED)
-    written.set()
-    if not completing.done():
-        completing.cancel()
-        return None, await model.count_prompt(request)
-    completion = completing.result()
-    call = next(((call.name, call.arguments) for call in completion.calls), ("", None) if completion.fault else None)
-    return call, completion.prompt_tokens
+async def output_of(provider: Provider, request: Request) -> Output:
+    pieces: list[str] = []
+
+    def add(piece: str) -> None:
+        pieces.append(piece)
+        if len(text := "".join(pieces)) > WORDS_CHARS and "{" not in text:
+            writing.cancel()
+
+    writing = asyncio.create_task(provider.generate(replace(request, max_tokens=MOST_TOKENS), add))
+    await asyncio.wait([writing])
+    return Output("".join(pieces)) if writing.cancelled() else writing.result()
+
+
+def call_in(output: Output) -> Call | None:
+    """As the model wrote it, before any check of Brain's. A broken one still counts as a choice of its tool."""
+    if output.calls:
+        text = output.calls[0].arguments
+        if isinstance(text, dict):
+            return output.calls[0].name, text
+    else:
+        text = output.text
+    if not (named := re.search(r'"name"\s*:\s*"([^"]*)"', text)):
+        return None
+    with suppress(ValueError, KeyError):
+        return named[1], json.JSONDecoder().raw_decode(text[text.index("{") :])[0]["arguments"]
+    return named[1], None
+
+
+def score(counts: Counter[str], call: Call | None, row: dict[str, Any], tools: tuple[Tool, ...]) -> None:
+    wanted = {name: values for each in row["ground_truth"] for name, values in each.items()}
+    schema = next((tool.parameters for tool in tools if call and tool.name == call[0]), False)
+    valid = bool(call) and Draft202012Validator(schema).is_valid(call[1])
+    right = call[0] in wanted if call else not wanted
+    counts.update({"right choices": right, "calls": bool(call), "valid": valid})
+    counts["right where a tool fits" if wanted else "right where none does"] += right
+    if call and right and valid:
+        given, accepted = call[1], wanted[call[0]]
+        counts["with the labelled arguments"] += set(given) <= set(accepted) and all(
+            _folded(given.get(name, "")) in map(_folded, values) for name, values in accepted.items()
+        )
+
+
+def _folded(value: Any) -> Any:
+    return re.sub(r"[\W_]", "", value.lower()) if isinstance(value, str) else value
+
+
+async def main() -> None:
+    parser = arguments(__doc__)
+    parser.add_argument("--sample", type=int, default=100)
+    parser.add_argument("--skip", type=int, default=0, help="pass over this many of the seeded order, as for tuning")
+    options, config, home = parser.parse_args(), Config(), Home.from_environment()
+    rows = [json.loads(line) for line in (options.data / "bfcl.jsonl").read_text().splitlines()]
+    rows = random.Random(SEED).sample(rows, len(rows))[options.skip :][: options.sample]
+    print(f"{len(rows)} requests, {sum(bool(row['ground_truth']) for row in rows)} with a tool that fits")
+    provider = LlamaCppProvider(config.models.main, Library(home.models, offline=False, base=home.path))
+    model = Models(config, home, provider).main
+    await model.loader.ready()
+    for name in ("Brain", "Baseline"):
+        counts, started = Counter[str](), time.monotonic()
+        for row in rows:
+            text, tools = case_of(row)
+            listed = json.dumps([vars(tool) for tool in tools], ensure_ascii=False)
+            plain = Request(PLAINLY.format(listed), (ChatMessage("user", text),))
+            request = await request_of(model, text, tools) if name == "Brain" else plain
+            score(counts, call_in(await output_of(provider, request)), row, tools)
+        print(f"{name}: {dict(counts)}; {(time.monotonic() - started) / len(rows):.1f} s a request", flush=True)
+    await model.close()
+
+
+if __name__ == "__main__":
+    asyncio.run(main())

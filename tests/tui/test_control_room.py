@@ -119,7 +119,7 @@ async def test_a_request_for_approval_shows_its_arguments_and_is_decided_with_a_
     await thread.card()
     app = ControlRoom(brain.control)
     async with app.run_test(size=(80, 24)) as pilot:
-        await pilot.press("APPKEY")
+        await pilot.press("f4")
         await shows(app, "close_ticket", '"id": "[b]88"', "For Noor in #eng")
         await pilot.press("a")
         await shows(app, "Approved by the operator")
