@@ -11,8 +11,8 @@ import random
 import re
 import time
 from collections import Counter
-from dataclasses import replace
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from jsonschema import Draft202012Validator
@@ -22,10 +22,10 @@ from brain.core.config import Config
 from brain.core.home import Home
 from brain.engine.prompt import Aids, Budget, Mode, fit_prompt
 from brain.models.catalogue import Models
-from brain.models.providers.llama_cpp import LlamaCppProvider
-from brain.models.library import Library
 from brain.models.chat import ChatMessage, Output, Provider, Request, Tool
 from brain.models.language_model import LanguageModel
+from brain.models.library import Library
+from brain.models.providers.llama_cpp import LlamaCppProvider
 
 SEED, MOST_TOKENS, WORDS_CHARS = 5, 250, 80
 PLAINLY = (
@@ -43,7 +43,11 @@ def as_json_schema(schema: Any) -> Any:
         return schema
     fixed = {key: as_json_schema(value) for key, value in schema.items()}
     if isinstance(kind := fixed.get("type"), str):
-        fixed = {**fixed, "type": _TYPES.get(kind, kind)} if kind != "any" else {k: v for k, v in fixed.items() if k != "type"}
+        fixed = (
+            {**fixed, "type": _TYPES.get(kind, kind)}
+            if kind != "any"
+            else {k: v for k, v in fixed.items() if k != "type"}
+        )
     return fixed
 
 

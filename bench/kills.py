@@ -1,8 +1,8 @@
-"""Kills the service with SIGKILL at seeded points of turns with tools and approvals, and counts what was lost or doubled.
+"""Sends SIGKILL at seeded points of turns with tools and approvals, and counts what was lost or doubled.
 
-Each turn reads a ticket, closes it after a click on its card, and answers. A kill follows a seeded one of the events that
-can be seen from outside, by 0 to 30 ms: a model's request, a call of Slack, an acknowledgement, or a write in the app.
-The baseline is the same turns with no kills.
+Each turn reads a ticket, closes it after a click on its card, and answers. A kill follows a seeded one of the events
+that can be seen from outside, by 0 to 30 ms: a model's request, a call of Slack, an acknowledgement, or a write in the
+app. The baseline is the same turns with no kills.
 """
 
 import argparse
@@ -57,7 +57,9 @@ class Office:
             if not self.slack.sockets:
                 continue
             if self.asking and len(self.open) < AT_ONCE:
-                self.threads.append(await self.slack.say("CENG", "UNOOR", f"<@{BRAIN}> close ticket {len(self.threads)}"))
+                self.threads.append(
+                    await self.slack.say("CENG", "UNOOR", f"<@{BRAIN}> close ticket {len(self.threads)}")
+                )
             for card in (card for thread in self.open for card in self.slack.cards("CENG", thread) if card["buttons"]):
                 if time.monotonic() - self._clicked.get(card["ts"], 0) > 1:
                     self._clicked[card["ts"]] = time.monotonic()
@@ -84,7 +86,9 @@ async def measure(executable: list[str], kills: int, seed: int) -> bool:
             def events() -> dict[str, int]:
                 return {
                     "a model's request": len(model.requests),
-                    "a call of Slack": sum(len(t) for method, t in slack.call_times.items() if method.startswith(_WRITES)),
+                    "a call of Slack": sum(
+                        len(t) for method, t in slack.call_times.items() if method.startswith(_WRITES)
+                    ),
                     "an acknowledgement": len(slack.acks),
                     "a write in the app": calls.stat().st_size if calls.exists() else 0,
                 }

@@ -1,7 +1,8 @@
 """What the engine costs a step, with a model and a tool that take no time.
 
 Timed is all from one request to the model to the next: checking the call, the policy, the audience, the record, the
-checkpoint, the inbox and the next prompt. The baseline is a bare loop over the same model and tool, which keeps nothing.
+checkpoint, the inbox and the next prompt. The baseline is a bare loop over the same model and tool, which keeps
+nothing.
 """
 
 import asyncio

@@ -16,7 +16,8 @@ COMMANDS = """# Commands
 
 Written by `make docs`. With `--json` a command prints one JSON object a line on stdout, and nothing else there.
 A failure is a non-zero exit and one sentence on stderr. `status`, `ask`, `search`, `memory`, `retract`, `channels`,
-`drafts`, `why`, `approvals`, `tools`, `jobs` and `skills` go through the service if it is running, and work without it if not.
+`drafts`, `why`, `approvals`, `tools`, `jobs` and `skills` go through the service if it is running, and work without it
+if not.
 
 | Command | Does |
 |---|---|
@@ -45,7 +46,8 @@ its name and its heading or page, and `ts` is that of the message that shared it
 | `retract` | `channel`, `ts`, `deleted`, `outcome` |
 | `import` | `messages`, `new`, `rooms`, `people`, `warnings`, `seconds` |
 | `status` | `version`, `home`, `running`, `pid`, `slack`, `models`, `messages`, `unindexed`, `facts`, `documents`, \
-`unreadable_documents`, `inbox`, `open_turns`, `outbox`, `untriaged`, `investigations`, `approvals`, `jobs`, `faults`, `notes` |
+`unreadable_documents`, `inbox`, `open_turns`, `outbox`, `untriaged`, `investigations`, `approvals`, `jobs`, \
+`faults`, `notes` |
 | `models` | `role`, `provider`, `model`, `state`, `path`, `bytes`, `url`, `note`, `progress` |
 | `channels list`, `join` | `channel`, `name`, `kind`, `joined`, and after `join`, `outcome` |
 | `channels show`, `set` | The same, with each setting, `set_by` for each, `threshold`, `moved_by_thumbs`, \

@@ -18,7 +18,9 @@ async def test_a_request_is_listed_and_decided_once(tickets, brain):
 
 async def test_tools_grants_and_jobs_are_listed(tickets, brain):
     command = Command(brain.home)
-    rulings = {t["name"]: t["ruling"] for group in (await command("tools", "list", "--json")).objects for t in group["tools"]}
+    rulings = {
+        t["name"]: t["ruling"] for group in (await command("tools", "list", "--json")).objects for t in group["tools"]
+    }
     assert [rulings[name] for name in ("get_ticket", "close_ticket", "post_message")] == ["allow", "ask", "ask"]
     assert "close_* is granted in #eng" in (await command("approvals", "grant", "close_*", "--channel", "eng")).out
     await (await Thread.ask(brain, "remind me tomorrow to stretch")).answer()

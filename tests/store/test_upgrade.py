@@ -81,3 +81,20 @@ async def test_the_third_format_opens_whole_and_its_open_turn_is_still_one_that_
         assert [list(map(tuple, await store.db.read(f"SELECT * FROM {table}"))) for table in tables] == before
         assert [(turn.question.ts, turn.unprompted) for turn in await store.turns.open()] == [("5.0", False)]
         assert await store.untriaged.size() == 0  # what was said before the upgrade is not judged again
+
+
+async def test_the_fourth_format_opens_whole_and_an_update_to_its_open_turn_is_still_added(tmp_path):
+    await first_format(tmp_path / "brain.db")
+    db = Database(tmp_path / "brain.db")
+    await db.open()
+    await migrate(db, MIGRATIONS[:4])
+    await db.write("UPDATE turns SET state = 'open' WHERE ts = '5.0'")
+    await db.write("INSERT INTO turn_updates SELECT 2, id FROM messages WHERE ts = '7.0'")
+    tables = ("messages", "outbox", "turn_reads", "turns")
+    before = [list(map(dict, await db.read(f"SELECT * FROM {table}"))) for table in tables]
+    await db.close()
+    async with open_store(tmp_path / "brain.db", ManualClock()) as store:
+        for table, rows in zip(tables, before, strict=True):
+            assert list(map(dict, await store.db.read(f"SELECT {', '.join(rows[0])} FROM {table}"))) == rows
+        (turn,) = await store.turns.open()
+        assert [(each.message.text, each.steer) for each in await store.updates.of(turn)] == [(SAID["7.0"], "append")]

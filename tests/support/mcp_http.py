@@ -37,7 +37,9 @@ class Guard:
             found = {f"{name}_endpoint": f"{self.url}/{end}" for name, end in ends.items()}
             return JSONResponse(found | {"issuer": self.url, "code_challenge_methods_supported": ["S256"]})
         if path == "/register":
-            return JSONResponse(await request.json() | {"client_id": "brain", "token_endpoint_auth_method": "none"}, 201)
+            return JSONResponse(
+                await request.json() | {"client_id": "brain", "token_endpoint_auth_method": "none"}, 201
+            )
         if path == "/authorize":
             self._challenge = query["code_challenge"]
             return RedirectResponse(f"{query['redirect_uri']}?{urlencode({'code': 'c', 'state': query['state']})}")

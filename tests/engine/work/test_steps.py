@@ -177,3 +177,21 @@ async def test_ask_at_the_terminal_reads_and_does_not_write(tickets, brain):
     assert (tickets.read, tickets.closed, answer["model_calls"]) == (["88"], [], 3)
     assert "needs approval" in brain.model.prompts[-1]
     assert not await brain.store.db.read("SELECT * FROM calls")
+
+
+@pytest.mark.parametrize(("crashes", "told"), [(4, "It is open."), (5, "I was interrupted each time")])
+async def test_a_turn_that_keeps_crashing_is_given_up_with_what_it_found(tickets, brain, crashes, told):
+    tickets.gate.clear()
+    thread = await Thread.ask(brain, ASK, calling("get_ticket", id="88"), "It is open.")
+    await until(lambda: tickets.read)
+    brain.model.gate.clear()
+    tickets.gate.set()
+    await until(lambda: brain.model.active)
+    await brain.stop()
+    async with brain.assembled():
+        (turn,) = await brain.store.turns.open()
+        assert await brain.store.turns.count_start(turn, crashes) == crashes  # a kill leaves its start counted
+    brain.model.gate.set()
+    await brain.start()
+    assert told in await thread.answer()
+    assert ("Ticket 88 is open." in await thread.answer()) == (crashes == 5)
