@@ -21,13 +21,13 @@ from bench.harness import arguments
 from brain.core.config import Config
 from brain.core.home import Home
 from brain.engine.prompt import Aids, Budget, Mode, fit_prompt
+from brain.engine.work.relevance import Relevance
 from brain.models.catalogue import Models
 from brain.models.chat import ChatMessage, Output, Provider, Request, Tool
-from brain.models.language_model import LanguageModel
 from brain.models.library import Library
 from brain.models.providers.llama_cpp import LlamaCppProvider
 
-SEED, MOST_TOKENS, WORDS_CHARS = 5, 250, 80
+SEED, MOST_TOKENS, WORDS_CHARS = 5, 768, 80
 PLAINLY = (
     'You can call these tools: {}\nTo call one, reply only with {{"name": ..., "arguments": {{...}}}}. '
     "If none fits the request, answer in words."
@@ -56,9 +56,11 @@ def case_of(row: dict[str, Any]) -> tuple[str, tuple[Tool, ...]]:
     return "\n".join(message["content"] for message in row["question"][0]), tools
 
 
-async def request_of(model: LanguageModel, text: str, tools: tuple[Tool, ...]) -> Request:
+async def request_of(models: Models, text: str, tools: tuple[Tool, ...]) -> Request:
+    """As for the first step of a turn, with an app that is always in view."""
+    model, lean = models.main, await Relevance(models.encoder).lean(text, tools)
     budget = Budget(model.prompt_room, 0, 0)
-    return (await fit_prompt(model, "Brain", "", text, Mode.FREE, (), (), budget, Aids(tools=tools))).request
+    return (await fit_prompt(model, "Brain", "", text, Mode.FREE, (), (), budget, Aids(tools=tools, lean=lean))).request
 
 
 async def output_of(provider: Provider, request: Request) -> Output:
@@ -116,18 +118,19 @@ async def main() -> None:
     rows = random.Random(SEED).sample(rows, len(rows))[options.skip :][: options.sample]
     print(f"{len(rows)} requests, {sum(bool(row['ground_truth']) for row in rows)} with a tool that fits")
     provider = LlamaCppProvider(config.models.main, Library(home.models, offline=False, base=home.path))
-    model = Models(config, home, provider).main
-    await model.loader.ready()
+    models = Models(config, home, provider)
+    for loader in (models.main.loader, models.encoder.loader):
+        await loader.ready()
     for name in ("Brain", "Baseline"):
         counts, started = Counter[str](), time.monotonic()
         for row in rows:
             text, tools = case_of(row)
             listed = json.dumps([vars(tool) for tool in tools], ensure_ascii=False)
             plain = Request(PLAINLY.format(listed), (ChatMessage("user", text),))
-            request = await request_of(model, text, tools) if name == "Brain" else plain
+            request = await request_of(models, text, tools) if name == "Brain" else plain
             score(counts, call_in(await output_of(provider, request)), row, tools)
         print(f"{name}: {dict(counts)}; {(time.monotonic() - started) / len(rows):.1f} s a request", flush=True)
-    await model.close()
+    await models.close()
 
 
 if __name__ == "__main__":

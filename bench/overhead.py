@@ -16,6 +16,7 @@ from unittest.mock import patch
 from bench.harness import percentile
 from brain.core.home import Home
 from brain.models.chat import ChatMessage, Request
+from tests.support.loopback import until
 from tests.support.rig import Rig
 from tests.support.slack import BRAIN, Slack
 from tests.support.tools import Thread, Tickets, calling
@@ -43,7 +44,8 @@ async def measure(rig: Rig, app: Tickets) -> None:
         for _ in range(TURNS):
             turns.append([])
             steps = [calling(tool, id=str(step)) for step in range(STEPS)]
-            await (await Thread.ask(rig, "whose are the tickets of the ledger?", *steps, "Done.")).answer()
+            thread = await Thread.ask(rig, "whose are the tickets of the ledger?", *steps, "Done.")
+            await until(lambda thread=thread: thread.said)  # asking for the status meanwhile would be timed too
         report(name, turns)
 
     turns.clear()

@@ -55,6 +55,8 @@ class Aids:
     guidance: str = ""  # the operator's instructions, and skills
     tools: tuple[Tool, ...] = ()
     steps: tuple[ChatMessage, ...] = ()  # all that has happened since the request
+    lean: float = 0.0
+    unlisted: tuple[Tool, ...] = ()
 
     @property
     def at_work(self) -> bool:
@@ -106,7 +108,8 @@ async def fit_prompt(
         said = left_out(sorted(said, key=lambda message: message.at), thread)
         messages = _messages(asker, request, mode, said, notes, differ=differing > 1, at_work=aids.at_work)
         system = instructions(name) + (_AT_WORK if aids.at_work else "") + (aids.guidance and f"\n\n{aids.guidance}")
-        return Request(system, (*messages, *aids.steps), model.config.longest_reply, aids.tools)
+        longest = model.config.longest_reply
+        return Request(system, (*messages, *aids.steps), longest, aids.tools, unlisted=aids.unlisted, lean=aids.lean)
 
     fixed = await model.count_prompt(build((), ()))
     if fixed > budget.total:

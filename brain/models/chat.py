@@ -40,6 +40,8 @@ class Request:
     tools: tuple[Tool, ...] = ()
     schema: Schema | None = None  # the reply is JSON of this shape
     temperature: float = 0.0
+    unlisted: tuple[Tool, ...] = ()  # may be called too, though there was no room to describe them
+    lean: float = 0.0  # towards a call, in log odds, for a model that cannot tell when a tool fits
 
 
 @dataclass(frozen=True)

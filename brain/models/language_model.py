@@ -99,7 +99,7 @@ def _checked(completion: Completion, output: Output, request: Request) -> Comple
     calls = output.calls or written
     if calls and output.cut_short:
         raise Malformed("the tool call was cut short; make it shorter")
-    return replace(completion, calls=tuple(checked_call(call, request.tools) for call in calls))
+    return replace(completion, calls=tuple(checked_call(call, (*request.tools, *request.unlisted)) for call in calls))
 
 
 class _VisibleStream:

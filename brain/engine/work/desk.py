@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from brain.core.audience import UNCHECKED, Audience
+from brain.core.audience import Audience
 from brain.core.values import LOCAL, Message, MessageKey, Person, Standing
 from brain.engine.context import Question
 from brain.engine.surfaces import as_read
@@ -111,13 +111,13 @@ class Desk:
 
     async def caller(self) -> Caller:
         directory, turn, channel = self._store.directory, self.turn, self.asked.channel
-        checked = (await self.asked.audience()).reason != UNCHECKED
         known = (await directory.people([turn.user])).get(turn.user)
         at_terminal = turn.surface == LOCAL and not turn.user
         person = AT_TERMINAL if at_terminal else known or Person(turn.user, self.asked.asker, Standing.OUTSIDER)
         if channel is None:
             members_only = person.standing is Standing.MEMBER
         else:
+            checked = not await self._shop.surfaces.unverified([channel], [channel])
             members_only = checked and await directory.holds_only_members(channel, turn.user)
         room = await directory.room(channel) if channel else None
         is_operator = at_terminal or turn.user in self._shop.config.operators

@@ -8,7 +8,9 @@ from functools import lru_cache
 
 import numpy as np
 
+from brain.core.language import ENGLISH, language_of
 from brain.memory.terms import stems
+from brain.models.chat import Tool
 from brain.models.encoder import Encoder
 from brain.models.loading import LoadState
 from brain.tools.action import Action
@@ -24,6 +26,7 @@ _CUES = {
 }
 _QUERY_CHARS = 1000
 _MOST_VECTORS = 5000
+_ON_THE_SUBJECT, _LEAN_SLOPE, _LEAN_BOUNDS = 0.2, 30, (-6, 4)  # chosen on `bench.bfcl --skip 100`
 
 
 def calls_for(request: str, group: str, known: Sequence[Action], *, is_app: bool) -> bool:
@@ -42,7 +45,7 @@ class Relevance:
 
     async def ranked(self, query: str, actions: Sequence[Action]) -> list[Action]:
         """By the rarer words that they share with the query, and by meaning."""
-        asked, texts = stems(query[:_QUERY_CHARS]), [f"{_spaced(a.name)}: {a.description[:300]}" for a in actions]
+        asked, texts = stems(query[:_QUERY_CHARS]), [_described(action.tool) for action in actions]
         shared = [_stems_of(text) & asked for text in texts]
         counts = Counter(word for each in shared for word in each)
         weight = {word: math.log(1 + len(actions) / count) for word, count in counts.items()}
@@ -56,6 +59,13 @@ class Relevance:
         scores = scores / (scores.max(initial=0) or 1) + 2 * await self._similarities(query[:_QUERY_CHARS], texts)
         return [actions[index] for index in np.argsort(-scores, kind="stable")]
 
+    async def lean(self, request: str, tools: Sequence[Tool]) -> float:
+        """Towards a call. The encoder tells whether any tool is on the subject far better than a 1.7B model does."""
+        if not tools or self._encoder.loader.state is not LoadState.READY or language_of(request) != ENGLISH:
+            return 0.0
+        nearest = (await self._similarities(request[:_QUERY_CHARS], list(map(_described, tools)))).max()
+        return float(np.clip(_LEAN_SLOPE * (nearest - _ON_THE_SUBJECT), *_LEAN_BOUNDS))
+
     async def _similarities(self, query: str, texts: list[str]) -> np.ndarray:
         if self._encoder.loader.state is not LoadState.READY or not texts:
             return np.zeros(len(texts))
@@ -65,6 +75,10 @@ class Relevance:
         self._vectors = known
         similarities: np.ndarray = np.stack([known[text] for text in texts]) @ known[query]
         return similarities
+
+
+def _described(tool: Tool) -> str:
+    return f"{_spaced(tool.name)}: {tool.description[:300]}"
 
 
 def _spaced(name: str) -> str:

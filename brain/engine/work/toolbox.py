@@ -73,15 +73,15 @@ class Toolbox:
         return [group for group in self.groups if group.is_offered(caller)]
 
     def open_at_first(self, caller: Caller, request: str) -> list[str]:
-        return [
-            group.name
-            for group in self.offered(caller)
-            if group.always
-            or (
-                self._small
-                and calls_for(request, group.name, getattr(group, "known_actions", ()), is_app=group in self._apps)
-            )
-        ]
+        return [g.name for g in self.offered(caller) if g.always or (self._small and self._is_called_for(g, request))]
+
+    async def lean(self, request: str, actions: Sequence[Action], *, may_hold_back: bool) -> float:
+        lean = await self._relevance.lean(request, [action.tool for action in actions]) if self._small else 0.0
+        named = any(self._is_called_for(group, request) for group in self.groups)
+        return lean if may_hold_back and not named else max(lean, 0.0)
+
+    def _is_called_for(self, group: Group, request: str) -> bool:
+        return calls_for(request, group.name, getattr(group, "known_actions", ()), is_app=group in self._apps)
 
     def menu(self, caller: Caller, request: str) -> str:
         """The groups that can be opened, in few tokens however many there are. None for a small model."""
@@ -111,9 +111,10 @@ class Toolbox:
                 names.update(action.name for action in found[group])
         return found
 
-    async def in_view(self, caller: Caller, groups: Mapping[str, str], request: str, tokens: int) -> list[Action]:
+    async def in_view(
+        self, by_group: Mapping[str, Sequence[Action]], groups: Mapping[str, str], request: str, tokens: int
+    ) -> list[Action]:
         """All of the open groups' tools if they fit; otherwise each group's likeliest, taken in turn."""
-        by_group = await self.reachable(caller, list(groups))
         everything = [action for actions in by_group.values() for action in actions]
         most = _SMALL_MODEL_TOOLS if self._small else len(everything)
         tokens = min(tokens, _SMALL_MODEL_TOKENS) if self._small else tokens

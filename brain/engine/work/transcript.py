@@ -40,7 +40,7 @@ def transcript(
     by_place = {call.place: call for call in calls}
     steps = [entry.step for entry in entries if entry.calls]
     shown = {index: _shown(entry, by_place, updates, each) for index, entry in enumerate(entries)}
-    costs = {index: _cost(messages) for index, messages in shown.items()}
+    costs = {index: cost_of(messages) for index, messages in shown.items()}
     older = [index for index, entry in enumerate(entries) if entry.calls and entry.step != steps[-1]]
     latest = [index for index, entry in enumerate(entries) if entry.calls and entry.step == steps[-1]]
     stages = [
@@ -53,7 +53,7 @@ def transcript(
             break
         entry = entries[index]
         shown[index] = _shown(_compact(entry), by_place, updates, tokens) if tokens else _summed_up(entry, by_place)
-        costs[index] = _cost(shown[index])
+        costs[index] = cost_of(shown[index])
     messages = [message for index in range(len(entries)) for message in shown[index]]
     return [*_earlier(calls), *messages], any(f"{READ_MORE}(" in m.text[-80:] for m in messages if m.answers)
 
@@ -97,6 +97,6 @@ def _earlier(calls: Sequence[Call]) -> list[ChatMessage]:
     )
 
 
-def _cost(messages: Sequence[ChatMessage]) -> int:
+def cost_of(messages: Sequence[ChatMessage]) -> int:
     calls = (f"{call.name} {call.arguments}" for message in messages for call in message.calls)
     return sum(estimate_tokens(text) + _MESSAGE_TOKENS for text in (*calls, *(message.text for message in messages)))

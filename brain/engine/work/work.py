@@ -16,7 +16,7 @@ from brain.engine.work import accounts, concluding
 from brain.engine.work.checkpoint import Entry
 from brain.engine.work.desk import Desk, Outdated
 from brain.engine.work.helpers import group_named, open_tools, read_more, result_tokens
-from brain.engine.work.transcript import transcript
+from brain.engine.work.transcript import cost_of, transcript
 from brain.engine.work.workshop import Workshop
 from brain.models.chat import ChatMessage
 from brain.store.calls import Call, CallState
@@ -149,14 +149,20 @@ class Work:
         steps, trimmed = transcript(point.entries, calls, self.desk.updates, result_tokens(shop), room // 2)
         if self._must_conclude(calls):
             return Aids(self._guidance, (), (*steps, ChatMessage("user", _LAST_STEP))), []
-        actions = await shop.toolbox.in_view(caller, point.groups, brief.request, room // 3)
+        reachable = await shop.toolbox.reachable(caller, list(point.groups))
+        spare = max(room // 3, room * 2 // 3 - cost_of(steps))
+        actions = await shop.toolbox.in_view(reachable, point.groups, brief.request, spare)
+        unlisted = tuple(action.tool for each in reachable.values() for action in each if action not in actions)
         if menu := shop.toolbox.menu(caller, brief.request):
             actions.append(open_tools(shop.toolbox, menu))
         if trimmed:
             actions.append(read_more(shop))
         if actions and self._steps_left <= _WARN_AT_STEPS:
             steps.append(ChatMessage("user", f"(You have {self._steps_left} steps left, the last without tools.)"))
-        return Aids(self._guidance, tuple(action.tool for action in actions), tuple(steps)), actions
+        lean = 0.0
+        if not point.entries:  # "yes, do it" is far from every tool, so a thread's request is never held back
+            lean = await shop.toolbox.lean(brief.request, actions, may_hold_back=not brief.context.thread)
+        return Aids(self._guidance, tuple(action.tool for action in actions), tuple(steps), lean, unlisted), actions
 
     async def _checked(self, brief: Brief, draft: Draft, calls: Sequence[Call]) -> Answer:
         store = self._shop.store

@@ -34,7 +34,7 @@ _SMOL_HOW_TO_CALL = (
 class Dialect:
     chat: Callable[[Request], Chat]
     opening: str  # what a call has before its JSON
-    weighed: bool = False  # whether to call is not left to its first token alone
+    weighed: bool = False  # a request's lean has a say in whether it calls
 
 
 def dialect_of(metadata: dict[str, str], render: Callable[[Chat], str]) -> Dialect:

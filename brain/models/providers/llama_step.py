@@ -47,7 +47,7 @@ class Step:
     def run(self) -> Output:
         if not self._read(self._prompt):
             return self._output
-        if self._request.tools and self._odds_of_a_call() > 0:
+        if self._request.tools and self._odds_of_a_call() + self._request.lean * self._dialect.weighed > 0:
             self._call(self._prompt)
         else:
             self._words()

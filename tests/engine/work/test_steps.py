@@ -1,6 +1,7 @@
 """Budgets, repeats, promises, failures, progress, and what fits in a prompt."""
 
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -195,3 +196,25 @@ async def test_a_turn_that_keeps_crashing_is_given_up_with_what_it_found(tickets
     await brain.start()
     assert told in await thread.answer()
     assert ("Ticket 88 is open." in await thread.answer()) == (crashes == 5)
+
+
+async def test_a_small_model_leans_towards_a_tool_on_the_subject_and_away_from_one_that_is_not(tickets, rig):
+    rig.settings["models"]["main"]["small"] = True
+    await rig.start()
+    for request in ("please close ticket 88", "please write me a poem about the sea"):
+        await (await Thread.ask(rig, request, "Fine.")).answer()
+    on, off = (request.lean for request in rig.model.requests)
+    assert on > 0 > off
+
+
+async def test_a_tool_of_an_open_group_can_be_called_though_there_was_no_room_to_describe_it(tickets, rig):
+    rig.settings["models"]["main"]["context_tokens"] = 2000
+    get, close = await tickets.actions(None)
+
+    async def actions(caller):
+        return [replace(get, description="Shows the state of a ticket. " * 20), replace(close, description="x " * 1000)]
+
+    tickets.actions = actions
+    thread = await Thread.ask(await rig.start(), ASK, calling("close_ticket", id="88"))
+    assert '"id": "88"' in (await thread.card())["shown"]
+    assert "close_ticket" not in names(rig.model.requests[0])
