@@ -19,11 +19,12 @@ _NAMED = re.compile(
     r"""\{\s*["'](?:name|tool|tool_name|function)["']\s*:\s*["']([^"'\n]*)["'](\s*,\s*["']arguments["'])?"""
 )
 _AS_CODE = re.compile(r"^[ \t`\[]*(([\w.-]+)(\(.*\)))[ \t`\];]*$", re.MULTILINE)
+_LABELLED = re.compile(r'^[ \t`*]{0,8}([\w.-]{1,64})[`*]{0,3}[ :=(]{1,4}(?=\{\s*(?:"|\}))', re.MULTILINE)
 _MAY_OPEN_A_CALL = re.compile(r"[{<]|```|\[\s*(?:\{|TOOL|\Z)|^[ \t`\[]*[\w.-]+\(", re.MULTILINE)
 
 
 def calls_within(text: str, names: Collection[str]) -> list[RawCall]:
-    """As JSON anywhere, or as a line of code that calls one of `names`."""
+    """As JSON anywhere, or as a line that calls one of `names`: in code, or as the name and then its JSON."""
     found, end = [], 0
     for start in islice(_OBJECT.finditer(text), _MOST_TRIES):
         if start.start() < end:
@@ -35,6 +36,10 @@ def calls_within(text: str, names: Collection[str]) -> list[RawCall]:
         if call := _as_call(parsed, names):
             found.append(call)
             end = stop
+    for label in () if found else islice(_LABELLED.finditer(text), _MOST_TRIES):
+        with suppress(ValueError, RecursionError):
+            if label[1] in names:
+                found.append((label[1], json.JSONDecoder(strict=False).raw_decode(text, label.end())[0]))
     if not found:
         lines = islice((line for line in _AS_CODE.finditer(text) if line[2] in names), _MOST_TRIES)
         found = [(line[2], _keywords(line[3])) for line in lines]
@@ -45,6 +50,7 @@ def calls_within(text: str, names: Collection[str]) -> list[RawCall]:
 def call_start(text: str, names: Collection[str]) -> int | None:
     """Where a call begins, whether or not it is whole and sound."""
     starts = [named.start() for named in _NAMED.finditer(text) if named[1] in names or named[2]]
+    starts += [label.start() for label in _LABELLED.finditer(text) if label[1] in names]
     return min([*starts, *(marker.start() for marker in _MARKER.finditer(text))], default=None)
 
 

@@ -61,7 +61,7 @@ def found(calls: Sequence[Call]) -> str:
         f"- `{call.tool}`: {literal(shorten(one_line(call.result[:4000]), _FINDING_CHARS))}"
         for call in findings(calls)[-_FINDINGS:]
     ]
-    return "\n".join(["What I have so far:", "", *lines]) if lines else ""
+    return "\n".join(["What the tools gave:", "", *lines]) if lines else ""
 
 
 def done(calls: Sequence[Call]) -> str:

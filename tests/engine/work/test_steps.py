@@ -218,3 +218,19 @@ async def test_a_tool_of_an_open_group_can_be_called_though_there_was_no_room_to
     thread = await Thread.ask(await rig.start(), ASK, calling("close_ticket", id="88"))
     assert '"id": "88"' in (await thread.card())["shown"]
     assert "close_ticket" not in names(rig.model.requests[0])
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        'get_ticket: {"id": "88"}',
+        'get_ticket {"id": "88"}',
+        'get_ticket({"id": "88"})',
+        'I will look.\n`get_ticket`: {\n  "id": "88"\n}',
+        'get_ticket(id="88")',
+        '{"name": "get_ticket", "arguments": {"id": "88"}}',
+    ],
+)
+async def test_a_call_that_is_written_as_words_is_run_and_never_posted(tickets, brain, written):
+    assert await (await Thread.ask(brain, ASK, written, "It is open.")).answer() == "It is open."
+    assert tickets.read == ["88"]
