@@ -39,6 +39,15 @@ def concluded(
     return Answer(Reply(text, sources_of(added, notes, _CITED_IN_PASSING)), "written from the tools' results")
 
 
+def receipt(calls: Sequence[Call]) -> Answer | None:
+    """Where Brain's own tools only did things, they have said so in words for people, which a small model garbles."""
+    done = accounts.findings(calls)
+    if not done or not all(call.changes_things and not call.from_app for call in done):
+        return None
+    text = "\n\n".join(filter(None, [*(call.result for call in done), accounts.caveats(calls, failures=True)]))
+    return Answer(Reply(text), "the tools' own account of what was done")
+
+
 def unfinished(opening: str, reason: str, calls: Sequence[Call]) -> Answer:
     return Answer(Reply(accounts.salvaged(opening, calls) or "I couldn't do that."), reason)
 

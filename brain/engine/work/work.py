@@ -103,6 +103,9 @@ class Work:
         calls = await shop.store.calls.of(desk.turn.id)
         if shop.model.config.is_small and self._was_refused(calls):  # it would say that the thing is done
             return await self._final(concluding.unfinished("", "the action was not approved", calls), [])
+        receipt = concluding.receipt(calls) if shop.model.config.is_small and not desk.updates else None
+        if receipt and self._must_conclude(calls):
+            return await self._final(receipt, [])
         self.coming = "deciding on the next step" if desk.point.entries else "writing the answer"
         draft, actions = await self._draft(brief, caller, calls)
         if draft.completion.calls:
@@ -117,7 +120,7 @@ class Work:
                 await self._note(Entry(step=desk.point.steps + 1, said=draft.text, nudge=_NO_PROMISES), draft)
                 return None
             return await self._final(concluding.unfinished(_GAVE_UP, "the model only promised", calls), draft.read)
-        answer = await self._checked(brief, draft, calls)
+        answer = receipt or await self._checked(brief, draft, calls)
         if any(action.risk is Risk.WRITES for action in actions):
             answer = concluding.without_false_claim(answer, calls)
         return await self._final(answer, draft.read)

@@ -234,3 +234,16 @@ async def test_a_tool_of_an_open_group_can_be_called_though_there_was_no_room_to
 async def test_a_call_that_is_written_as_words_is_run_and_never_posted(tickets, brain, written):
     assert await (await Thread.ask(brain, ASK, written, "It is open.")).answer() == "It is open."
     assert tickets.read == ["88"]
+
+
+@pytest.mark.parametrize("repeats", [False, True])
+async def test_a_small_models_deed_is_told_in_the_tools_own_words(rig, repeats):
+    rig.settings["models"]["main"]["small"] = True
+    post = calling("post_message", channel="ops", text="Lunch is at noon")
+    thread = await Thread.ask(
+        await rig.start(), "post in #ops that lunch is at noon", post, post if repeats else "I found it."
+    )
+    await thread.click("Approve")
+    assert "Posted in" in (answer := await thread.answer())
+    assert "found" not in answer
+    assert len(rig.model.requests) == 2
