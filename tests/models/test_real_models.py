@@ -204,3 +204,20 @@ async def test_questions_about_the_world_are_told_from_those_about_the_company(e
     world = ["What is the capital of Japan?", "What is 7 times 8?", "How do I reverse a string in Python?"]
     company = ["Who is the CFO?", "When is the summer party?", "What is the alarm code?", "Where is the Acme contract?"]
     assert [await topics.is_general(question) for question in world + company] == [True] * 3 + [False] * 4
+
+
+async def test_a_local_call_keeps_its_bounds_and_leaves_out_what_no_value_could_satisfy(tiny_gguf, real_library):
+    properties = {
+        "nights": {"type": "integer", "minimum": 20, "maximum": 31},
+        "floor": {"type": "integer", "enum": ["1", "2", 7]},
+        "adults": {"type": "integer", "enum": ["1", "2"]},
+    }
+    book = Tool("book", "Books a room.", {"type": "object", "properties": properties, "required": ["nights", "floor"]})
+    config = ModelConfig(model=str(tiny_gguf))
+    model = LanguageModel(config, LlamaCppProvider(config, real_library))
+    try:
+        done = await model.complete(asking("Book 3 nights on floor 1 for 2 adults", tools=(book,), lean=100))
+    finally:
+        await model.close()
+    ((nights, floor),) = [call.arguments.values() for call in done.calls]
+    assert (20 <= nights <= 31, floor) == (True, 7)
