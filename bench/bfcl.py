@@ -121,7 +121,7 @@ async def main() -> None:
     models = Models(config, home, provider)
     for loader in (models.main.loader, models.encoder.loader):
         await loader.ready()
-    for name in ("Brain", "Baseline"):
+    for name in ("Baseline", "Brain"):
         counts, started = Counter[str](), time.monotonic()
         for row in rows:
             text, tools = case_of(row)
