@@ -21,6 +21,7 @@ from tests.support.model_server import ModelServer, Step
 from tests.support.slack import BRAIN, Slack
 
 AT_ONCE = 2
+_PROGRESS = ("Still working", "My model is busy", "I'm busy")
 _WRITES = ("chat.", "reactions.")
 
 
@@ -45,6 +46,9 @@ class Office:
         self._clicked: dict[str, float] = {}
 
     def answers(self, thread: str) -> list[str]:
+        return [text for text in self.said(thread) if not text.startswith(_PROGRESS)]
+
+    def said(self, thread: str) -> list[str]:
         return [post["text"] for post in self.slack.replies("CENG", thread) if not post.get("blocks")]
 
     @property
@@ -121,6 +125,7 @@ def report(office: Office, writes: Counter[str]) -> bool:
         unknown = any("is unknown" in answer for answer in answers)
         counts["replies lost"] += not answers
         counts["replies doubled"] += len(answers) > 1
+        counts["progress lines left"] += len(office.said(thread)) > len(answers)
         counts["cards doubled"] += len(cards) > 1
         counts["cards left open"] += any(card["buttons"] for card in cards)
         counts["writes doubled"] += written > 1
