@@ -8,12 +8,8 @@ import json
 import math
 from typing import Any
 
-from jsonschema import Draft202012Validator
-
 from brain.models.chat import Schema, Tool
 from brain.models.schemas import alternatives, inline_references, members, types_of, values_of
-
-_is_type = Draft202012Validator.TYPE_CHECKER.is_type
 
 _MOST_REPEATS = 200  # llama.cpp spells each one out, and refuses a grammar with too many
 _MOST_VALUES, _MOST_SHAPES = 500, 3000  # past these, a value is any of its type, and a tool's arguments any object
@@ -83,7 +79,7 @@ class _Rules:
             self._shapes += 1
             if self._shapes > _MOST_SHAPES:
                 raise _TooIntricate
-            if 0 < len(values := _allowed(shape)) <= _MOST_VALUES:
+            if 0 < len(values := values_of(shape)) <= _MOST_VALUES:
                 options += [_literal(_json(value)) for value in values]
             else:
                 options += [self._typed(kind, shape) for kind in types_of(shape)] or ["any"]
@@ -113,8 +109,6 @@ class _Rules:
             later = self._rule(f'(", " {pair})*')
             first = self._rule(f"({pair} {later})?")
         for name, inner, required in reversed(members(schema)):
-            if not required and all(values_of(shape) and not _allowed(shape) for shape in alternatives(inner)):
-                continue
             onward = self._rule(f"{_literal(f'{_json(name)}: ')} {self._value(inner)} {later}")
             first = onward if required else self._rule(f"{onward} | {first}")
             later = self._rule(f'", " {onward}' + ("" if required else f" | {later}"))
@@ -139,12 +133,6 @@ class _Rules:
             return "integer"
         negative = [f'"-" {digits}' for digits in _between(max(-high, 1), -low)]
         return self._rule(" | ".join([*negative, *_between(max(low, 0), high)]))
-
-
-def _allowed(schema: Schema) -> list[Any]:
-    """Real schemas list values that their own type forbids, such as "1" for an integer."""
-    kinds = types_of(schema)
-    return [value for value in values_of(schema) if not kinds or any(_is_type(value, kind) for kind in kinds)]
 
 
 def _between(low: int, high: int) -> list[str]:

@@ -133,7 +133,8 @@ class _Tidier:
         self._root, self._reference_depth = root, reference_depth
         self._nodes = self._losses = 0
 
-    def tidy(self, node: Any, within: tuple[str, ...], depth: int) -> Schema | bool:
+    def tidy(self, node: Any, within: tuple[str, ...], depth: int, *, optional: bool = False) -> Schema | bool:
+        """An `optional` property that no value could satisfy is forbidden. Any other is held only to its type."""
         self._nodes += 1
         if self._nodes > _MOST_NODES:
             raise _TooLarge
@@ -143,15 +144,24 @@ class _Tidier:
             return self._lost()
         tidy: Schema = {}
         for key, value in node.items():
-            tidy |= self._keyword(key, value, lambda inner: self.tidy(inner, within, depth + 1))
+            if key == "properties" and isinstance(value, dict):
+                needed = node["required"] if _is_names(node.get("required")) else []
+                tidy[key] = {
+                    name: self.tidy(inner, within, depth + 1, optional=name not in needed)
+                    for name, inner in value.items()
+                }
+            else:
+                tidy |= self._keyword(key, value, lambda inner: self.tidy(inner, within, depth + 1))
         if "patternProperties" in node:
             tidy.pop("additionalProperties", None)
         if "type" in tidy and node.get("nullable") is True:
             tidy["type"] = list(dict.fromkeys([*_listed(tidy["type"]), "null"]))
-        if "type" in tidy and "enum" in tidy:
+        if "type" in tidy and "enum" in tidy:  # real schemas list values that their type forbids, as "1" for 1
             kinds = [kind for name in types_of(tidy) for kind in _TYPES[name]]
             if fitting := [value for value in tidy.pop("enum") if type(value) in kinds]:
                 tidy["enum"] = fitting
+            elif optional:
+                return False
         target = self._followed(node["$ref"], within, depth) if "$ref" in node else None
         return _merged(tidy, target) if isinstance(target, dict) else tidy
 
@@ -159,8 +169,6 @@ class _Tidier:
         losses = self._losses
         if key == "items" and isinstance(value, list):  # as older drafts wrote it
             key = "prefixItems"
-        if key == "properties" and isinstance(value, dict):
-            return {key: {name: tidy(inner) for name, inner in value.items()}}
         # A looser part would make `oneOf`, `not` and `if` stricter.
         if key in _MANY_SCHEMAS and isinstance(value, list) and value:
             parts = list(map(tidy, value))

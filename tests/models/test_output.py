@@ -47,3 +47,9 @@ def test_a_broken_call_is_not_words_and_other_json_is():
 def test_a_schema_that_refers_to_itself_is_inlined_to_a_depth():
     tree = {"$defs": {"node": {"properties": {"child": {"$ref": "#/$defs/node"}}}}, "$ref": "#/$defs/node"}
     assert "$ref" not in str(inline_references(tree)) and "child" in inline_references(tree)["properties"]
+
+
+def test_a_property_whose_values_its_type_forbids_is_left_out_or_if_required_held_to_its_type():
+    at_odds = {"type": "integer", "enum": ["1", "2"]}
+    schema = {"properties": {"needed": at_odds, "optional": at_odds}, "required": ["needed"]}
+    assert inline_references(schema)["properties"] == {"needed": {"type": "integer"}, "optional": False}

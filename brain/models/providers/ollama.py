@@ -148,12 +148,13 @@ def _tool(tool: Tool) -> dict[str, Any]:
 
 
 def _defaults_described(schema: Any) -> Any:
-    """The server drops a property's `default`, so say it in the description."""
+    """The server drops a property's `default`, so say it in the description. It takes no `true` or `false` as one."""
     if not isinstance(schema, dict):
-        return schema
+        return {}
     described = dict(schema)
     if isinstance(schema.get("properties"), dict):
-        described["properties"] = {name: _defaults_described(inner) for name, inner in schema["properties"].items()}
+        allowed = {name: inner for name, inner in schema["properties"].items() if inner is not False}
+        described["properties"] = {name: _defaults_described(inner) for name, inner in allowed.items()}
     if "default" in schema:
         described["description"] = f"{schema.get('description', '')} Default: {json.dumps(schema['default'])}".strip()
     return described
