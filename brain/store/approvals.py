@@ -124,7 +124,7 @@ class ApprovalRecords:
 
     async def grants(self) -> list[Grant]:
         sql = "SELECT channel, tool, until FROM grants WHERE until > ? ORDER BY until"
-        return [Grant(*row) for row in await self._db.read(sql, (self._clock.now(),))]
+        return [Grant(*row) for row in await self._db.peek(sql, (self._clock.now(),))]
 
     async def _select(self, where: str, values: Sequence[object] = ()) -> list[Approval]:
         return [_approval(row) for row in await self._db.read(f"{_WITH_TURN} WHERE {where}", values)]

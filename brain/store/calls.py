@@ -61,7 +61,7 @@ class Calls:
         self._db = db
 
     async def of(self, turn_id: int) -> list[Call]:
-        rows = await self._db.read("SELECT * FROM calls WHERE turn = ? ORDER BY rowid", (turn_id,))
+        rows = await self._db.peek("SELECT * FROM calls WHERE turn = ? ORDER BY rowid", (turn_id,))
         return [_call(row) for row in rows]
 
     async def save(self, turn_id: int, call: Call) -> None:

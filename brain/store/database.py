@@ -46,6 +46,7 @@ class Database:
         self._syncer = ThreadPoolExecutor(1, "sync")
         self._studier = ThreadPoolExecutor(1, "study")
         self._study_connection: Any = None
+        self._peeker: Any = None
         self._commits = 0
         self._checkpointing: asyncio.Task[None] | None = None
 
@@ -55,6 +56,8 @@ class Database:
                 os.close(os.open(self.path, os.O_CREAT | os.O_WRONLY, 0o600))
             for _ in range(1 + _READERS):
                 self._connections.append(await aiosqlite.Connection(self._connect, 64))
+            self._peeker = await asyncio.to_thread(self._connect)
+            self._peeker.execute("PRAGMA busy_timeout = 0")
         self._writer, *readers = self._connections
         for reader in readers:
             self._readers.put_nowait(reader)
@@ -64,6 +67,9 @@ class Database:
             await cancel_and_wait(self._checkpointing)
         await asyncio.to_thread(self._syncer.shutdown)
         await asyncio.to_thread(self._stop_studying)
+        if self._peeker:
+            peeker, self._peeker = self._peeker, None
+            peeker.close()
         while self._connections:
             await self._connections.pop().close()
 
@@ -131,6 +137,13 @@ class Database:
             return await self._run(reader, sql, values)
         finally:
             self._readers.put_nowait(reader)
+
+    async def peek(self, sql: str, values: Values = ()) -> list[Row]:
+        """For a few rows by their key. It reads on the loop, as the trip to a thread takes ten times as long."""
+        if self._peeker and self._writing is not asyncio.current_task():
+            with suppress(pysqlite3.DatabaseError):  # `read` waits for a lock, or explains the fault
+                return list(self._peeker.execute(sql, values))
+        return await self.read(sql, values)
 
     async def read_value(self, sql: str, values: Values = ()) -> Any:
         rows = await self.read(sql, values)

@@ -42,7 +42,7 @@ class Directory:
         return await self.known_room(channel) or Room(channel, "", RoomKind.UNKNOWN)
 
     async def known_room(self, channel: str) -> Room | None:
-        rows = await self._db.read("SELECT * FROM rooms WHERE id = ?", (channel,))
+        rows = await self._db.peek("SELECT * FROM rooms WHERE id = ?", (channel,))
         return _room(rows[0]) if rows else None
 
     async def rooms(self) -> list[Room]:
@@ -54,7 +54,7 @@ class Directory:
 
     async def rooms_stamp(self) -> int:
         """Differs after any change to the rooms."""
-        return int(await self._db.read_value("SELECT stamp FROM rooms_stamp"))
+        return int((await self._db.peek("SELECT stamp FROM rooms_stamp"))[0][0])
 
     async def note_room(self, channel: str) -> None:
         await self._db.write("INSERT OR IGNORE INTO rooms (id) VALUES (?)", (channel,))
@@ -92,7 +92,7 @@ class Directory:
             await self._db.write("DELETE FROM rooms WHERE id = ?", (old,))
 
     async def members(self, channel: str) -> set[str] | None:
-        rows = await self._db.read(
+        rows = await self._db.peek(
             "SELECT person FROM rooms LEFT JOIN members ON channel = id WHERE id = ? AND members_known", (channel,)
         )
         return {row[0] for row in rows if row[0]} if rows else None
@@ -120,7 +120,7 @@ class Directory:
         return {row[0] for row in await self._db.read("SELECT channel FROM members WHERE person = ?", (person,))}
 
     async def people(self, ids: Collection[str]) -> dict[str, Person]:
-        rows = await self._db.read(
+        rows = await self._db.peek(
             "SELECT * FROM people WHERE id IN (SELECT value FROM json_each(?))", (json.dumps(list(ids)),)
         )
         return {row["id"]: _person(row) for row in rows}

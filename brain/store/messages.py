@@ -87,7 +87,7 @@ class Messages:
     async def get(self, audience: Audience, key: MessageKey) -> Message | None:
         if not audience.may_read(key.channel):
             return None
-        rows = await self._db.read("SELECT * FROM messages WHERE channel = ? AND ts = ?", key)
+        rows = await self._db.peek("SELECT * FROM messages WHERE channel = ? AND ts = ?", key)
         return message_from(rows[0]) if rows else None
 
     async def by_person(self, audience: Audience, person: str, *, limit: int) -> tuple[list[Message], int]:

@@ -44,7 +44,7 @@ class Provenance:
         await self._db.write("UPDATE turns SET stale = 1 WHERE id = ? AND stale", (turn_id,))
 
     async def rooms_of_turn(self, turn_id: int) -> set[str]:
-        rows = await self._db.read("SELECT DISTINCT channel FROM turn_reads WHERE turn = ?", (turn_id,))
+        rows = await self._db.peek("SELECT DISTINCT channel FROM turn_reads WHERE turn = ?", (turn_id,))
         return {row[0] for row in rows}
 
     async def messages_of_turn(self, turn_id: int) -> list[Message]:

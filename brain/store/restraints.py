@@ -18,7 +18,7 @@ class Restraints:
         self._db = db
 
     async def settings(self, channel: str) -> dict[str, Setting]:
-        rows = await self._db.read("SELECT name, value, set_by FROM room_settings WHERE channel = ?", (channel,))
+        rows = await self._db.peek("SELECT name, value, set_by FROM room_settings WHERE channel = ?", (channel,))
         return {name: Setting(json.loads(value), set_by) for name, value, set_by in rows}
 
     async def change(self, channel: str, name: str, setting: Setting | None) -> None:

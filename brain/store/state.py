@@ -11,7 +11,8 @@ class State:
         self._db = db
 
     async def get(self, key: str) -> Any:
-        return json.loads(await self._db.read_value("SELECT value FROM state WHERE key = ?", (key,)) or "null")
+        rows = await self._db.peek("SELECT value FROM state WHERE key = ?", (key,))
+        return json.loads(rows[0][0]) if rows else None
 
     async def set(self, key: str, value: Any) -> None:
         await self._db.write("INSERT OR REPLACE INTO state VALUES (?, ?)", (key, json.dumps(value)))

@@ -170,7 +170,7 @@ class Turns:
         return bool(await self._db.read_value("SELECT waiting FROM turns WHERE id = ?", (turn.id,)))
 
     async def is_stale(self, turn: Turn) -> bool:
-        return bool(await self._db.read_value("SELECT stale FROM turns WHERE id = ?", (turn.id,)))
+        return bool(await self._db.peek("SELECT 1 FROM turns WHERE id = ? AND stale", (turn.id,)))
 
     async def keep_for_members(self, turn: Turn) -> None:
         await self._db.write("UPDATE turns SET for_members = 1 WHERE id = ?", (turn.id,))

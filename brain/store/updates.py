@@ -40,7 +40,7 @@ class Updates:
 
     async def of(self, turn: Turn) -> list[Update]:
         """Oldest first."""
-        rows = await self._db.read(
+        rows = await self._db.peek(
             """SELECT m.*, steer FROM turn_updates CROSS JOIN messages m ON m.id = message
                WHERE turn = ? AND steer != 'ignore' ORDER BY at""",
             (turn.id,),

@@ -85,3 +85,11 @@ async def test_an_event_is_synced_to_disk_but_a_stalled_disk_does_not_hold_it_up
     await until(lambda: synced)
     assert (await store.inbox.size(), synced) == (1, [f"{store.db.path}-wal"])
     disk.set()
+
+
+async def test_a_peek_sees_what_is_committed_and_its_own_transaction_and_no_other(store):
+    await store.state.set("n", 1)
+    async with store.db.transaction():
+        await store.state.set("n", 2)
+        assert (await store.state.get("n"), await asyncio.create_task(store.state.get("n"))) == (2, 1)
+    assert await store.state.get("n") == 2
