@@ -139,7 +139,7 @@ class Database:
             self._readers.put_nowait(reader)
 
     async def peek(self, sql: str, values: Values = ()) -> list[Row]:
-        """For a few rows by their key. It reads on the loop, as the trip to a thread takes ten times as long."""
+        """For a few rows by their key. It reads on the loop, as the trip to a thread costs more than the read."""
         if self._peeker and self._writing is not asyncio.current_task():
             with suppress(pysqlite3.DatabaseError):  # `read` waits for a lock, or explains the fault
                 return list(self._peeker.execute(sql, values))
