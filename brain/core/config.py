@@ -41,7 +41,14 @@ def _scope(value: str) -> str:
     return value
 
 
+def _a_number(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("should be a number")
+    return value
+
+
 Scope = Annotated[str, AfterValidator(_scope)]
+Price = Annotated[float, BeforeValidator(_a_number), Field(ge=0, le=100_000)]
 ProviderName = Annotated[Literal["llama-cpp", "ollama", "openai", "anthropic"], BeforeValidator(_provider_name)]
 
 
@@ -82,6 +89,8 @@ class ModelConfig(Section):
     timeout_seconds: float = Field(300, gt=0, description="How long a server may stay silent in a call.")
     threads: int | None = Field(None, ge=1, description="llama-cpp: CPU threads; the cores allowed if unset.")
     gpu_layers: int = Field(0, ge=-1, description="llama-cpp: layers on the GPU, -1 for all. Needs a GPU build.")
+    input_price: Price = Field(0, description="Dollars for a million tokens read, by which spend is shown.")
+    output_price: Price = Field(0, description="Dollars for a million tokens written.")
 
     @model_validator(mode="after")
     def _server_needs_a_model(self) -> Self:
@@ -98,6 +107,9 @@ class ModelConfig(Section):
     @property
     def longest_reply(self) -> int:
         return self.reply_tokens or (768 if self.provider == "llama-cpp" else min(self.window, 8192))
+
+    def cost_of(self, prompt_tokens: int, completion_tokens: int) -> float:
+        return (prompt_tokens * self.input_price + completion_tokens * self.output_price) / 1e6
 
     @property
     def is_small(self) -> bool:
@@ -139,6 +151,12 @@ class TurnsConfig(Section):
     steps: int = Field(12, ge=2, le=200, description="The most model steps in a turn.")
     deadline_seconds: float = Field(900, gt=0, description="How long a turn may work. Waiting does not count.")
     result_tokens: int = Field(600, ge=50, description="The most of one tool's result in a prompt.")
+    trace_days: Annotated[float, BeforeValidator(_a_number)] = Field(
+        7,
+        ge=0,
+        le=MAX_DAYS,
+        description="How long a turn's prompts and results are kept for the operator. 0 keeps none.",
+    )
 
 
 def _no_flag(value: object) -> object:
@@ -204,12 +222,6 @@ def _emoji_name(value: str) -> str:
     if not re.fullmatch(r"[^\s:,]{1,100}", name):
         raise ValueError('should list each emoji by itself, as in ["tada", ":+1:"]')
     return name
-
-
-def _a_number(value: object) -> object:
-    if isinstance(value, bool):
-        raise ValueError("should be a number")
-    return value
 
 
 ModeName = Annotated[Mode, BeforeValidator(_mode)]

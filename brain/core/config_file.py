@@ -11,13 +11,15 @@ from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails
 from tomlkit.exceptions import TOMLKitError
 
-from brain.core.config import ChannelConfig, Config, Section
+from brain.core.config import ChannelConfig, Config, ModelConfig, Section
 from brain.core.errors import ConfigError
 from brain.core.home import write_atomically
 from brain.core.restraint import Mode
 from brain.core.text import decode, redact
 
 MAX_CONFIG_BYTES = 256_000
+
+_OF_THE_SERVER = {"api_key", "parallel", "timeout_seconds", "threads", "gpu_layers"}
 
 
 def load_config(path: Path) -> Config:
@@ -33,6 +35,18 @@ def channel_settings(values: Mapping[str, object]) -> dict[str, object]:
         return ChannelConfig.model_validate(values).model_dump(mode="json", exclude_none=True)
     except ValidationError as error:
         raise ConfigError(_explain(error.errors()[0])) from None
+
+
+def model_settings(values: Mapping[str, object], in_file: ModelConfig) -> ModelConfig:
+    """A main model chosen at run time. The file's key goes to the file's server, and to no other."""
+    try:
+        chosen = ModelConfig.model_validate(values)
+    except ValidationError as error:
+        raise ConfigError(_explain({**error.errors()[0], "loc": ("models.main", *error.errors()[0]["loc"])})) from None
+    if (chosen.provider, chosen.url) != (in_file.provider, in_file.url):
+        return chosen
+    carried = in_file.model_fields_set if chosen.model == in_file.model else _OF_THE_SERVER
+    return chosen.model_copy(update={key: getattr(in_file, key) for key in carried - chosen.model_fields_set})
 
 
 def start_in_shadow(path: Path) -> bool:

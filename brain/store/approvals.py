@@ -12,7 +12,7 @@ from brain.store.turns import Turn, turn_from
 
 _WITH_TURN = """SELECT t.id, t.surface, t.channel, t.ts, t.thread_ts, t.user, t.optional, t.unprompted,
                        a.id AS approval, a.place, a.fingerprint, a.tool, a.arguments, a.about, a.carries, a.approvers,
-                       a.card, a.state, a.created_at, a.expires_at, a.decided_by, a.decided_at
+                       a.card, a.state, a.created_at, a.expires_at, a.decided_by, a.decided_at, a.why, a.remark
                 FROM approvals a JOIN turns t ON t.id = a.turn"""
 
 
@@ -46,6 +46,8 @@ class Approval:
     expires_at: float
     decided_by: str  # a person's id, or "operator"
     decided_at: float | None
+    why: str = ""  # it needs approval
+    remark: str = ""  # by whoever decided
 
 
 @dataclass(frozen=True)
@@ -60,19 +62,20 @@ class ApprovalRecords:
         self._db = db
         self._clock = clock
 
-    async def add(self, turn: Turn, proposal: Proposal, seconds: float) -> Approval:
+    async def add(self, turn: Turn, proposal: Proposal, seconds: float, why: str = "") -> Approval:
         p, now = proposal, self._clock.now()
         while True:
             id_ = f"a{secrets.token_hex(3)}"
             if await self._db.write(
                 """INSERT OR IGNORE INTO approvals (id, turn, place, fingerprint, tool, arguments, about, carries,
-                       approvers, created_at, expires_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING 1""",
+                       approvers, created_at, expires_at, why)
+                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING 1""",
                 (
                     *(id_, turn.id, p.place, p.fingerprint, p.tool, p.arguments, p.about),
-                    *(json.dumps(p.carries), json.dumps(p.approvers), now, now + seconds),
+                    *(json.dumps(p.carries), json.dumps(p.approvers), now, now + seconds, why),
                 ),
             ):
-                return Approval(id_, turn, p, ApprovalState.WAITING, "", now, now + seconds, "", None)
+                return Approval(id_, turn, p, ApprovalState.WAITING, "", now, now + seconds, "", None, why)
 
     async def set_card(self, approval: Approval, outbox_id: str) -> None:
         await self._db.write("UPDATE approvals SET card = ? WHERE id = ?", (outbox_id, approval.id))
@@ -99,12 +102,12 @@ class ApprovalRecords:
     async def recent(self, limit: int) -> list[Approval]:
         return await self._select("1 ORDER BY a.rowid DESC LIMIT ?", (limit,))
 
-    async def settle(self, approval: Approval, state: ApprovalState, by: str = "") -> Approval | None:
+    async def settle(self, approval: Approval, state: ApprovalState, by: str = "", remark: str = "") -> Approval | None:
         """None if it was not in the state that `approval` shows any more."""
         changed = await self._db.write(
-            """UPDATE approvals SET state = ?1, decided_by = iif(?2 = '', decided_by, ?2), decided_at = ?3
-               WHERE id = ?4 AND state = ?5 RETURNING 1""",
-            (state, by, self._clock.now(), approval.id, approval.state),
+            """UPDATE approvals SET state = ?1, decided_by = iif(?2 = '', decided_by, ?2), decided_at = ?3,
+                   remark = ?6 WHERE id = ?4 AND state = ?5 RETURNING 1""",
+            (state, by, self._clock.now(), approval.id, approval.state, remark),
         )
         return await self.get(approval.id) if changed else None
 
@@ -145,4 +148,6 @@ def _approval(row: Row) -> Approval:
         row["expires_at"],
         row["decided_by"],
         row["decided_at"],
+        row["why"],
+        row["remark"],
     )

@@ -10,6 +10,7 @@ from brain.store.database import Database, Row
 
 _BY_CHANNEL = (
     "messages deletions documents turns turn_reads outbox journal spent room_settings off_spans votes mutes grants"
+    " trace_reads"
 )
 
 

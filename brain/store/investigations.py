@@ -28,6 +28,7 @@ class Investigation:
     shadow: bool
     due_at: float  # when people have had their chance
     draft: str = ""
+    held: bool = False  # by the operator
 
 
 class Investigations:
@@ -48,7 +49,8 @@ class Investigations:
             if not rows:
                 return False
             await self._db.write(
-                "INSERT INTO investigations VALUES (?, ?, ?, ?, '')", (rows[0][0], act, shadow, due_at)
+                "INSERT INTO investigations (turn, act, shadow, due_at) VALUES (?, ?, ?, ?)",
+                (rows[0][0], act, shadow, due_at),
             )
             if act is Act.ANSWER:
                 await self.spend(question.channel, Spent.ANSWER_BEGUN, shadow=shadow)
@@ -61,6 +63,13 @@ class Investigations:
     async def of(self, turn_id: int) -> Investigation | None:
         """None too for one whose question has since been put to Brain."""
         return next(map(_investigation, await self._db.read(f"{_JOINED} WHERE t.id = ?", (turn_id,))), None)
+
+    async def reschedule(self, turn: Turn, due_at: float, *, held: bool) -> None:
+        async with self._db.transaction():
+            await self._db.write(
+                "UPDATE investigations SET due_at = ?, held = ? WHERE turn = ?", (due_at, held, turn.id)
+            )
+            self._db.on_commit(self.changed.ring)
 
     async def keep_draft(self, turn: Turn, draft: str) -> None:
         await self._db.write("UPDATE investigations SET draft = ? WHERE turn = ?", (draft, turn.id))
@@ -116,4 +125,6 @@ class Investigations:
 
 
 def _investigation(row: Row) -> Investigation:
-    return Investigation(turn_from(row), Act(row["act"]), bool(row["shadow"]), row["due_at"], row["draft"])
+    return Investigation(
+        turn_from(row), Act(row["act"]), bool(row["shadow"]), row["due_at"], row["draft"], bool(row["held"])
+    )

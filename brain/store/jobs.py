@@ -55,6 +55,7 @@ class Job:
     owner: str
     owner_name: str
     last_outcome: Outcome | None
+    paused: bool = False
 
     @property
     def label(self) -> str:
@@ -126,11 +127,11 @@ class Jobs:
         return await self._pending("?1 IS NULL OR m.user = ?1", (owner,))
 
     async def due(self) -> list[Job]:
-        return await self._pending("by_hand OR next_at <= ?", (self._clock.now(),))
+        return await self._pending("by_hand OR (NOT paused AND next_at <= ?)", (self._clock.now(),))
 
     async def next_time(self) -> float | None:
         at: float | None = await self._db.read_value(
-            "SELECT min(next_at) FROM jobs WHERE next_at > ?", (self._clock.now(),)
+            "SELECT min(next_at) FROM jobs WHERE next_at > ? AND NOT paused", (self._clock.now(),)
         )
         return at
 
@@ -140,6 +141,13 @@ class Jobs:
             "UPDATE jobs SET next_at = ?1, by_hand = 0, text = iif(?1 IS NULL, '', text) WHERE id = ?2",
             (next_at, job_id),
         )
+
+    async def set_paused(self, job_id: int, paused: bool, next_at: float) -> None:
+        async with self._db.transaction():
+            await self._db.write(
+                "UPDATE jobs SET paused = ?, next_at = ? WHERE id = ? AND next_at NOT NULL", (paused, next_at, job_id)
+            )
+            self._db.on_commit(self.changed.ring)
 
     async def ask_for_run(self, job_id: int) -> None:
         async with self._db.transaction():
@@ -190,4 +198,5 @@ def _job(row: Row) -> Job:
         row["user"],
         row["author"],
         Outcome(row["outcome"]) if row["outcome"] else None,
+        bool(row["paused"]),
     )

@@ -87,6 +87,9 @@ class Journal:
         rows = await self._db.read("SELECT * FROM journal WHERE channel = ? AND ts = ? ORDER BY id", key)
         return [_entry(row) for row in rows]
 
+    async def has_seen_a_message(self) -> bool:
+        return bool(await self._db.read("SELECT 1 FROM journal WHERE kind = 'message' LIMIT 1"))
+
     def _publish(self, entry: Entry) -> None:
         for queue in self._listeners:
             if queue.full():

@@ -129,6 +129,18 @@ class Messages:
         """Thread replies too, oldest first."""
         return (await self._select(audience, channel, "1 ORDER BY ts DESC LIMIT ?", (limit,)))[::-1]
 
+    async def said_after(self, audience: Audience, channel: str, at: float, *, limit: int) -> list[Message]:
+        """The last of them, thread replies too, oldest first."""
+        return (await self._select(audience, channel, "ts >= ? ORDER BY ts DESC LIMIT ?", (f"{at:.0f}", limit)))[::-1]
+
+    async def with_text(self, keys: Sequence[MessageKey]) -> set[MessageKey]:
+        rows = await self._db.read(
+            """SELECT channel, ts FROM json_each(?) CROSS JOIN messages ON channel = value ->> 0 AND ts = value ->> 1
+               WHERE text != ''""",
+            (json.dumps(keys),),
+        )
+        return {MessageKey(*row) for row in rows}
+
     async def is_known(self, key: MessageKey) -> bool:
         """Kept, or known to have been deleted."""
         where = "WHERE channel = ?1 AND ts = ?2"

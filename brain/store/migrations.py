@@ -6,9 +6,11 @@ import pysqlite3
 
 from brain.core.errors import StoreError
 from brain.store.database import Database
-from brain.store.schema import v1_spine, v2_memory, v3_search, v4_triage, v5_work
+from brain.store.schema import v1_spine, v2_memory, v3_search, v4_triage, v5_work, v6_oversight
 
-MIGRATIONS: tuple[str, ...] = (v1_spine.SQL, v2_memory.SQL, v3_search.SQL, v4_triage.SQL, v5_work.SQL)
+MIGRATIONS: tuple[str, ...] = tuple(
+    step.SQL for step in (v1_spine, v2_memory, v3_search, v4_triage, v5_work, v6_oversight)
+)
 
 
 async def migrate(db: Database, steps: Sequence[str] = MIGRATIONS) -> None:

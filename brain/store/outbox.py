@@ -100,6 +100,14 @@ class Outbox:
         )
         return [_queued(row) for row in rows]
 
+    async def unprompted(self) -> list[Queued]:
+        """The posts and reactions that nobody asked for, and that have not been tried."""
+        rows = await self._db.read(
+            f"""SELECT * FROM outbox WHERE {_UNFINISHED} AND state = 'pending' AND (body ->> 'unprompted'
+                OR (purpose = 'reply' AND (SELECT unprompted FROM turns WHERE id = turn))) ORDER BY seq"""
+        )
+        return [_queued(row) for row in rows]
+
     async def posts_of(self, turn_id: int, purpose: Purpose) -> list[Queued]:
         rows = await self._db.read(
             "SELECT * FROM outbox WHERE turn = ? AND purpose = ? AND action = 'post' ORDER BY seq", (turn_id, purpose)

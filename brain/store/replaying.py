@@ -1,16 +1,13 @@
-"""What only a replay needs: an export's records in order of time, and a look at a home that leaves no trace."""
+"""What only a replay needs: an export's records in order of time, and what it takes over from a home."""
 
 import json
 from collections.abc import AsyncIterator, Iterable
-from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import pysqlite3
-
-from brain.core.errors import StoreError
 from brain.store.database import Database
+from brain.store.untraced import read_untraced
 
 _BATCH = 500
 _INHERITED = {
@@ -56,23 +53,5 @@ class Spool:
 
 async def inherit(db: Database, home_database: Path) -> None:
     """Who Brain is, what was set at run time, and what may not be kept."""
-    for table, rows in _read(home_database).items():
+    for table, rows in read_untraced(home_database, _INHERITED).items():
         await db.write_many(f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows)
-
-
-def _read(path: Path) -> dict[str, list[Any]]:
-    if not path.is_file():
-        return {}
-    # Even a reader creates the write-ahead log's files, unless it is told that nobody writes.
-    access = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
-    try:
-        with closing(pysqlite3.connect(f"{path.absolute().as_uri()}?{access}", uri=True)) as connection:
-            present = {row[0] for row in connection.execute("SELECT name FROM sqlite_schema")}
-            found = {
-                table: connection.execute(f"SELECT * FROM {table} WHERE {condition}").fetchall()
-                for table, condition in _INHERITED.items()
-                if table in present
-            }
-    except pysqlite3.DatabaseError as error:
-        raise StoreError(f"Could not read {path} ({error}); check it with `brain status`.") from error
-    return {table: rows for table, rows in found.items() if rows}

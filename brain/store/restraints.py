@@ -53,6 +53,10 @@ class Restraints:
             )
         )
 
+    async def vote_by(self, post: MessageKey, person: str) -> bool | None:
+        sql = "SELECT up FROM votes WHERE channel = ? AND ts = ? AND person = ?"
+        return next((bool(row[0]) for row in await self._db.peek(sql, (*post, person))), None)
+
     async def votes(self, channel: str) -> list[bool]:
         """In the order that they were cast: true for a thumb up."""
         rows = await self._db.read("SELECT up FROM votes WHERE channel = ? AND counts ORDER BY rowid", (channel,))

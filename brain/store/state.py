@@ -1,9 +1,17 @@
 """Single values that outlive a restart."""
 
 import json
+from pathlib import Path
 from typing import Any
 
 from brain.store.database import Database
+from brain.store.untraced import read_untraced
+
+
+def value_in(path: Path, key: str) -> Any:
+    """From a database that is not open, and that is left as it is."""
+    rows = read_untraced(path, {"state": "1"}).get("state", [])
+    return next((json.loads(value) for its_key, value in rows if its_key == key), None)
 
 
 class State:

@@ -8,6 +8,7 @@ from brain.core.clock import Clock
 from brain.store.approvals import ApprovalRecords
 from brain.store.calls import Calls
 from brain.store.database import Database
+from brain.store.directions import Directions
 from brain.store.directory import Directory
 from brain.store.documents import Documents
 from brain.store.facts import Facts
@@ -20,11 +21,15 @@ from brain.store.journal import Journal
 from brain.store.keeping import Keeping
 from brain.store.messages import Messages
 from brain.store.migrations import migrate
+from brain.store.model_calls import ModelCalls
 from brain.store.outbox import Outbox
+from brain.store.pause import Pause
 from brain.store.provenance import Provenance
 from brain.store.reactions import Reactions
 from brain.store.restraints import Restraints
 from brain.store.state import State
+from brain.store.traces import Traces
+from brain.store.turn_history import TurnHistory
 from brain.store.turns import Turns
 from brain.store.undistilled import Undistilled
 from brain.store.untriaged import Untriaged
@@ -48,6 +53,11 @@ class Store:
         self.inbox = Inbox(db)
         self.turns = Turns(db, clock)
         self.updates = Updates(db, self.turns.changed)
+        self.directions = Directions(db, self.turns.changed)
+        self.turn_history = TurnHistory(db)
+        self.traces = Traces(db)
+        self.model_calls = ModelCalls(db)
+        self.pause = Pause(self.state)
         self.calls = Calls(db)
         self.approvals = ApprovalRecords(db, clock)
         self.jobs = Jobs(db, clock)

@@ -98,3 +98,29 @@ async def test_the_fourth_format_opens_whole_and_an_update_to_its_open_turn_is_s
             assert list(map(dict, await store.db.read(f"SELECT {', '.join(rows[0])} FROM {table}"))) == rows
         (turn,) = await store.turns.open()
         assert [(each.message.text, each.steer) for each in await store.updates.of(turn)] == [(SAID["7.0"], "append")]
+
+
+async def test_the_fifth_format_opens_whole_with_its_request_job_and_draft(tmp_path):
+    await first_format(tmp_path / "brain.db")
+    db = Database(tmp_path / "brain.db")
+    await db.open()
+    await migrate(db, MIGRATIONS[:5])
+    await db.write(
+        """INSERT INTO approvals (id, turn, place, fingerprint, tool, arguments, about, carries, approvers, created_at,
+           expires_at) VALUES ('a1', 1, '1.0', 'f', 'close_ticket', '{}', '', '[]', '[]', 1, 9e9)"""
+    )
+    await db.write("INSERT INTO jobs (id, request, kind, text, rule, next_at) VALUES (1, 1, 'job', 'check', '{}', 5)")
+    await db.write("INSERT INTO investigations VALUES (1, 'ANSWER', 1, 5, 'It is 7314')")
+    tables = ("messages", "outbox", "turns", "approvals", "jobs", "investigations")
+    before = [list(map(dict, await db.read(f"SELECT * FROM {table}"))) for table in tables]
+    await db.close()
+    async with open_store(tmp_path / "brain.db", ManualClock()) as store:
+        for table, rows in zip(tables, before, strict=True):
+            assert list(map(dict, await store.db.read(f"SELECT {', '.join(rows[0])} FROM {table}"))) == rows
+        assert [(each.id, each.why) for each in await store.approvals.waiting()] == [("a1", "")]
+        assert [(job.text, job.paused) for job in await store.jobs.due()] == [("check", False)]
+        assert [(case.draft, case.held) for case in await store.investigations.drafts(None, 5)] == [
+            ("It is 7314", False)
+        ]
+        assert [each.turn.id for each in await store.turn_history.search(["still"], None, 5)] == [2]
+        assert not await store.pause.holds()
