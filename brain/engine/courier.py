@@ -31,6 +31,10 @@ _WELCOME = Reply("You're welcome.")
 _REST_WITHHELD = Reply("I stopped there: a source was deleted, or who can read this room changed. Please ask again.")
 
 
+class _Paused(Exception):
+    """The row stays as it is."""
+
+
 class Courier:
     def __init__(
         self,
@@ -59,7 +63,7 @@ class Courier:
                     for busy in (self._posts, self._signals)
                 )
                 pause = _POLL_SECONDS
-                for queued in await self._outbox.heads(self._surfaces.ready):
+                for queued in await self._heads():
                     due = max(queued.not_before, settled_at if queued.state is SendState.IN_DOUBT else 0)
                     busy = self._signals if queued.purpose is Purpose.SIGNAL else self._posts
                     if (wait := due - self._clock.now()) > 0:
@@ -73,15 +77,41 @@ class Courier:
 
     async def drain(self) -> None:
         """Tries each row that is due, in order."""
-        while due := [q for q in await self._outbox.heads(self._surfaces.ready) if q.not_before <= self._clock.now()]:
+        while due := [queued for queued in await self._heads() if queued.not_before <= self._clock.now()]:
             for queued in due:
                 await self._attempt(queued)
+
+    async def drop_stale(self) -> int:
+        """Of what nobody asked for, all that the room or the time has overtaken. Returns how many."""
+        dropped, seen = 0, set()
+        for queued in await self._outbox.unprompted():
+            if queued.turn_id is None:
+                dropped += await self._is_forbidden(queued)
+            elif self._lookout and queued.turn_id not in seen:
+                seen.add(queued.turn_id)
+                case = await self._store.investigations.of(queued.turn_id)
+                if case and not await self._has_begun(case.turn) and (why := await self._lookout.obstacle(case)):
+                    await self._keep_quiet(queued, case.turn, why)
+                    dropped += 1
+        return dropped
+
+    async def _heads(self) -> list[Queued]:
+        return [] if await self._store.pause.holds() else await self._outbox.heads(self._surfaces.ready)
+
+    async def _unless_paused(self) -> None:
+        if await self._store.pause.holds():
+            raise _Paused
+
+    async def _has_begun(self, turn: Turn) -> bool:
+        return any(part.posted_ts for part in await self._outbox.posts_of(turn.id, Purpose.REPLY))
 
     async def _attempt(self, queued: Queued) -> None:
         try:
             try:
                 await self._deliver(queued)
                 await self._store.keeping.drop_answered()
+            except _Paused:
+                return
             except Refused as refusal:
                 await self._give_up(queued, str(refusal), refusal.code)
             except TryLater as later:
@@ -101,6 +131,7 @@ class Courier:
 
     async def _deliver(self, queued: Queued) -> None:
         surface, outgoing = self._surfaces[queued.surface], queued.outgoing
+        await self._unless_paused()
         if outgoing.action is Action.POST:
             return await self._post(surface, queued)
         if outgoing.action is Action.REACT:
@@ -133,6 +164,7 @@ class Courier:
             return await self._outbox.finish(queued, SendState.DROPPED)
         if post.purpose is Purpose.NOTICE and not await self._clearance.for_work(queued):
             return await self._outbox.finish(queued, SendState.DROPPED)
+        await self._unless_paused()
         await surface.update(queued.outgoing, post.posted_ts)
         return await self._outbox.finish(queued, SendState.SENT)
 
@@ -146,6 +178,7 @@ class Courier:
         turn = await self._store.turns.get(queued.turn_id or 0)
         if not await self._clearance.for_reply(queued, turn, begun=True):
             return await self._withhold(queued, turn, begun=True)
+        await self._unless_paused()
         if await self._outbox.hold(queued, SendState.IN_DOUBT, 0):
             await self._store.db.sync()
             await surface.upload(outgoing, Attachment(outgoing.body["name"], b64decode(outgoing.body["content"])))
@@ -186,7 +219,7 @@ class Courier:
             return None
         if queued.purpose is Purpose.REPLY and queued.turn_id:
             turn = await self._store.turns.get(queued.turn_id)
-            begun = any(part.posted_ts for part in await self._outbox.posts_of(turn.id, Purpose.REPLY))
+            begun = await self._has_begun(turn)
             lookout = self._lookout if turn.unprompted and not begun else None
             if lookout and (why := await lookout.last_look(turn, queued.outgoing.body["text"])):
                 return await self._keep_quiet(queued, turn, why)
@@ -196,6 +229,7 @@ class Courier:
             raise Refused("A source was deleted, or who can read that room changed.")
         if queued.purpose in (Purpose.CARD, Purpose.NOTICE) and not await self._clearance.for_work(queued):
             return await self._outbox.finish(queued, SendState.DROPPED)
+        await self._unless_paused()  # the checks above may have waited for the surface
         if await self._outbox.hold(queued, SendState.IN_DOUBT, 0):
             await self._store.db.sync()  # not even a power cut may forget that this was tried
             await self._posted(queued, await surface.post(queued.outgoing), "posted")
@@ -237,7 +271,9 @@ class Courier:
             await self._store.messages.save(message)
             if queued.turn_id:
                 await self._store.provenance.blank_if_stale(queued.turn_id)
-            await self._store.journal.record(Kind.OUTBOX, f"{queued.purpose} {how}", message.key)
+            await self._store.journal.record(
+                Kind.OUTBOX, f"{queued.purpose} {how}", message.key, purpose=queued.purpose
+            )
 
     async def _retry(self, queued: Queued, seconds: float, why: str) -> None:
         if self._clock.now() - queued.outgoing.created_at > DAY:

@@ -4,11 +4,12 @@ import asyncio
 import gc
 import logging
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from brain.core.clock import Clock
 from brain.core.config import Config
-from brain.core.errors import ModelError
+from brain.core.errors import ModelError, StoreError
 from brain.core.ports import Surface
 from brain.core.tasks import keep_running
 from brain.engine.about_person import AboutPerson
@@ -28,10 +29,15 @@ from brain.engine.ladder.assessing import Assessor
 from brain.engine.ladder.probe import Probe
 from brain.engine.ladder.triager import Triager
 from brain.engine.memory_requests import MemoryRequests
+from brain.engine.metering import Meter
+from brain.engine.model_choice import ModelChoice, slots_of
+from brain.engine.pausing import Pausing
 from brain.engine.shared_files import SharedFiles
 from brain.engine.slash import SlashCommands
 from brain.engine.surfaces import Surfaces
+from brain.engine.tracing import Tracer
 from brain.engine.turns import TurnRunner
+from brain.engine.unprompted.hindsight import Hindsight
 from brain.engine.unprompted.inquiry import Inquiry
 from brain.engine.unprompted.investigator import Investigator
 from brain.engine.unprompted.lookout import Lookout
@@ -76,13 +82,15 @@ class Engine:
         rehearsal: bool = False,
     ) -> None:
         """In a `rehearsal`, a turn has only the tools that read the store."""
-        main = config.models.main
         self._store = store
         self._models = models
         self.surfaces = Surfaces(store, surfaces)
         self.recall = Recall(store, models.encoder, clock)
         self.indexer = Indexer(store, models.encoder)
-        self.pacer = Pacer(clock, 1 if main.provider == "llama-cpp" else main.parallel, config.turns.queue_limit)
+        self.pacer = Pacer(clock, slots_of(models.main.config), config.turns.queue_limit)
+        self.model_choice = ModelChoice(config, store, models, self.pacer)
+        self.meter = Meter(store, models, clock)
+        self.tracer = Tracer(config.turns, store, self.surfaces, clock)
         evidence = Evidence(store, self.recall, models.encoder, config.name)
         loader = ContextLoader(store, self.surfaces, evidence, config.name)
         self.answerer = Answerer(config, models, loader, clock)
@@ -103,16 +111,19 @@ class Engine:
         self.triager = Triager(config, store, self.surfaces, models, self.assessor, self.restraint, clock)
         lookout = Lookout(store, self.surfaces, self.restraint, clock)
         self.inquiry = Inquiry(config, models, loader, clock)
-        self.investigator = Investigator(store, self.surfaces, self.inquiry, lookout, self.pacer, clock)
+        self.investigator = Investigator(store, self.surfaces, self.inquiry, lookout, self.pacer, clock, self.tracer)
+        self.hindsight = Hindsight(config, store, self.assessor, self.inquiry, self.restraint, clock)
         self.planner = Planner(config, store, self.surfaces, clock)
         self.dispatcher = Dispatcher(store, self.surfaces, self.restraint, clock)
         self.apps = Apps({} if rehearsal else config.mcp, home)
-        self.guidance = Guidance(config, home, models.encoder)
+        self.guidance = Guidance(config, home, models.encoder, models.main)
         groups: list[Group] = [memory_group(store, evidence), people_group(store, self.entities)]
         if not rehearsal:
             groups += [Rooms(store, self.surfaces, self.recall, self.restraint).group, ScheduleGroup(self.planner)]
             groups += [SandboxGroup(config.sandbox, home), CodeGroup(config.sandbox), self.guidance]
-        self.shop = Workshop(self.answerer, store, self.surfaces, clock, groups, self.apps.groups, self.guidance)
+        self.shop = Workshop(
+            self.answerer, store, self.surfaces, clock, groups, self.apps.groups, self.guidance, self.tracer
+        )
         self.approvals = self.shop.approvals
         self.intake = Intake(store, self.surfaces, clock, config.name, config, self.restraint, self.approvals)
         errands = (
@@ -122,6 +133,14 @@ class Engine:
             store, self.surfaces, self.answerer, self.pacer, config.turns, clock, self.requests, errands, self.shop
         )
         self.courier = Courier(store, self.surfaces, clock, settle_seconds, lookout)
+        self.pausing = Pausing(store, self.courier, self.investigator, clock)
+
+    async def close(self) -> None:
+        await self.model_choice.close()
+        await self.apps.close()
+        with suppress(StoreError):
+            await self.tracer.flush()
+            await self.meter.flush()
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as group:
@@ -137,6 +156,8 @@ class Engine:
             group.create_task(keep_running("watching of folders", self.upkeep.watch_folders))
             group.create_task(keep_running("upkeep of memory", self.upkeep.run))
             group.create_task(keep_running("distilling of facts", self.distiller.run))
+            group.create_task(keep_running("tracing of turns", self.tracer.run))
+            group.create_task(keep_running("metering of models", self.meter.run))
             group.create_task(self._index())
             group.create_task(self._load("The language model", self._models.main.loader))
             if self._models.triage:

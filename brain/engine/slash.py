@@ -69,6 +69,8 @@ class SlashCommands:
             f"The mode here is {rules.mode} ({(await self._restraint.settings(room))['mode'].set_by}):"
             f" {MEANINGS[rules.mode]}."
         ]
+        if await self._store.pause.holds():
+            lines.append("The operator has paused me everywhere: I read along, and say and do nothing.")
         if rules.mode.volunteers:
             spending = await self._store.investigations.spending(room.id, shadow=rules.mode is Mode.SHADOW)
             used = sum(self._clock.now() - at < HOUR for at in spending.posts)

@@ -20,7 +20,7 @@ from brain.engine.context import Question
 from brain.engine.surfaces import Surfaces, as_read
 from brain.engine.work.desk import Desk
 from brain.engine.work.endings import Endings
-from brain.engine.work.gate import Interrupted
+from brain.engine.work.gate import Interrupted, Paused
 from brain.engine.work.progress import ProgressLine
 from brain.engine.work.work import NothingToSay, Unfinished, Work
 from brain.engine.work.workshop import Workshop
@@ -94,13 +94,18 @@ class TurnRunner:
         for turn in await self._store.updates.pressing():
             if turn.surface in self._surfaces.ready and not await self._interrupts(turn) and turn not in self._judging:
                 self._judging[turn] = asyncio.create_task(self._shop.steering.read(turn))
+        for turn in await self._store.directions.to_stop():
+            await self._halt(turn)
+            if turn.surface in self._surfaces.ready:
+                await self._endings.stop(turn)
+        paused = await self._store.pause.holds()
         for turn in await self._store.turns.open():
             if turn.surface not in self._surfaces.ready:
                 continue
             if await self._question(turn) is None:
                 await self._halt(turn)
                 await self._endings.end(turn, TurnState.WITHDRAWN, "the question was deleted")
-            elif turn not in self._tasks:
+            elif turn not in self._tasks and not paused:
                 self._tasks[turn] = task = asyncio.create_task(self._run(turn))
                 task.add_done_callback(lambda _: self._store.turns.changed.ring())
 
@@ -134,6 +139,8 @@ class TurnRunner:
         except Exception as error:  # the turn stays open, and is started again
             log.error("%s", error, exc_info=not isinstance(error, StoreError))
             await asyncio.sleep(_POLL_SECONDS)
+        finally:
+            self._shop.tracer.leave(turn)
         return None
 
     async def _rest(self, turn: Turn, line: ProgressLine, figures: dict[str, Any]) -> None:
@@ -178,6 +185,8 @@ class TurnRunner:
         @asynccontextmanager
         async def seat() -> AsyncIterator[None]:
             async with self._pacer.slot(Priority.PERSON, turn.user):
+                if await store.pause.holds():
+                    raise Paused
                 await begin()  # not before: a turn that only waited in the queue has crashed nothing
                 yield
 
@@ -201,6 +210,7 @@ class TurnRunner:
                 if answer is None:
                     desk = Desk(self._shop, turn, question, scheduled=scheduled)
                     line.work = Work(self._shop, desk, usage, partial(self._watch, turn), seat)
+                    self._shop.tracer.activities[turn.id].spent = line.work.spent
                     answer = await line.work.run()
                 await self._reply(turn, message, answer, desk, self._figures(usage, queued_at))
         except (asyncio.CancelledError, Interrupted):
@@ -234,7 +244,7 @@ class TurnRunner:
         return order.message if order else None
 
     def _watch(self, turn: Turn, phase: str, data: dict[str, Any]) -> None:
-        self._store.journal.announce(Kind.TURN, "", turn.question, phase=phase, **data)
+        self._shop.tracer.watch(turn, phase, data)
 
     def _figures(self, usage: Usage, since: float) -> dict[str, Any]:
         return asdict(usage) | {"seconds": round(self._clock.now() - since, 2)}

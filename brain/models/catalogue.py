@@ -45,8 +45,8 @@ class Models:
         self.main = self._built(config.models.main, provider, MAIN)
         self.encoder = encoder or OnnxEncoder(config.models.encoder, self._library)
         self.reader = reader
-        if not (reader or encoder) and config.models.reader.enabled and config.models.main.is_small:
-            self.reader = OnnxReader(config.models.reader, self._library)
+        self._may_read = config.models.reader.enabled and not encoder
+        self._add_reader()
         self.triage = (
             self._built(config.models.triage, triage_provider, "models.triage") if config.models.triage else None
         )
@@ -59,6 +59,24 @@ class Models:
     def report_to(self, on_progress: OnProgress) -> None:
         for loader in self.loaders:
             loader.on_progress = on_progress
+
+    def candidate(self, config: ModelConfig) -> LanguageModel:
+        """Not yet loaded, and not in use."""
+        if config.provider == "llama-cpp":
+            self._library.check_available(config)
+        return LanguageModel(config, _provider(config, self._library))
+
+    def make_main(self, model: LanguageModel) -> None:
+        if self.main.config in self._in_process:
+            self._in_process.remove(self.main.config)
+        if model.config.provider == "llama-cpp":
+            self._in_process.append(model.config)
+        self.main.take_over(model)
+        self._add_reader()
+
+    def start_with(self, config: ModelConfig) -> None:
+        """In place of the file's main model, before that is loaded."""
+        self.make_main(LanguageModel(config, _provider(config, self._library)))
 
     def check_available(self) -> None:
         for config in self._in_process:
@@ -88,6 +106,10 @@ class Models:
         for model in (self.main, self.triage, self.encoder, self.reader):
             if model:
                 await model.close()
+
+    def _add_reader(self) -> None:
+        if self.reader is None and self._may_read and self.main.config.is_small:
+            self.reader = OnnxReader(self._config.models.reader, self._library)
 
     def _built(self, config: ModelConfig, provider: Provider | None, table: str) -> LanguageModel:
         if provider is None and config.provider == "llama-cpp":

@@ -1,15 +1,19 @@
 """A provider with the guarantees that the engine relies on, whichever provider it is."""
 
 import asyncio
-from collections.abc import Collection
+import time
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 from brain.core.config import ModelConfig
 from brain.core.errors import PromptTooLong
+from brain.core.metering import Use
 from brain.core.text import clean
+from brain.models import witness
 from brain.models.chat import Completion, CountsSteps, GivesOdds, Odds, OnText, Output, Provider, Request
 from brain.models.listing import in_full
-from brain.models.loading import Loader
+from brain.models.loading import Loader, LoadState
 from brain.models.reasoning import visible_so_far, without_reasoning
 from brain.models.structured import Malformed, checked_call, checked_json, is_step, spelled_out, written_calls
 from brain.models.written_calls import before_any_call
@@ -17,13 +21,25 @@ from brain.models.written_calls import before_any_call
 _TEMPLATE_TOKENS = 6  # a chat template's markers around one message
 _MIN_REPLY_TOKENS = 16
 _STREAM_SECONDS = 0.05
+_RETIRING_SECONDS = 0.1
 
 
 class LanguageModel:
     def __init__(self, config: ModelConfig, provider: Provider) -> None:
         self.config = config
-        self.loader = Loader(provider.load)
+        self.loader = Loader(lambda on_progress: self._provider.load(on_progress))
+        self.on_use: Callable[[Use], None] = lambda use: None
         self._provider = provider
+        self._in_use: list[Provider] = []  # once for each call under way
+        self._retiring: set[asyncio.Task[None]] = set()
+
+    def take_over(self, other: "LanguageModel") -> None:
+        """Becomes that model. A call under way ends on the old one, which is closed after it."""
+        old, self._provider, self.config = self._provider, other._provider, other.config
+        if other.loader.state is LoadState.READY:
+            self.loader.take_as_ready()
+        self._retiring.add(task := asyncio.create_task(self._retire(old)))
+        task.add_done_callback(self._retiring.discard)
 
     @property
     def prompt_room(self) -> int:
@@ -36,12 +52,14 @@ class LanguageModel:
 
     async def count_tokens(self, text: str) -> int:
         await self.loader.ready()
-        return await self._provider.count_tokens(text)
+        with self._using() as provider:
+            return await provider.count_tokens(text)
 
     async def count_prompt(self, request: Request) -> int:
-        if is_step(request) and isinstance(self._provider, CountsSteps):
-            await self.loader.ready()
-            return await self._provider.count_step(request)
+        await self.loader.ready()
+        with self._using() as provider:
+            if is_step(request) and isinstance(provider, CountsSteps):
+                return await provider.count_step(request)
         plain = spelled_out(request, listing=in_full)
         text = "\n".join([plain.system, *(message.text for message in plain.messages)])
         return await self.count_tokens(text) + _TEMPLATE_TOKENS * (len(plain.messages) + 2)
@@ -56,9 +74,12 @@ class LanguageModel:
                 "shorten it, or raise models.main.context_tokens."
             )
         request = replace(request, max_tokens=min(request.max_tokens, room))
-        stream = _VisibleStream(on_text, is_step(request))
-        with self.loader.watching():
-            output = await self._provider.generate(request, stream.add)
+        config, onlooker, started = self.config, witness.current.get(), time.perf_counter()
+        stream = _VisibleStream(on_text or (onlooker.wrote if onlooker else None), is_step(request))
+        if onlooker:
+            onlooker.asked(request)
+        with self._using() as provider, self.loader.watching():
+            output = await provider.generate(request, stream.add)
         completion = Completion(
             text=clean(without_reasoning(output.text)),
             prompt_tokens=output.prompt_tokens or prompt_tokens,
@@ -70,19 +91,54 @@ class LanguageModel:
         except Malformed as problem:
             completion = replace(completion, text="", fault=str(problem))
         stream.show(completion.text)
+        self._count(provider, config, completion, completion.prompt_tokens, started, stream.began_at)
         return completion
 
     async def odds_against(self, request: Request, openings: Collection[str]) -> Odds | None:
         """How likely the reply is to open otherwise than with one of these words, if the provider can tell."""
-        if not isinstance(self._provider, GivesOdds):
+        if not self.gives_odds:
             return None
-        await self.loader.ready()
-        with self.loader.watching():
-            return await self._provider.odds_against(request, openings)
+        tokens, started = await self.count_prompt(request), time.perf_counter()
+        if onlooker := witness.current.get():
+            onlooker.asked(request)
+        with self._using() as provider, self.loader.watching():
+            odds = await provider.odds_against(request, openings) if isinstance(provider, GivesOdds) else None
+        self._count(provider, self.config, None, tokens, started, None)
+        return odds
 
     async def close(self) -> None:
         await self.loader.stop()
+        await asyncio.gather(*self._retiring)
         await self._provider.close()
+
+    @contextmanager
+    def _using(self) -> Iterator[Provider]:
+        self._in_use.append(provider := self._provider)
+        try:
+            yield provider
+        finally:
+            self._in_use.remove(provider)
+
+    async def _retire(self, provider: Provider) -> None:
+        while provider in self._in_use:
+            await asyncio.sleep(_RETIRING_SECONDS)
+        await provider.close()
+
+    def _count(
+        self,
+        provider: Provider,
+        config: ModelConfig,
+        completion: Completion | None,
+        read: int,
+        started: float,
+        writing_from: float | None,
+    ) -> None:
+        now, written = time.perf_counter(), completion.completion_tokens if completion else 0
+        name = getattr(provider, "name", config.model)  # a fallback's differs
+        use = Use(name, read, written, now - started, now - (writing_from or now), config.cost_of(read, written))
+        self.on_use(use)
+        if onlooker := witness.current.get():
+            onlooker.answered(completion, use)
 
 
 def _checked(completion: Completion, output: Output, request: Request) -> Completion:
@@ -108,8 +164,10 @@ class _VisibleStream:
         self._pieces: list[str] = []
         self._shown = ""
         self._due = 0.0
+        self.began_at: float | None = None
 
     def add(self, piece: str) -> None:
+        self.began_at = self.began_at or time.perf_counter()
         self._pieces.append(piece)
         now = asyncio.get_running_loop().time()
         if self._on_text and now >= self._due:

@@ -40,9 +40,17 @@ class Loader:
         if self._task is None or self._task.done():
             self.state = LoadState.LOADING
             self._task = asyncio.create_task(self._attempt())
-        await asyncio.shield(self._task)
+        await asyncio.wait([self._task])
         if self.fault:
             raise ModelError(self.fault)
+        if self.state is LoadState.LOADING:
+            raise ModelError("The model was closed while it was loading.")
+
+    def take_as_ready(self) -> None:
+        """Another model, already loaded, has taken this one's place. Whoever waits goes on with that."""
+        if self._task:
+            self._task.cancel()
+        self.state, self.fault, self.progress = LoadState.READY, None, None
 
     @contextmanager
     def watching(self) -> Iterator[None]:
@@ -79,5 +87,6 @@ class Loader:
         return str(error).replace(f"{MAIN}.", f"{self.table}.")
 
     def _report(self, progress: Progress) -> None:
-        self.progress = progress
-        self.on_progress(progress)
+        if self.state is LoadState.LOADING:  # a download that was given up goes on in its thread
+            self.progress = progress
+            self.on_progress(progress)

@@ -47,6 +47,14 @@ class Pacer:
     def waiting(self) -> int:
         return len(self._waiting)
 
+    @property
+    def depth(self) -> int:
+        return len(self._waiting) + len(self._running)
+
+    def resize(self, slots: int) -> None:
+        self._slots = slots
+        self._advance()
+
     @asynccontextmanager
     async def slot(self, priority: Priority, owner: str = "") -> AsyncIterator[None]:
         ticket = self._enqueue(priority, owner)

@@ -12,6 +12,7 @@ from brain.core.tool_settings.guidance import channel_key
 from brain.core.values import RoomKind
 from brain.memory.terms import stems
 from brain.models.encoder import Encoder
+from brain.models.language_model import LanguageModel
 from brain.models.loading import LoadState
 from brain.tools.action import Action, Arguments, Caller, Result, Risk, ToolError, Workbench, object_of, words
 from brain.tools.skills import Shelf, Skill
@@ -28,9 +29,9 @@ class Guidance:
     summary = "the company's own procedures"
     always = False
 
-    def __init__(self, config: Config, home: Path, encoder: Encoder) -> None:
+    def __init__(self, config: Config, home: Path, encoder: Encoder, model: LanguageModel | None = None) -> None:
         self.shelf = Shelf([home / Path(folder).expanduser() for folder in config.skills.folders])
-        self._config, self._encoder = config, encoder
+        self._config, self._encoder, self._model = config, encoder, model
         self._channels = {channel_key(name): text for name, text in config.instructions.channels.items()}
         self._vectors: tuple[Sequence[Skill], np.ndarray] = ((), np.zeros(0))
 
@@ -47,7 +48,7 @@ class Guidance:
         keys = ([room.id] if room else []) + ([room.name] if room and named else [])
         parts = [self._config.instructions.workspace, *(self._channels.get(channel_key(key), "") for key in keys)]
         if skill := await self.fitting(request) if self._may_have_skills(caller) else None:
-            room_for_it = self._config.models.main.window // 5 * _CHARS_A_TOKEN
+            room_for_it = (self._model.config if self._model else self._config.models.main).window // 5 * _CHARS_A_TOKEN
             parts.append(f"Follow this procedure ({skill.name}):\n{shorten(skill.body, room_for_it)}")
         return clean("\n\n".join(filter(None, map(str.strip, parts))))
 

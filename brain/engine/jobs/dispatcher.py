@@ -38,7 +38,7 @@ class Dispatcher:
         """Says whether some job has to wait for its surface."""
         await self._report_lost()
         held_up = False
-        for job in await self._jobs.due():
+        for job in [] if await self._store.pause.holds() else await self._jobs.due():
             channel = job.request.channel
             if job.surface not in self._surfaces.ready:
                 held_up = True

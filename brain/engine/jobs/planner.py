@@ -103,6 +103,15 @@ class Planner:
                     Kind.AUDIT, f"Cancelled {job.label}.", job.request, user=by, job=job.id
                 )
 
+    async def set_paused(self, job: Job, paused: bool) -> None:
+        """What a recurring job missed meanwhile is not made up. One that runs once does so late."""
+        schedule, now = Schedule(**job.rule), self._clock.now()
+        missed = job.paused and not paused and schedule.recurs and job.next_at <= now
+        async with self._store.transaction():
+            await self._store.jobs.set_paused(job.id, paused, (missed and schedule.next_after(now)) or job.next_at)
+            reason = f"The operator {'paused' if paused else 'resumed'} {job.label}."
+            await self._store.journal.record(Kind.AUDIT, reason, job.request, job=job.id)
+
     async def _zone(self, asked: Message) -> str:
         """Their profile's, or else the box's."""
         surface = self._surfaces[(await self._store.directory.room(asked.channel)).surface]
@@ -114,4 +123,6 @@ class Planner:
 
 def described(job: Job) -> str:
     schedule = Schedule(**job.rule)
+    if job.paused:
+        return f"{job.when}, paused by the operator"
     return job.when + (f", next on {schedule.local(job.next_at)}" if schedule.recurs else "")

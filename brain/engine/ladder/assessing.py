@@ -59,14 +59,17 @@ class Assessor:
             thread = await messages.thread(here, root, before=message.at, limit=_THREAD_MESSAGES)
         return Scene(message, earlier, read_talk(message, earlier, thread))
 
-    async def assess(self, scene: Scene, *, explicit: bool = False) -> Assessment:
+    async def assess(self, scene: Scene, *, explicit: bool = False, as_it_was: bool = False) -> Assessment:
+        """`as_it_was` leaves out all that has been said since."""
         message, signals = scene.message, _signals(scene, None, explicit=explicit)
         if not is_plainly_nothing(signals) and (vector := await self._vector(message.text)) is not None:
             signals = _signals(scene, vector, explicit=explicit)
         if usefulness(signals) >= _WORTH_A_PROBE:
-            answered = not explicit and overtaken(message, await said_since(self._store, message)) is not None
+            since = [] if explicit or as_it_was else await said_since(self._store, message)
+            answered = not explicit and overtaken(message, since) is not None
             audience = await self._store.directory.audience(message.channel, message.user)
-            evidence = await self._probe.evidence_for(message, without_address(message.text, self._name), audience)
+            words = without_address(message.text, self._name)
+            evidence = await self._probe.evidence_for(message, words, audience, as_it_was=as_it_was)
             signals = replace(signals, answered=answered, evidence=evidence)
         mood = mood_of(signals.tone)[0]
         known = Circumstances(explicit, signals.answered, bad_news=mood is Mood.BAD_NEWS)

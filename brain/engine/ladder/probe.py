@@ -23,10 +23,12 @@ class Probe:
         self._encoder = encoder
         self._admission = Admission(store, name)
 
-    async def evidence_for(self, message: Message, text: str, audience: Audience) -> float:
+    async def evidence_for(self, message: Message, text: str, audience: Audience, *, as_it_was: bool = False) -> float:
         """From 0 to 1."""
         question, hits = core_question(text), list[Hit]()
         for hit in await self._recall.search(audience, question, _HITS):
+            if as_it_was and hit.message.at > message.at:
+                continue
             if len(hits) < _WEIGHED and await self._could_answer(hit.message, message, audience):
                 hits.append(hit)
         if not hits:

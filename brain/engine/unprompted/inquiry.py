@@ -56,7 +56,7 @@ class Inquiry:
         self._name = config.name
         self._model = models.main
         self._encoder = models.encoder
-        self._reader = models.reader
+        self._models = models
         self._loader = loader
         self._clock = clock
         self._plain_heads, self._reading_heads = Heads.shipped(), Heads.shipped(with_reader=True)
@@ -116,7 +116,7 @@ class Inquiry:
 
     async def _ready_reader(self) -> Reader | None:
         """One that has failed is the service's to try again, so that no question waits on the hub twice."""
-        if (reader := self._reader) and not reader.loader.fault:
+        if (reader := self._models.reader) and not reader.loader.fault:
             with suppress(ModelError, TimeoutError):
                 await asyncio.wait_for(reader.loader.ready(), _LOADING_PATIENCE_SECONDS)
                 return reader

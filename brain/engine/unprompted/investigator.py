@@ -3,18 +3,21 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
+from contextlib import nullcontext
 from dataclasses import asdict
 from functools import partial
 
 from brain.core.audience import only
 from brain.core.clock import Clock
+from brain.core.config import TurnsConfig
 from brain.core.errors import ModelError, StoreError
 from brain.core.ports import Action
 from brain.core.tasks import cancel_and_wait
 from brain.core.values import Message
-from brain.engine.answering import Answer, Usage
+from brain.engine.answering import Answer, Usage, Watcher
 from brain.engine.context import Question
 from brain.engine.surfaces import Surfaces, as_read
+from brain.engine.tracing import Tracer
 from brain.engine.unprompted.inquiry import Inquiry, Silence
 from brain.engine.unprompted.lookout import Lookout, said_since
 from brain.engine.wording import is_social
@@ -23,7 +26,7 @@ from brain.store.investigations import Investigation, Spent
 from brain.store.journal import Kind
 from brain.store.outbox import Purpose
 from brain.store.store import Store
-from brain.store.turns import TurnState
+from brain.store.turns import Turn, TurnState
 
 log = logging.getLogger(__name__)
 
@@ -36,8 +39,16 @@ _ADDITIONS = 3
 
 class Investigator:
     def __init__(
-        self, store: Store, surfaces: Surfaces, inquiry: Inquiry, lookout: Lookout, pacer: Pacer, clock: Clock
+        self,
+        store: Store,
+        surfaces: Surfaces,
+        inquiry: Inquiry,
+        lookout: Lookout,
+        pacer: Pacer,
+        clock: Clock,
+        tracer: Tracer | None = None,
     ) -> None:
+        self._tracer = tracer or Tracer(TurnsConfig(), store, surfaces, clock)
         self.may_generate = True  # otherwise it goes by the evidence alone, and writes nothing
         self._store = store
         self._surfaces = surfaces
@@ -50,11 +61,11 @@ class Investigator:
     async def run(self) -> None:
         try:
             while True:
-                pause = _POLL_SECONDS
+                pause, paused = _POLL_SECONDS, await self._store.pause.holds()
                 for case in await self.review():
                     if (wait := case.due_at - self._clock.now()) > 0:
                         pause = min(pause, wait)
-                    elif case.turn.id not in self._tasks:
+                    elif case.turn.id not in self._tasks and not (paused or case.held):
                         self._tasks[case.turn.id] = asyncio.create_task(self.pursue(case))
                 await self._store.investigations.changed.wait(pause)
         finally:
@@ -69,10 +80,23 @@ class Investigator:
                     await self._end(case, TurnState.SILENT, obstacle, Usage(), self._clock.now())
                 else:
                     standing.append(case)
-        wanted = {case.turn.id for case in standing}
+        wanted = {case.turn.id for case in standing if not case.held}
         over = [id_ for id_, task in self._tasks.items() if task.done() or id_ not in wanted]
         await cancel_and_wait(*map(self._tasks.pop, over))
         return standing
+
+    async def drop_overtaken(self) -> int:
+        """As `review` does, whether or not their surface is up. Returns how many."""
+        dropped = 0
+        for case in await self._store.investigations.open():
+            if obstacle := await self._lookout.obstacle(case):
+                await self.call_off(case, obstacle)
+                dropped += 1
+        return dropped
+
+    async def call_off(self, case: Investigation, reason: str) -> None:
+        await self._end(case, TurnState.SILENT, reason, Usage(), self._clock.now())
+        self._store.investigations.changed.ring()
 
     async def pursue(self, case: Investigation, findings: Findings | None = None) -> None:
         usage, started = Usage(), self._clock.now()
@@ -80,7 +104,8 @@ class Investigator:
             if await self._store.turns.count_start(case.turn) > _MAX_STARTS:
                 return await self._end(case, TurnState.SILENT, f"given up after {_MAX_STARTS} starts", usage, started)
             if message := await self._store.messages.get(only(case.turn.question.channel), case.turn.question):
-                await self._conclude(case, message, await (findings or self.findings)(message, usage), usage, started)
+                found = await (findings(message, usage) if findings else self.findings(message, usage, case.turn))
+                await self._conclude(case, message, found, usage, started)
         except StoreError as error:
             log.error("%s", error)  # the turn stays open, and is started again
         except Exception as error:
@@ -88,25 +113,33 @@ class Investigator:
                 log.exception("An investigation failed.")
             reason = str(error) if isinstance(error, ModelError) else f"an unexpected {type(error).__name__}"
             await self._end(case, TurnState.FAILED, reason, usage, started)
+        finally:
+            self._tracer.leave(case.turn)
         return None
 
-    async def findings(self, message: Message, usage: Usage) -> Answer | Silence | None:
+    async def findings(self, message: Message, usage: Usage, turn: Turn | None = None) -> Answer | Silence | None:
         """Changes nothing. None stands for an answer that the evidence promises, where no model may write it."""
+        watch: Watcher = partial(self._tracer.watch, turn) if turn else lambda phase, data: None
+        watch("recalling", {})
         added = [
-            later.text
+            later
             for later in await said_since(self._store, message)
             if later.user == message.user and later.root_ts == message.root_ts and not is_social(later.text)
         ]
         audience = partial(self._surfaces.audience, message.channel, message.user)
-        text = "\n".join([message.text, *added[:_ADDITIONS]])
+        text = "\n".join([message.text, *(later.text for later in added[:_ADDITIONS])])
         question = Question(text, audience, message.author, message.channel, message)
         lead = await self._inquiry.gather(question)
         if not (lead.worth_a_call if self.may_generate else lead.likely):
             return Silence("the evidence leaves it in doubt" if lead.worth_a_call else lead.reason)
         if not self.may_generate:
             return None
+        watch("queued", {"evidence": [line.message.key for note in lead.notes for line in note.lines]})
+        read = [message, *added, *(each for note in lead.notes for each in note.read)]
         async with self._pacer.slot(Priority.UNPROMPTED, message.channel):
-            return await self._inquiry.conclude(question, lead, usage)
+            watch("reading", {})
+            with self._tracer.following(turn, read) if turn else nullcontext():
+                return await self._inquiry.conclude(question, lead, usage)
 
     async def _conclude(
         self, case: Investigation, asked: Message, found: Answer | Silence | None, usage: Usage, started: float

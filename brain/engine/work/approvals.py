@@ -9,7 +9,7 @@ from brain.core.config import Config
 from brain.core.errors import BrainError
 from brain.core.events import Clicked
 from brain.core.ports import Action
-from brain.core.text import clean, shorten
+from brain.core.text import clean, one_line, shorten
 from brain.engine.surfaces import Surfaces
 from brain.engine.work.policy import bar_to_deciding
 from brain.store.approvals import Approval, ApprovalState, Grant, Proposal
@@ -20,6 +20,7 @@ from brain.store.turns import Turn
 
 OPERATOR = "operator"
 LONGEST_GRANT = 30 * DAY
+MAX_REMARK_CHARS = 300
 
 _LOOK_SECONDS = 1.0
 
@@ -44,7 +45,7 @@ class Approvals:
 
     async def request(self, turn: Turn, proposal: Proposal, reason: str) -> None:
         async with self._store.transaction():
-            approval = await self._records.add(turn, proposal, self._config.approvals.expire_minutes * 60)
+            approval = await self._records.add(turn, proposal, self._config.approvals.expire_minutes * 60, reason)
             body = self._surfaces[turn.surface].render_card(await self.card(approval))
             await self._records.set_card(approval, await self._store.outbox.add(turn, Purpose.CARD, Action.POST, body))
             await self._record(approval, Kind.APPROVAL, f"asked about {proposal.tool}, as {reason}")
@@ -76,14 +77,17 @@ class Approvals:
         await self._settle(approval, ApprovalState.APPROVED if click.approves else ApprovalState.DENIED, click.user)
         return None
 
-    async def decide_as_operator(self, id_: str, approves: bool) -> Approval:
+    async def decide_as_operator(self, id_: str, approves: bool, remark: str = "") -> Approval:
+        if len(remark := one_line(clean(remark))) > MAX_REMARK_CHARS:
+            raise BrainError(f"A reason is at most {MAX_REMARK_CHARS} characters; shorten it.")
         await self.expire()
         async with self._store.transaction():
             approval = await self._records.get(id_.strip().lower())
             if approval is None:
                 raise BrainError(f"There is no request {shorten(clean(id_), 40)}; see `brain approvals list`.")
             state = ApprovalState.APPROVED if approves else ApprovalState.DENIED
-            if approval.state is ApprovalState.WAITING and (settled := await self._settle(approval, state, OPERATOR)):
+            waits = approval.state is ApprovalState.WAITING
+            if waits and (settled := await self._settle(approval, state, OPERATOR, remark)):
                 return settled
             raise BrainError(f"Request {approval.id} is settled already. {await self._outcome(approval)}")
 
@@ -130,9 +134,11 @@ class Approvals:
     async def grants(self) -> list[Grant]:
         return await self._records.grants()
 
-    async def _settle(self, approval: Approval, state: ApprovalState, by: str = "") -> Approval | None:
+    async def _settle(
+        self, approval: Approval, state: ApprovalState, by: str = "", remark: str = ""
+    ) -> Approval | None:
         async with self._store.transaction():
-            if (settled := await self._records.settle(approval, state, by)) is None:
+            if (settled := await self._records.settle(approval, state, by, remark)) is None:
                 return None
             await self._store.turns.set_waiting(settled.turn, False)
             if settled.turn.surface in self._surfaces.ready:
@@ -156,7 +162,8 @@ class Approvals:
 
     async def _outcome(self, approval: Approval) -> str:
         if approval.state in (ApprovalState.APPROVED, ApprovalState.DENIED):
-            return f"{approval.state.capitalize()} by {await self._name(approval.decided_by)}."
+            decided = f"{approval.state.capitalize()} by {await self._name(approval.decided_by)}"
+            return f"{decided}: “{approval.remark}”" if approval.remark else f"{decided}."
         ended = {
             ApprovalState.EXPIRED: "Expired: nobody decided in time, and nothing was done.",
             ApprovalState.WITHDRAWN: "Withdrawn: the request was stopped or changed, and this was not done.",

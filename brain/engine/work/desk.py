@@ -14,6 +14,7 @@ from brain.engine.work.helpers import open_tools, read_more
 from brain.engine.work.toolbox import AT_TERMINAL
 from brain.engine.work.workshop import Workshop
 from brain.store.calls import Call, CallState
+from brain.store.traces import StepKind
 from brain.store.turns import Turn
 from brain.store.updates import Steer
 from brain.tools.action import Action, Caller
@@ -31,13 +32,20 @@ class Desk:
         self.point = Checkpoint()
         self.updates: dict[str, Message] = {}
         self._shop, self._store = shop, shop.store
+        self._groups: dict[str, str] = {}  # by tool
 
     @property
     def question(self) -> Question:
         """With the updates that came before any step. The later ones are in its steps, and so kept out of recall."""
         folded = self.asked.with_updates([self.updates[ts] for ts in self.point.folded if ts in self.updates])
         later = tuple(message for ts, message in self.updates.items() if ts not in self.point.folded)
-        return replace(folded, additions=(*folded.additions, *later))
+        text = "\n".join([folded.text, *self.point.directed])
+        return replace(folded, text=text, additions=(*folded.additions, *later))
+
+    @property
+    def request(self) -> list[Message]:
+        """The stored messages that it is made of."""
+        return [*([self.asked.message] if self.asked.message and not self.scheduled else []), *self.updates.values()]
 
     @property
     def own_words(self) -> set[MessageKey]:
@@ -94,11 +102,16 @@ class Desk:
         if any(update.steer in (Steer.STOP, Steer.REPLACE) for update in updates):
             raise Interrupted
         new = [update.message for update in updates if update.message.ts not in self.point.taken]
+        directions = await self._unread_directions()
         self.updates |= {message.ts: message for message in new}
+        for message in new:
+            self._shop.tracer.note(self.turn, StepKind.UPDATE, keys=[message.key])
         if not self.point.entries:
             self.point.folded += [message.ts for message in new]
-            return bool(new)
+            self.point.directed += directions
+            return bool(new or directions)
         self.point.entries += [Entry(update=message.ts) for message in new]
+        self.point.entries += [Entry(direction=text) for text in directions]
         return False
 
     async def has_unread_updates(self) -> bool:
@@ -107,7 +120,14 @@ class Desk:
             raise Interrupted
         if await self._store.turns.is_stale(self.turn):
             raise Outdated
-        return any(update.message.ts not in self.point.taken for update in updates)
+        directions = await self._unread_directions()
+        return bool(directions) or any(update.message.ts not in self.point.taken for update in updates)
+
+    async def _unread_directions(self) -> list[str]:
+        given = await self._store.directions.of(self.turn)
+        if None in given:
+            raise Interrupted
+        return [text for text in given[len(self.point.directions) :] if text]
 
     async def caller(self) -> Caller:
         directory, turn, channel = self._store.directory, self.turn, self.asked.channel
@@ -125,8 +145,12 @@ class Desk:
 
     async def reachable(self, caller: Caller) -> Sequence[Action]:
         by_group = await self._shop.toolbox.reachable(caller, list(self.point.groups))
+        self._groups = {action.name: group for group, actions in by_group.items() for action in actions}
         helpers = [open_tools(self._shop.toolbox, ""), read_more(self._shop)]
         return [*helpers, *(action for actions in by_group.values() for action in actions)]
+
+    def group_of(self, tool: str) -> str:
+        return self._groups.get(tool, "")
 
     async def read(self, read: Callable[[Audience], Awaitable[tuple[T, set[str]]]]) -> T:
         return (await self._shop.surfaces.read_checked(self.asked.audience, self.asked.channel, read))[0]

@@ -74,8 +74,7 @@ class Endings:
         """A replacement becomes a turn of its own, which gets what was said after it."""
         store, stopped = self._store, update.steer is Steer.STOP
         async with store.transaction():
-            calls = await store.calls.of(turn.id)
-            account = "\n".join(filter(None, [accounts.done(calls), accounts.caveats(calls)]))
+            account = await self._account(turn)
             also_stopped = [t for t in await store.updates.pressing() if t != turn and t.thread_ts == turn.thread_ts]
             confirmed = stopped and not any([update in await store.updates.of(other) for other in also_stopped])
             reply = Reply(f"Stopped. {account}".strip()) if confirmed or account else None
@@ -84,6 +83,19 @@ class Endings:
             if not stopped and (successor := await store.turns.take_up(turn.surface, update.message)):
                 await store.updates.hand_on(turn, successor, update.message.at)
                 await store.outbox.add(successor, Purpose.SIGNAL, Action.SHOW_WORKING, {"ts": update.message.ts})
+
+    async def stop(self, turn: Turn) -> None:
+        """At the operator's word. Whoever asked is told, and so is anyone for whom something was done."""
+        store = self._store
+        async with store.transaction():
+            account = await self._account(turn)
+            told = account or not await store.turns.is_ordered(turn)
+            reply = Reply(f"The operator stopped this. {account}".strip()) if told else None
+            await self.end(turn, TurnState.STOPPED, "stopped by the operator", reply)
+
+    async def _account(self, turn: Turn) -> str:
+        calls = await self._store.calls.of(turn.id)
+        return "\n".join(filter(None, [accounts.done(calls), accounts.caveats(calls)]))
 
     async def _put_away(self, turn: Turn, *, with_files: bool) -> None:
         store = self._store

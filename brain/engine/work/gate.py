@@ -9,12 +9,14 @@ from dataclasses import dataclass, replace
 from typing import Protocol, TypeVar
 
 from brain.core.audience import Audience
+from brain.core.clock import SystemClock
 from brain.core.config import Config
 from brain.core.errors import OutcomeUnknown, StoreError
 from brain.core.text import clean, redact
 from brain.core.tool_settings.policy import Ruling
 from brain.core.values import LOCAL, Message, MessageKey
 from brain.engine.surfaces import Surfaces
+from brain.engine.tracing import Tracer
 from brain.engine.work.approvals import Approvals
 from brain.engine.work.carrying import carried
 from brain.engine.work.policy import Verdict, judge
@@ -24,6 +26,7 @@ from brain.store.approvals import Approval, ApprovalState, Proposal
 from brain.store.calls import MAY_HAVE_RUN, Call, CallState
 from brain.store.journal import Kind
 from brain.store.store import Store
+from brain.store.traces import StepKind
 from brain.store.turns import Turn
 from brain.tools.action import Action, Arguments, Caller, Preview, Result, Risk, ToolError, Waiting
 
@@ -43,6 +46,10 @@ _NOT_DECIDED = {
 
 class Interrupted(Exception):
     """The turn has been stopped or replaced, or must start over."""
+
+
+class Paused(Interrupted):
+    """The turn goes on from this call once Brain is resumed."""
 
 
 class Scene(Protocol):
@@ -65,6 +72,8 @@ class Scene(Protocol):
     def is_barred(self, tool: str, calls: Sequence[Call]) -> bool: ...
 
     async def rest_on(self, messages: Sequence[Message]) -> None: ...
+
+    def group_of(self, tool: str) -> str: ...
 
 
 class _NotRun(Exception):
@@ -95,7 +104,10 @@ class _Bench:
 
 
 class Gate:
-    def __init__(self, config: Config, store: Store, surfaces: Surfaces, approvals: Approvals) -> None:
+    def __init__(
+        self, config: Config, store: Store, surfaces: Surfaces, approvals: Approvals, tracer: Tracer | None = None
+    ) -> None:
+        self._tracer = tracer or Tracer(config.turns, store, surfaces, SystemClock())
         self._rules = config.tools.rules
         self._store = store
         self._surfaces = surfaces
@@ -121,6 +133,7 @@ class Gate:
             _refuse_repeat(scene, call, action, before)
             reason = await self._cleared(scene, bench, action, call, arguments)
         except _NotRun as refusal:
+            self._tracer.note(scene.turn, StepKind.CALL, call.arguments, tool=call.tool[:64])
             return await self._record(scene, replace(call, state=refusal.state, result=str(refusal), secret_of=""))
         return await self._run(scene, bench, action, call, arguments, reason)
 
@@ -141,6 +154,7 @@ class Gate:
         )
         async with store.transaction():
             unread = await scene.has_unread_updates()
+            await self._unless_paused(turn, call)
             asked = next((a for a in await store.approvals.unspent(turn) if a.proposal.place == call.place), None)
             approved = await self._is_approved(turn, asked, proposal)
             if unread and not asked and (call.writes or verdict.ruling is Ruling.ASK):
@@ -155,13 +169,22 @@ class Gate:
             await store.db.sync()  # not even a power cut may forget that this was tried
         return f"approved ({asked.id})" if asked else verdict.reason
 
+    async def _unless_paused(self, turn: Turn, call: Call) -> None:
+        """The operator's own question at the terminal cannot wait, and may still read Brain's memory."""
+        if not await self._store.pause.holds():
+            return
+        if turn.surface != LOCAL:
+            raise Paused
+        if call.writes or call.from_app:
+            raise _NotRun("Not run: Brain is paused.")
+
     async def _is_approved(self, turn: Turn, asked: Approval | None, proposal: Proposal) -> bool:
         """An approval is good for the arguments and the sources that its card showed."""
         if asked is None:
             return False
         if asked.state in _NOT_DECIDED:
             state, why = _NOT_DECIDED[asked.state]
-            raise _NotRun(why, state)
+            raise _NotRun(f"{why} Their reason: {asked.remark}" if asked.remark else why, state)
         shown = asked.proposal
         if shown.fingerprint == proposal.fingerprint and set(proposal.carries) <= set(shown.carries):
             return asked.state is ApprovalState.APPROVED
@@ -183,7 +206,8 @@ class Gate:
         self, scene: Scene, bench: _Bench, action: Action, call: Call, arguments: Arguments, reason: str
     ) -> Call:
         store, turn, started = self._store, scene.turn, time.perf_counter()
-        store.journal.announce(Kind.TURN, "", turn.question, phase="calling", tool=call.tool)
+        self._tracer.watch(turn, "calling", {"tool": call.tool})
+        self._tracer.note(turn, StepKind.CALL, call.arguments, tool=call.tool, why=reason)
         in_doubt = CallState.UNKNOWN if call.writes and not action.atomic else CallState.FAILED
         try:
             result = await action.run(bench, arguments)
@@ -206,7 +230,7 @@ class Gate:
             if result.files:
                 await store.calls.attach(turn.id, result.files)
             call = replace(call, state=state, result=_bounded(result.text), reads=reads)
-            await self._record(scene, call, reason, seconds=round(time.perf_counter() - started, 3))
+            await self._record(scene, call, reason, result.read, seconds=round(time.perf_counter() - started, 3))
             if call.from_app and bench.caller.members_only:
                 await store.turns.keep_for_members(turn)
             await scene.rest_on(result.read)
@@ -221,7 +245,9 @@ class Gate:
         ):
             raise ToolError(f"A reply has at most {MAX_FILES} files.")
 
-    async def _record(self, scene: Scene, call: Call, why: str = "", **data: float) -> Call:
+    async def _record(
+        self, scene: Scene, call: Call, why: str = "", read: Sequence[Message] = (), **data: float
+    ) -> Call:
         store, turn = self._store, scene.turn
         async with store.transaction():
             await store.calls.save(turn.id, call)
@@ -231,6 +257,8 @@ class Gate:
                 elif approval.proposal.place == call.place:
                     await store.approvals.spend(approval)
             await journal_call(store, turn, call, why, **data)
+        about = {"tool": call.tool[:64], "state": call.state, "private": bool(call.secret_of), **data}
+        self._tracer.note(turn, StepKind.RESULT, call.result, read, group=scene.group_of(call.tool), **about)
         return call
 
 

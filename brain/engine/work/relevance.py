@@ -24,6 +24,11 @@ _CUES = {
     ),
     "code": re.compile(r"\bcode mode\b", _I),
 }
+_DICTATED_POST = re.compile(
+    r"(?:please |can you |could you )*(?:post|announce) "
+    r"""(?:["“][^"“”]+["”] (?:in|to) #[\w-]+[.!?]?$|(?:this )?(?:in|to) #[\w-]+(?::| that) \S)""",
+    _I,
+)
 _QUERY_CHARS = 1000
 _MOST_VECTORS = 5000
 _ON_THE_SUBJECT, _LEAN_SLOPE, _LEAN_BOUNDS = 0.2, 30, (-6, 4)  # chosen on `bench.bfcl --skip 100`
@@ -36,6 +41,11 @@ def calls_for(request: str, group: str, known: Sequence[Action], *, is_app: bool
         return group in _CUES and bool(_CUES[group].search(request))
     asked, own = stems(request), _stems_of(group)
     return bool(own and own <= asked) or any(len((_stems_of(action.name) - own) & asked) >= 2 for action in known)
+
+
+def only_tool_for(request: str) -> str | None:
+    """Where a request gives all that one call needs. Shown other tools too, a small model wanders off to them."""
+    return "post_message" if _DICTATED_POST.match(request[:_QUERY_CHARS].strip()) else None
 
 
 class Relevance:

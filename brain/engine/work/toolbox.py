@@ -12,8 +12,9 @@ from brain.core.tool_settings.policy import Ruling
 from brain.core.values import Person
 from brain.engine.work.approvals import OPERATOR
 from brain.engine.work.policy import is_always_denied, judge
-from brain.engine.work.relevance import Relevance, calls_for
+from brain.engine.work.relevance import Relevance, calls_for, only_tool_for
 from brain.models.encoder import Encoder
+from brain.models.language_model import LanguageModel
 from brain.models.tokens import estimate_tokens
 from brain.tools.action import Action, Caller, Group, ToolError
 
@@ -34,9 +35,16 @@ class Listed:
 
 
 class Toolbox:
-    def __init__(self, config: Config, own: Sequence[Group], apps: Sequence[Group], encoder: Encoder) -> None:
+    def __init__(
+        self,
+        config: Config,
+        own: Sequence[Group],
+        apps: Sequence[Group],
+        encoder: Encoder,
+        model: LanguageModel | None = None,
+    ) -> None:
         self._rules = config.tools.rules
-        self._small = config.models.main.is_small
+        self._config, self._model = config, model
         self._relevance = Relevance(encoder)
         taken, off = {group.name for group in own}, {name.casefold() for name in config.tools.off}
         self._clashes = [
@@ -46,6 +54,10 @@ class Toolbox:
         self._own = [group for group in own if group.name not in off]
         self._unknown = sorted(off - {group.name.casefold() for group in (*own, *apps)})
         self.groups: Sequence[Group] = [*self._own, *self._apps]
+
+    @property
+    def _small(self) -> bool:
+        return (self._model.config if self._model else self._config.models.main).is_small
 
     @property
     def faults(self) -> list[str]:
@@ -116,6 +128,8 @@ class Toolbox:
     ) -> list[Action]:
         """All of the open groups' tools if they fit; otherwise each group's likeliest, taken in turn."""
         everything = [action for actions in by_group.values() for action in actions]
+        if self._small and (only := [action for action in everything if action.name == only_tool_for(request)]):
+            return only
         most = _SMALL_MODEL_TOOLS if self._small else len(everything)
         tokens = min(tokens, _SMALL_MODEL_TOKENS) if self._small else tokens
         if len(everything) <= most and _fit_in(everything, tokens):

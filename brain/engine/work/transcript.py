@@ -59,6 +59,8 @@ def transcript(
 
 
 def _shown(entry: Entry, calls: Mapping[str, Call], updates: Mapping[str, Message], tokens: int) -> list[ChatMessage]:
+    if entry.direction:
+        return [ChatMessage("user", f"The operator: {entry.direction}")]
     if entry.update:
         said = updates.get(entry.update)
         return [ChatMessage("user", f"{said.author}: {shorten(said.text, _UPDATE_CHARS)}")] if said else []

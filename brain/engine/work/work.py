@@ -55,6 +55,9 @@ class Work:
     def seconds(self) -> float:
         return self.desk.point.seconds + (time.monotonic() - self._since if self._since else 0)
 
+    def spent(self) -> tuple[int, float]:
+        return self.desk.point.steps, self.seconds
+
     @property
     def notes_found(self) -> int:
         return sum(note.strong for note in self._brief.context.notes) if self._brief else 0
@@ -103,7 +106,8 @@ class Work:
         calls = await shop.store.calls.of(desk.turn.id)
         if shop.model.config.is_small and self._was_refused(calls):  # it would say that the thing is done
             return await self._final(concluding.unfinished("", "the action was not approved", calls), [])
-        receipt = concluding.receipt(calls) if shop.model.config.is_small and not desk.updates else None
+        added_to = desk.updates or desk.point.directions
+        receipt = concluding.receipt(calls) if shop.model.config.is_small and not added_to else None
         if receipt and self._must_conclude(calls):
             return await self._final(receipt, [])
         self.coming = "deciding on the next step" if desk.point.entries else "writing the answer"
@@ -131,7 +135,7 @@ class Work:
             self._brief = await shop.answerer.brief(desk.question, self._watch)
             guidance = await shop.guidance.for_request(caller, self._brief.request) if shop.guidance else ""
             self._guidance = "\n\n".join(filter(None, [guidance, QUIET_INSTRUCTION if desk.scheduled else ""]))
-        asked = "\n".join([self._brief.request, *(message.text for message in desk.updates.values())])
+        asked = "\n".join([self._brief.request, *(m.text for m in desk.updates.values()), *desk.point.directions])
         for group in shop.toolbox.open_at_first(caller, asked):
             desk.point.groups.setdefault(group, "")
         return self._brief
@@ -139,10 +143,13 @@ class Work:
     async def _draft(self, brief: Brief, caller: Caller, calls: Sequence[Call]) -> tuple[Draft, list[Action]]:
         room = self._shop.model.prompt_room
         insist = bool(self.desk.point.entries) or self.desk.scheduled or not self.desk.turn.optional
+        recalled = [*brief.context.thread, *(message for note in brief.context.notes for message in note.read)]
         while True:
             aids, actions = await self._aids(brief, caller, calls, room)
             try:
-                return await self._shop.answerer.draft(brief, self._usage, self._watch, aids, insist=insist), actions
+                with self._shop.tracer.following(self.desk.turn, [*self.desk.request, *recalled]):
+                    draft = await self._shop.answerer.draft(brief, self._usage, self._watch, aids, insist=insist)
+                return draft, actions
             except PromptTooLong:
                 if not aids.at_work or (room := room // 2) < self._shop.model.prompt_room // 4:
                     raise
@@ -180,10 +187,9 @@ class Work:
         desk = self.desk
         desk.point.steps += 1
         desk.point.entries.append(entry)
-        request = [desk.asked.message] if desk.asked.message and not desk.scheduled else []
         async with self._shop.store.transaction():
             await desk.save()
-            await desk.rest_on([*request, *desk.updates.values(), *draft.read])
+            await desk.rest_on([*desk.request, *draft.read])
 
     async def _final(self, answer: Answer, read: Sequence[Message]) -> Answer | None:
         """None if something has come in that it was written without."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from brain.core.clock import Clock
 from brain.engine.answering import Answerer
 from brain.engine.surfaces import Surfaces
+from brain.engine.tracing import Tracer
 from brain.engine.work.approvals import Approvals
 from brain.engine.work.gate import Gate
 from brain.engine.work.steering import Steering
@@ -26,13 +27,15 @@ class Workshop:
         own: Sequence[Group] = (),
         apps: Sequence[Group] = (),
         guidance: Guidance | None = None,
+        tracer: Tracer | None = None,
     ) -> None:
         config, models = answerer.config, answerer.models
         self.config, self.model, self.answerer, self.guidance = config, models.main, answerer, guidance
         self.store, self.surfaces = store, surfaces
-        self.toolbox = Toolbox(config, own, apps, models.encoder)
+        self.tracer = tracer or Tracer(config.turns, store, surfaces, clock)
+        self.toolbox = Toolbox(config, own, apps, models.encoder, models.main)
         self.approvals = Approvals(config, store, surfaces, clock)
-        self.gate = Gate(config, store, surfaces, self.approvals)
+        self.gate = Gate(config, store, surfaces, self.approvals, self.tracer)
         self.steering = Steering(config, store, models)
         self._sandbox = next((group for group in self.toolbox.groups if isinstance(group, SandboxGroup)), None)
 

@@ -17,6 +17,7 @@ class LlamaCppProvider:
         self._library = library
         self._thread = inference_thread("llama-cpp")
         self._loaded = False
+        self.name = config.model
 
     async def load(self, on_progress: OnProgress) -> None:
         if not self._loaded:
@@ -60,4 +61,4 @@ class LlamaCppProvider:
         from brain.models.providers.llama_runner import LlamaRunner
 
         self._runner = LlamaRunner(installed.path, self._config)
-        self._loaded = True
+        self.name, self._loaded = installed.name, True

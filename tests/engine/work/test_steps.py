@@ -247,3 +247,19 @@ async def test_a_small_models_deed_is_told_in_the_tools_own_words(rig, repeats):
     assert "Posted in" in (answer := await thread.answer())
     assert "found" not in answer
     assert len(rig.model.requests) == 2
+
+
+@pytest.mark.parametrize(
+    ("asked", "only"),
+    [
+        ('post "Firmware 3.3 is out." in #ops', True),
+        ("Please announce in #ops that the lift works again", True),
+        ("post a summary of #eng in #ops", False),
+    ],
+)
+async def test_a_small_model_that_is_given_a_post_word_for_word_sees_that_tool_alone(rig, asked, only):
+    rig.settings["models"]["main"]["small"] = True
+    await (await Thread.ask(await rig.start(), asked)).answer()
+    names = [tool.name for tool in rig.model.requests[0].tools]
+    assert "post_message" in names
+    assert (len(names) == 1) == only

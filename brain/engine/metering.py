@@ -1,0 +1,37 @@
+"""Puts the figures of every model call on record, a moment after it, so that no call waits for the store."""
+
+import asyncio
+from collections import deque
+
+from brain.core.clock import Clock
+from brain.core.metering import Use
+from brain.core.tasks import Bell
+from brain.models.catalogue import Models
+from brain.store.store import Store
+
+_UNWRITTEN_AT_MOST = 10_000
+_GATHER_SECONDS = 1.0
+
+
+class Meter:
+    def __init__(self, store: Store, models: Models, clock: Clock) -> None:
+        self._store, self._clock = store, clock
+        self._unwritten: deque[tuple[float, Use]] = deque(maxlen=_UNWRITTEN_AT_MOST)
+        self._used = Bell()
+        for model in filter(None, (models.main, models.triage)):
+            model.on_use = self._note
+
+    async def run(self) -> None:
+        while True:
+            await self._used.wait()
+            await asyncio.sleep(_GATHER_SECONDS)
+            await self.flush()
+
+    async def flush(self) -> None:
+        if uses := list(self._unwritten):
+            self._unwritten.clear()
+            await self._store.model_calls.add(uses, self._clock.now())
+
+    def _note(self, use: Use) -> None:
+        self._unwritten.append((self._clock.now(), use))
+        self._used.ring()
