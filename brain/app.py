@@ -5,9 +5,11 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 
+from brain.control.demo_day import play_day
 from brain.control.local import LocalControl
 from brain.control.parts import Parts
 from brain.control.socket import serving
+from brain.control.vitals import keep_sampling
 from brain.core.clock import Clock, SystemClock
 from brain.core.config import Config
 from brain.core.home import Home, SlackTokens
@@ -15,6 +17,7 @@ from brain.core.ports import OnProgress, Surface
 from brain.core.tasks import keep_running
 from brain.engine.courier import SETTLE_SECONDS
 from brain.engine.engine import Engine
+from brain.engine.model_choice import restore_choice
 from brain.engine.scheduler import Timers
 from brain.models.catalogue import Models
 from brain.store.store import open_store
@@ -39,6 +42,7 @@ async def assemble(
     async with AsyncExitStack() as stack:
         store = await stack.enter_async_context(open_store(home.database, clock))
         stack.push_async_callback(models.close)
+        await restore_choice(config, store, models)
         chat, slack = ChatSurface(store, clock, config.name), None
         if tokens:
             from brain.surfaces.slack.surface import SlackSurface  # slow to import, and often not needed
@@ -47,14 +51,14 @@ async def assemble(
             stack.push_async_callback(slack.close)
         surfaces: list[Surface] = [chat, slack] if slack else [chat]
         engine = Engine(config, store, models, surfaces, clock, settle_seconds, home.path)
-        stack.push_async_callback(engine.apps.close)
+        stack.push_async_callback(engine.close)
         if slack:
             slack.link.on_command = engine.slash.answer
         yield Parts(home, config, clock, store, models, engine, chat, slack)
 
 
 @asynccontextmanager
-async def running(parts: Parts) -> AsyncIterator[LocalControl]:
+async def running(parts: Parts, *, demo: bool = False) -> AsyncIterator[LocalControl]:
     """What only the operator can mend is raised at once. What may pass is retried, and shown in the status."""
     parts.models.check_available()
     if parts.slack:
@@ -68,6 +72,9 @@ async def running(parts: Parts) -> AsyncIterator[LocalControl]:
         async with serving(control, parts.home.socket), asyncio.TaskGroup() as group:
             tasks = [group.create_task(parts.engine.run()), group.create_task(timers.run())]
             tasks.append(group.create_task(keep_running("scheduler", partial(parts.engine.dispatcher.run, timers))))
+            tasks.append(group.create_task(keep_sampling(parts)))
+            if demo:
+                tasks.append(group.create_task(play_day(parts)))
             if parts.slack:
                 tasks.append(group.create_task(parts.slack.run(timers)))
             try:

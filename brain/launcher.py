@@ -7,6 +7,7 @@ from pathlib import Path
 from brain.control.api import Control, ModelView
 from brain.control.builder import ImportView, ReplayOptions, ReplayRow, ReplaySummary, TokenCheck
 from brain.control.socket import NotRunning, connect
+from brain.core.config import Config
 from brain.core.config_file import load_config
 from brain.core.home import Home, SlackTokens
 from brain.core.ports import OnProgress
@@ -16,10 +17,11 @@ class Launcher:
     @asynccontextmanager
     async def service(self, home: Home, on_progress: OnProgress, *, demo: bool) -> AsyncIterator[Control]:
         from brain.app import assemble, running
+        from brain.control.demo_day import hurried
         from brain.models.catalogue import Models
         from brain.surfaces.chat.demo import seed_demo
 
-        config = load_config(home.config)
+        config = hurried(load_config(home.config)) if demo else load_config(home.config)
         models = Models(config, home)
         home.create()
         home, tokens = (home.for_demo(), None) if demo else (home, home.slack_tokens())
@@ -27,7 +29,7 @@ class Launcher:
             async with assemble(home, config, tokens, models=models, on_progress=on_progress) as parts:
                 if demo:
                     await seed_demo(parts.store, parts.chat, parts.clock)
-                async with running(parts) as control:
+                async with running(parts, demo=demo) as control:
                     yield control
 
     @asynccontextmanager
@@ -61,7 +63,7 @@ class Launcher:
         from brain.control.replay.staging import replay
         from brain.models.catalogue import Models
 
-        config = load_config(home.config)
+        config = await _as_it_runs(home)
         models = Models(config, home)
         models.report_to(on_progress)
         try:
@@ -73,7 +75,7 @@ class Launcher:
         from brain.control.status import model_views
         from brain.models.catalogue import Models
 
-        models = Models(load_config(home.config), home)
+        models = Models(await _as_it_runs(home), home)
         if pull:
             await models.pull(on_progress)
         return model_views(models, running=False)
@@ -101,3 +103,10 @@ class Launcher:
 
         found = await check_tokens(load_config(home.config).slack, tokens)
         return {"team": found.identity.team, "scopes_known": found.scopes is not None, "warnings": found.warnings}
+
+
+async def _as_it_runs(home: Home) -> Config:
+    """With the main model that was chosen at run time. It changes nothing in the home."""
+    from brain.engine.model_choice import with_choice
+
+    return await with_choice(load_config(home.config), home.database)

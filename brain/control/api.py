@@ -3,18 +3,13 @@
 from collections.abc import AsyncGenerator, Mapping
 from typing import NotRequired, Protocol, TypedDict
 
+from brain.control.base_api import MessageView as MessageView
+from brain.control.base_api import ModelView as ModelView
+from brain.control.base_api import ProgressView as ProgressView
+from brain.control.base_api import SlackView as SlackView
+from brain.control.watch_api import WatchControl
 from brain.control.work_api import WorkControl
 from brain.core.citations import day
-
-
-class MessageView(TypedDict):
-    channel: str
-    ts: str
-    room: str
-    author: str  # for a passage, its file
-    text: str
-    file: str | None
-    place: str | None  # a heading or a page
 
 
 class SourceView(MessageView):
@@ -121,33 +116,6 @@ class RetractionView(TypedDict):
     deleted: bool
 
 
-class ProgressView(TypedDict):
-    what: str
-    done: float
-    total: float | None
-    unit: str
-
-
-class ModelView(TypedDict):
-    role: str
-    provider: str
-    model: str
-    state: str
-    path: str | None
-    bytes: int | None
-    url: str | None
-    note: str | None
-    progress: ProgressView | None
-
-
-class SlackView(TypedDict):
-    state: str  # off, configured, connected or disconnected
-    connected: bool
-    team: str | None
-    channels: int
-    catching_up: bool
-
-
 class StatusView(TypedDict):
     version: str
     home: str
@@ -169,6 +137,7 @@ class StatusView(TypedDict):
     jobs: int
     faults: list[str]
     notes: list[str]
+    paused_at: float | None
 
 
 class RoomView(TypedDict):
@@ -193,7 +162,25 @@ class ChannelView(RoomView):
     posts_this_hour: int
 
 
+class ModeForecast(TypedDict):
+    posts: int
+    drafts: int
+    reactions: int
+    investigations: int
+
+
+class ForecastView(TypedDict):
+    channel: str
+    name: str
+    days: float
+    messages: int
+    asked: int  # of Brain, and so answered in every mode but off
+    modes: dict[str, ModeForecast]
+
+
 class DraftView(TypedDict):
+    id: int
+    mark: str | None
     question: MessageView
     draft: str
     sources: list[MessageView]
@@ -220,6 +207,10 @@ class EventView(TypedDict):
     room: str
     author: str
     text: str
+    own: NotRequired[bool]
+    purpose: NotRequired[str]  # of a post
+    steer: NotRequired[str]
+    read: NotRequired[int]  # private messages, by the operator
     verdict: NotRequired[str]
     act: NotRequired[str]
     emoji: NotRequired[str | None]
@@ -256,26 +247,39 @@ class ChatMessageView(TypedDict):
     sources: list[MessageView]
 
 
-class Control(WorkControl, Protocol):
+class Control(WorkControl, WatchControl, Protocol):
+    """Where a call takes `reveal`, what is private reads as `HIDDEN` without it, and is audited with it."""
+
     async def status(self) -> StatusView: ...
 
     async def ask(self, *, text: str, channel: str | None = None, user: str | None = None) -> AnswerView: ...
 
     async def search(
-        self, *, query: str, limit: int = 10, channel: str | None = None, user: str | None = None
+        self, *, query: str, limit: int = 10, channel: str | None = None, user: str | None = None, reveal: bool = True
     ) -> SearchView: ...
 
     async def facts(
-        self, *, query: str = "", limit: int = 50, channel: str | None = None, user: str | None = None
+        self,
+        *,
+        query: str = "",
+        limit: int = 50,
+        channel: str | None = None,
+        user: str | None = None,
+        reveal: bool = True,
     ) -> list[FactView]: ...
 
-    async def fact(self, *, id: int, channel: str | None = None, user: str | None = None) -> FactHistoryView: ...
+    async def fact(
+        self, *, id: int, channel: str | None = None, user: str | None = None, reveal: bool = True
+    ) -> FactHistoryView: ...
 
     async def about(self, *, name: str, channel: str | None = None, user: str | None = None) -> ProfileView: ...
 
     async def remember(self, *, text: str, scope: str) -> FactView: ...
 
-    async def to_forget(self, *, text: str = "", fact: int | None = None) -> ForgetView:
+    async def correct(self, *, id: int, text: str) -> FactView:
+        """The operator's note takes the fact's place, for the same readers. The message that stated it stays."""
+
+    async def to_forget(self, *, text: str = "", fact: int | None = None, message: str = "") -> ForgetView:
         """Changes nothing."""
 
     async def forget(self, *, keys: list[list[str]]) -> int: ...
@@ -306,6 +310,11 @@ class Control(WorkControl, Protocol):
 
     async def drafts(self, *, channel: str | None = None, limit: int = 20, reveal: bool = False) -> list[DraftView]:
         """Those of private rooms are hidden unless `reveal`, which is audited."""
+
+    async def mark_draft(self, *, id: int, mark: str | None) -> DraftView:
+        """`good`, `bad` or None. It moves the channel's threshold as a thumb does."""
+
+    async def forecast(self, *, channel: str) -> ForecastView: ...
 
     async def why(self, *, target: str) -> ExplanationView: ...
 

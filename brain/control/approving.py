@@ -2,13 +2,14 @@
 
 import json
 
-from brain.control.feed import HIDDEN
+from brain.control.base_api import HIDDEN
 from brain.control.parts import Parts
 from brain.control.standpoints import audit_keys, bounded, room_called
+from brain.control.veil import Veil
 from brain.control.work_api import ApprovalView, GrantView
 from brain.core.errors import BrainError
 from brain.core.text import shorten
-from brain.core.values import RoomKind
+from brain.core.values import CHAT, RoomKind
 from brain.store.approvals import Approval, ApprovalState, Grant
 
 MAX_SETTLED = 1000
@@ -33,8 +34,8 @@ async def shown(parts: Parts, id_: str) -> ApprovalView:
     return (await _views(parts, [approval], reveal=True))[0]
 
 
-async def decide(parts: Parts, id_: str, *, approves: bool) -> ApprovalView:
-    settled = await parts.engine.approvals.decide_as_operator(bounded(id_), approves)
+async def decide(parts: Parts, id_: str, *, approves: bool, reason: str = "") -> ApprovalView:
+    settled = await parts.engine.approvals.decide_as_operator(bounded(id_), approves, bounded(reason))
     return (await _views(parts, [settled], reveal=False))[0]
 
 
@@ -58,7 +59,16 @@ async def _views(parts: Parts, approvals: list[Approval], *, reveal: bool) -> li
     private = [each for each in approvals if each.proposal.arguments and await _is_private(parts, each)]
     if reveal:
         await audit_keys(parts, "approvals", [each.turn.question for each in private])
-    return [await _view(parts, each, hidden=not reveal and each in private) for each in approvals]
+    hidden = [] if reveal else [each for each in private if not await _is_their_own(parts, each)]
+    return [await _view(parts, each, hidden=each in hidden) for each in approvals]
+
+
+async def _is_their_own(parts: Parts, approval: Approval) -> bool:
+    """Asked by the person at the keyboard, who could read all that it drew on."""
+    turn = approval.turn
+    if turn.surface != CHAT or turn.user != (await parts.chat.user()).id:
+        return False
+    return not await Veil(parts).hides(turn.question, await parts.store.provenance.rooms_of_turn(turn.id))
 
 
 async def _is_private(parts: Parts, approval: Approval) -> bool:
@@ -84,6 +94,10 @@ async def _view(parts: Parts, approval: Approval, *, hidden: bool) -> ApprovalVi
         "expires_at": approval.expires_at,
         "state": approval.state,
         "outcome": card.outcome,
+        "turn": approval.turn.id,
+        "why": approval.why,
+        "reason": approval.remark,
+        "asked_at": approval.created_at,
     }
 
 

@@ -7,6 +7,7 @@ from brain.control.api import AnswerView, SearchView
 from brain.control.knowledge import remember
 from brain.control.parts import Parts
 from brain.control.standpoints import Standpoint, audit, bounded, standpoint
+from brain.control.veil import shown
 from brain.control.views import message_view
 from brain.core.config import OPERATOR_SCOPE
 from brain.core.errors import BrainError
@@ -58,17 +59,16 @@ async def ask(parts: Parts, text: str, channel: str | None, user: str | None) ->
     }
 
 
-async def search(parts: Parts, query: str, limit: int, channel: str | None, user: str | None) -> SearchView:
+async def search(
+    parts: Parts, query: str, limit: int, channel: str | None, user: str | None, *, reveal: bool = True
+) -> SearchView:
     if not 1 <= limit <= MAX_HITS:
         raise BrainError(f"A search gives from 1 to {MAX_HITS:,} hits; choose a number in that range.")
     view = await standpoint(parts, channel, user)
     await parts.catch_up()
     hits = await parts.engine.recall.search(await view.audience(), bounded(query), limit)
-    rooms = await audit(parts, "search", [hit.message for hit in hits])
-    return {
-        "query": query,
-        "hits": [{**message_view(h.message, rooms[h.message.channel]), "score": round(h.score, 4)} for h in hits],
-    }
+    views = await shown(parts, "search", [hit.message for hit in hits], reveal=reveal)
+    return {"query": query, "hits": [{**views[hit.message.key], "score": round(hit.score, 4)} for hit in hits]}
 
 
 async def _carry_out(parts: Parts, command: Command, view: Standpoint, question: Question) -> Answer:

@@ -6,7 +6,7 @@ import re
 from brain.control.api import ErasureView, ForgetView, RetentionView
 from brain.control.knowledge import fact_numbered, fact_views
 from brain.control.parts import Parts
-from brain.control.standpoints import audit, bounded, person_called, room_called
+from brain.control.standpoints import audit, bounded, message_called, person_called, room_called
 from brain.control.views import message_view
 from brain.core.audience import OPERATOR
 from brain.core.clock import DAY
@@ -19,12 +19,17 @@ from brain.memory.scopes import personal_room
 from brain.store.journal import Kind
 
 
-async def to_forget(parts: Parts, text: str, fact: int | None) -> ForgetView:
-    if bool(text := bounded(text)) == (fact is not None):
-        raise BrainError("Say what to forget: either in words, or by a fact's number with --fact.")
-    await parts.catch_up(vectors=fact is None)
+async def to_forget(parts: Parts, text: str, fact: int | None, message: str = "") -> ForgetView:
+    if [bool(text := bounded(text)), fact is not None, bool(message)].count(True) != 1:
+        raise BrainError("Say what to forget: either in words, by a fact's number with --fact, or with --message.")
+    await parts.catch_up(vectors=bool(text))
     forgetting = parts.engine.forgetting
-    if fact is None:
+    if message:
+        key = await message_called(parts, bounded(message))
+        if key is None or (kept := await parts.store.messages.get(OPERATOR, key)) is None:
+            raise BrainError("No such message is kept; give its link, or its channel and ts.")
+        doomed = await forgetting.of(OPERATOR, [kept])
+    elif fact is None:
         doomed = await forgetting.about(OPERATOR, text, by=None)
     else:
         doomed = await forgetting.of(OPERATOR, [(await fact_numbered(parts, OPERATOR, fact)).stated_in])

@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from pydantic import TypeAdapter, ValidationError
 
 from brain.control.api import DistilView, DocumentView, FactHistoryView, FactView, MessageView, ProfileView
+from brain.control.base_api import HIDDEN
 from brain.control.parts import Parts
 from brain.control.standpoints import audit, bounded, standpoint
+from brain.control.veil import Veil, shown
 from brain.control.views import fact_view, message_view
 from brain.core.audience import OPERATOR, Audience
 from brain.core.config import Scope
@@ -28,7 +30,9 @@ _CHECKED = 50  # each takes a search
 _LARGEST_ID = 2**63 - 1
 
 
-async def facts(parts: Parts, query: str, limit: int, channel: str | None, user: str | None) -> list[FactView]:
+async def facts(
+    parts: Parts, query: str, limit: int, channel: str | None, user: str | None, *, reveal: bool = True
+) -> list[FactView]:
     if not 1 <= limit <= MAX_HITS:
         raise BrainError(f"A list has from 1 to {MAX_HITS:,} facts; choose a number in that range.")
     view, query = await standpoint(parts, channel, user), bounded(query)
@@ -37,27 +41,29 @@ async def facts(parts: Parts, query: str, limit: int, channel: str | None, user:
     found = await (
         parts.engine.facts.search(audience, query, limit) if query else parts.store.facts.latest(audience, limit)
     )
-    views = await fact_views(parts, found)
-    for fact, shown in zip(found[:_CHECKED], views, strict=False):
-        shown["current"] = await parts.engine.currency.is_current(audience, Statement.of(fact))
+    views = await fact_views(parts, found, reveal=reveal)
+    for fact, listed in zip(found[:_CHECKED], views, strict=False):
+        listed["current"] = await parts.engine.currency.is_current(audience, Statement.of(fact))
     return views
 
 
-async def history(parts: Parts, id_: int, channel: str | None, user: str | None) -> FactHistoryView:
+async def history(
+    parts: Parts, id_: int, channel: str | None, user: str | None, *, reveal: bool = True
+) -> FactHistoryView:
     view = await standpoint(parts, channel, user)
     await parts.catch_up()
     audience = await view.audience()
     fact = await fact_numbered(parts, audience, id_)
     versions = await parts.engine.currency.history(audience, Statement.of(fact))
     standing, replaced = ([statement.message for statement in each] for each in (versions.standing, versions.replaced))
-    rooms = await audit(parts, "memory", [*standing, *replaced])
+    seen = await shown(parts, "memory", [*standing, *replaced], reveal=reveal)
 
     def views(messages: Sequence[Message]) -> list[MessageView]:
-        return [message_view(m, rooms[m.channel]) for m in sorted(messages, key=lambda m: m.at) if m != fact.stated_in]
+        return [seen[m.key] for m in sorted(messages, key=lambda m: m.at) if m != fact.stated_in]
 
     current, at = fact.stated_in not in replaced, fact.stated_in.at
     return {
-        **(await fact_views(parts, [fact]))[0],
+        **(await fact_views(parts, [fact], reveal=reveal))[0],
         "current": current,
         "earlier": views([m for m in replaced if m.at < at]),
         "later": [] if current else views([m for m in (*replaced, *standing) if m.at > at]),
@@ -94,23 +100,45 @@ async def about(parts: Parts, name: str, channel: str | None, user: str | None) 
 
 
 async def remember(parts: Parts, text: str, scope: str) -> FactView:
-    store, text = parts.store, one_line(bounded(text))
-    if not 1 <= len(text) <= MAX_TOLD_CHARS:
-        raise BrainError(f"A fact is from 1 to {MAX_TOLD_CHARS:,} characters; put anything longer in a watched folder.")
-    if is_passing(text):
-        raise BrainError("That says how things stand for the moment, and only what lasts is kept as a fact; reword it.")
+    store, text = parts.store, _statement(text)
     try:
         channel = await Scopes(store).room_for(TypeAdapter(Scope).validate_python(scope.strip()), pinned=False)
     except ValidationError:
         raise BrainError(f"{clean(scope)} is not a scope; give organisation, #channel, @person or operator.") from None
     except UnknownScope as unknown:
         raise BrainError(f"That scope cannot be used, as {clean(str(unknown))}; give its id.") from None
+    return await _noted(parts, text, channel, "The operator added a fact.")
+
+
+async def correct(parts: Parts, id_: int, text: str) -> FactView:
+    """The message that stated it stays as its history, unless that is an earlier note of the operator's."""
+    store, text = parts.store, _statement(text)
+    async with store.transaction():
+        fact = await fact_numbered(parts, OPERATOR, id_)
+        if text == fact.text:
+            raise BrainError("That is what the fact says already; change its words.")
+        await store.facts.delete([fact.id])
+        if (note := await store.documents.holding(fact.stated_in.key)) and note.origin == NOTES:
+            await store.documents.remove(note)
+        return await _noted(parts, text, fact.stated_in.channel, f"The operator corrected fact {id_}.")
+
+
+def _statement(text: str) -> str:
+    if not 1 <= len(text := one_line(bounded(text))) <= MAX_TOLD_CHARS:
+        raise BrainError(f"A fact is from 1 to {MAX_TOLD_CHARS:,} characters; put anything longer in a watched folder.")
+    if is_passing(text):
+        raise BrainError("That says how things stand for the moment, and only what lasts is kept as a fact; reword it.")
+    return text
+
+
+async def _noted(parts: Parts, text: str, channel: str, reason: str) -> FactView:
+    store = parts.store
     async with store.transaction():
         note = await store.documents.register(NOTES, uuid.uuid4().hex, _NOTE, channel)
         await store.documents.save(note, [("", text)], version="", at=parts.clock.now())
         (source,) = await store.documents.passages(OPERATOR, note)
         id_ = await store.facts.add(kind_of(text, source), text, [source], told=True)
-        await store.journal.record(Kind.AUDIT, "The operator added a fact.", source.key, fact=id_)
+        await store.journal.record(Kind.AUDIT, reason, source.key, fact=id_)
         store.db.on_commit(store.keeping.changed.ring)
         return fact_view(await fact_numbered(parts, OPERATOR, id_ or 0), await store.directory.room(channel))
 
@@ -153,6 +181,11 @@ async def fact_numbered(parts: Parts, audience: Audience, id_: int) -> Fact:
     return fact
 
 
-async def fact_views(parts: Parts, found: Sequence[Fact]) -> list[FactView]:
-    rooms = await audit(parts, "memory", [source for fact in found for source in fact.sources])
-    return [fact_view(fact, rooms[fact.stated_in.channel]) for fact in found]
+async def fact_views(parts: Parts, found: Sequence[Fact], *, reveal: bool = True) -> list[FactView]:
+    seen = await shown(parts, "memory", [source for fact in found for source in fact.sources], reveal=reveal)
+    veil, views = Veil(parts), list[FactView]()
+    for fact in found:
+        view = fact_view(fact, await parts.store.directory.room(fact.stated_in.channel))
+        hidden = not reveal and await veil.hides(fact.stated_in.key, [source.channel for source in fact.sources])
+        views.append({**view, "text": HIDDEN if hidden else fact.text, "sources": [seen[m.key] for m in fact.sources]})
+    return views

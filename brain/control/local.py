@@ -16,6 +16,7 @@ from brain.control.api import (
     ExplanationView,
     FactHistoryView,
     FactView,
+    ForecastView,
     ForgetView,
     ProfileView,
     RetentionView,
@@ -25,6 +26,7 @@ from brain.control.api import (
     StatusView,
 )
 from brain.control.feed import Feed
+from brain.control.local_watch import LocalWatch
 from brain.control.local_work import LocalWork
 from brain.control.status import status
 from brain.control.views import room_view
@@ -32,7 +34,7 @@ from brain.core.errors import BrainError
 from brain.core.values import LOCAL, RoomKind
 
 
-class LocalControl(LocalWork):
+class LocalControl(LocalWork, LocalWatch):
     async def status(self) -> StatusView:
         return await status(self._parts)
 
@@ -40,17 +42,25 @@ class LocalControl(LocalWork):
         return await asking.ask(self._parts, text, channel, user)
 
     async def search(
-        self, *, query: str, limit: int = 10, channel: str | None = None, user: str | None = None
+        self, *, query: str, limit: int = 10, channel: str | None = None, user: str | None = None, reveal: bool = True
     ) -> SearchView:
-        return await asking.search(self._parts, query, limit, channel, user)
+        return await asking.search(self._parts, query, limit, channel, user, reveal=reveal)
 
     async def facts(
-        self, *, query: str = "", limit: int = 50, channel: str | None = None, user: str | None = None
+        self,
+        *,
+        query: str = "",
+        limit: int = 50,
+        channel: str | None = None,
+        user: str | None = None,
+        reveal: bool = True,
     ) -> list[FactView]:
-        return await knowledge.facts(self._parts, query, limit, channel, user)
+        return await knowledge.facts(self._parts, query, limit, channel, user, reveal=reveal)
 
-    async def fact(self, *, id: int, channel: str | None = None, user: str | None = None) -> FactHistoryView:
-        return await knowledge.history(self._parts, id, channel, user)
+    async def fact(
+        self, *, id: int, channel: str | None = None, user: str | None = None, reveal: bool = True
+    ) -> FactHistoryView:
+        return await knowledge.history(self._parts, id, channel, user, reveal=reveal)
 
     async def about(self, *, name: str, channel: str | None = None, user: str | None = None) -> ProfileView:
         return await knowledge.about(self._parts, name, channel, user)
@@ -58,8 +68,11 @@ class LocalControl(LocalWork):
     async def remember(self, *, text: str, scope: str) -> FactView:
         return await knowledge.remember(self._parts, text, scope)
 
-    async def to_forget(self, *, text: str = "", fact: int | None = None) -> ForgetView:
-        return await keeping.to_forget(self._parts, text, fact)
+    async def correct(self, *, id: int, text: str) -> FactView:
+        return await knowledge.correct(self._parts, id, text)
+
+    async def to_forget(self, *, text: str = "", fact: int | None = None, message: str = "") -> ForgetView:
+        return await keeping.to_forget(self._parts, text, fact, message)
 
     async def forget(self, *, keys: list[list[str]]) -> int:
         return await keeping.forget(self._parts, keys)
@@ -106,6 +119,12 @@ class LocalControl(LocalWork):
 
     async def drafts(self, *, channel: str | None = None, limit: int = 20, reveal: bool = False) -> list[DraftView]:
         return await speaking.drafts(self._parts, channel, limit, reveal=reveal)
+
+    async def mark_draft(self, *, id: int, mark: str | None) -> DraftView:
+        return await speaking.mark_draft(self._parts, id, mark)
+
+    async def forecast(self, *, channel: str) -> ForecastView:
+        return await speaking.forecast(self._parts, channel)
 
     async def why(self, *, target: str) -> ExplanationView:
         return await speaking.why(self._parts, target)

@@ -1,11 +1,13 @@
 """One Brain, built and not necessarily running."""
 
-from dataclasses import dataclass
+from collections import deque
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from brain.core.clock import Clock
 from brain.core.config import Config
 from brain.core.home import Home
+from brain.core.values import MessageKey
 from brain.engine.engine import Engine
 from brain.models.catalogue import Models
 from brain.store.store import Store
@@ -27,6 +29,9 @@ class Parts:
     slack: "SlackSurface | None"
     running: bool = False
     _kept_up: bool = False
+    revealed: dict[tuple[str, MessageKey], float] = field(default_factory=dict)  # lately, and through what
+    samples: deque[tuple[float, float]] = field(default_factory=deque)  # of Slack's link, and of the queue
+    demo: str | None = None  # what its day is showing
 
     async def catch_up(self, *, vectors: bool = True) -> None:
         """Does for one command what the service does all the time."""

@@ -24,7 +24,9 @@ async def retract(parts: Parts, target: str, *, citing: bool) -> list[Retraction
         raise BrainError("That does not name a post; give its link, or its channel and ts.")
     else:
         message = await parts.store.messages.get(only(key.channel), key)
-        posts = await provenance.parts_of(key) or ([key] if message and message.own else [])
+        posts = await provenance.parts_of(key)
+        if message and message.own and key not in posts:  # a card, or a post in another channel, stands alone
+            posts = [key]
         if not posts:
             raise BrainError(f"Brain has no post {key.ts} standing in {key.channel}; it can retract only its own.")
     return [await _take_down(parts, post) for post in posts]

@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping
 
-from brain.control.api import ChannelView, DraftView, ExplanationView
-from brain.control.feed import HIDDEN
+from brain.control.api import ChannelView, DraftView, ExplanationView, ForecastView, ModeForecast
+from brain.control.base_api import HIDDEN
 from brain.control.parts import Parts
-from brain.control.standpoints import audit, bounded, message_called, room_called
-from brain.control.views import message_view
-from brain.core.audience import OPERATOR
+from brain.control.standpoints import bounded, message_called, room_called
+from brain.control.veil import Veil
 from brain.core.clock import HOUR
 from brain.core.errors import BrainError
 from brain.core.restraint import Mode
@@ -15,8 +14,13 @@ from brain.core.values import LOCAL, Room, RoomKind
 from brain.engine.explaining import explain
 from brain.engine.ladder.evaluator import bars_for
 from brain.engine.unprompted.restraint import SETTINGS
+from brain.engine.work.approvals import OPERATOR
+from brain.store.investigations import Investigation
+from brain.store.journal import Kind
 
 MAX_DRAFTS = 1000
+
+_MARKS = {True: "good", False: "bad"}
 
 
 async def channel_rules(parts: Parts, channel: str | None) -> list[ChannelView]:
@@ -40,19 +44,67 @@ async def set_channel(
 async def drafts(parts: Parts, channel: str | None, limit: int, *, reveal: bool) -> list[DraftView]:
     if not 1 <= limit <= MAX_DRAFTS:
         raise BrainError(f"From 1 to {MAX_DRAFTS:,} drafts can be listed at once; choose a number in that range.")
-    store, views, read = parts.store, list[DraftView](), []
-    for case in await store.investigations.drafts((await room_called(parts, channel)).id if channel else None, limit):
-        keys = [case.turn.question, *await store.turns.sources(case.turn)]
-        messages = [message for key in keys if (message := await store.messages.get(OPERATOR, key))]
-        shown = [message_view(message, await store.directory.room(message.channel)) for message in messages]
-        rooms = [await store.directory.room(id_) for id_ in await store.provenance.rooms_of_turn(case.turn.id)]
-        if reveal or all(room.kind is RoomKind.PUBLIC for room in rooms):
-            views.append({"question": shown[0], "draft": case.draft, "sources": shown[1:]})
-            read += messages
-        else:
-            views.append({"question": {**shown[0], "text": HIDDEN}, "draft": HIDDEN, "sources": []})
-    await audit(parts, "drafts", read)
+    veil, room = Veil(parts, reveal=reveal), (await room_called(parts, channel)).id if channel else None
+    views = [await _draft_view(parts, veil, case) for case in await parts.store.investigations.drafts(room, limit)]
+    await veil.audit("drafts")
     return views
+
+
+async def mark_draft(parts: Parts, id_: int, mark: str | None) -> DraftView:
+    store = parts.store
+    if mark not in (*_MARKS.values(), None):
+        raise BrainError("A draft is marked good or bad, or has its mark taken back with none.")
+    async with store.transaction():
+        case = await store.investigations.of(id_) if 0 < id_ < 2**63 else None
+        if case is None or not case.draft:
+            raise BrainError(f"There is no draft {id_}; see `brain drafts`.")
+        for up, name in _MARKS.items():
+            await store.restraints.vote(case.turn.question, OPERATOR, up=up, cast=name == mark)
+        what = f"marked draft {id_} {mark}" if mark else f"took back the mark of draft {id_}"
+        await store.journal.record(Kind.AUDIT, f"The operator {what}.", case.turn.question)
+    return await _draft_view(parts, Veil(parts), case)
+
+
+async def forecast(parts: Parts, channel: str) -> ForecastView:
+    room = await room_called(parts, channel)
+    if room.kind is RoomKind.DM:
+        raise BrainError("A DM has no mode, as all that is said in it is said to Brain.")
+    await parts.catch_up()
+    await parts.models.encoder.loader.ready()
+    week = await parts.engine.hindsight.week_in(room)
+    quiet: ModeForecast = {"posts": 0, "drafts": 0, "reactions": 0, "investigations": 0}
+    spoken: dict[str, ModeForecast] = {
+        mode: {
+            **quiet,
+            "posts": f.posts.total(),
+            "reactions": f.reactions.total(),
+            "investigations": f.investigations.total(),
+        }
+        for mode, f in week.forecasts.items()
+    }
+    reserved = spoken[Mode.RESERVED]
+    shadow: ModeForecast = {**quiet, "drafts": reserved["posts"], "investigations": reserved["investigations"]}
+    return {
+        "channel": room.id,
+        "name": room.label,
+        "days": round(week.days, 2),
+        "messages": week.messages,
+        "asked": week.asked,
+        "modes": {Mode.OFF: quiet, Mode.MENTIONS: quiet, Mode.SHADOW: shadow, **spoken},
+    }
+
+
+async def _draft_view(parts: Parts, veil: Veil, case: Investigation) -> DraftView:
+    store, turn = parts.store, case.turn
+    hidden = await veil.hides(turn.question, await store.provenance.rooms_of_turn(turn.id))
+    question, vote = await veil.view_of(turn.question), await store.restraints.vote_by(turn.question, OPERATOR)
+    return {
+        "id": turn.id,
+        "mark": None if vote is None else _MARKS[vote],
+        "question": {**question, "text": HIDDEN} if hidden else question,
+        "draft": HIDDEN if hidden else case.draft,
+        "sources": [] if hidden else [await veil.view_of(key) for key in await store.turns.sources(turn)],
+    }
 
 
 async def why(parts: Parts, target: str) -> ExplanationView:

@@ -7,22 +7,20 @@ from typing import cast
 from brain import __version__
 from brain.control.api import ModelView, ProgressView, SlackView, StatusView
 from brain.control.parts import Parts
+from brain.control.watch_api import LoadView, PulseView, RequestNotice
 from brain.core.values import SLACK, RoomKind
 from brain.engine.ladder.habits import Habits
 from brain.models.catalogue import Models
+from brain.models.loading import Loader
+from brain.store.approvals import Approval
 from brain.store.documents import DocumentState
 from brain.surfaces.slack.payloads import stored_identity
 
 
 async def status(parts: Parts) -> StatusView:
     store, models = parts.store, parts.models
-    needed = [loader for loader in models.loaders if not (models.reader and loader is models.reader.loader)]
-    faults = [*(parts.slack.faults if parts.slack else []), *(loader.fault for loader in needed)]
     if parts.config.memory.retention:
         await parts.engine.upkeep.retention.periods()  # a channel that it names may have turned up
-    faults += parts.engine.upkeep.faults
-    faults += await parts.engine.restraint.check()
-    faults += parts.engine.shop.toolbox.faults
     documents = await store.documents.counts()
     return {
         "version": __version__,
@@ -43,15 +41,60 @@ async def status(parts: Parts) -> StatusView:
         "investigations": len(await store.investigations.open()),
         "approvals": len(await store.approvals.waiting()),
         "jobs": len(await store.jobs.pending()),
-        "faults": list(dict.fromkeys(filter(None, faults))),
+        "faults": await _faults(parts),
         "notes": await _notes(parts),
+        "paused_at": await store.pause.since(),
     }
+
+
+async def pulse(parts: Parts) -> PulseView:
+    models, coming = parts.models, parts.engine.model_choice.coming
+    loads = [
+        _load_view(each.role, each.model, loader, fallback=bool(each.installed and each.installed.note))
+        for each, loader in zip(models.listings(), models.loaders, strict=True)
+    ]
+    return {
+        "paused_at": await parts.store.pause.since(),
+        "slack": _link(parts),
+        "models": loads + ([_load_view("next", coming.config.model, coming.loader)] if coming else []),
+        "running": await parts.store.turn_history.count_running(),
+        "requests": [await _notice(parts, approval) for approval in await parts.engine.approvals.waiting()],
+        "faults": await _faults(parts),
+        "demo": parts.demo,
+    }
+
+
+def _load_view(role: str, model: str, loader: Loader, *, fallback: bool = False) -> LoadView:
+    return {"role": role, "model": model, "state": loader.state, "fallback": fallback, "progress": _progress(loader)}
+
+
+def _progress(loader: Loader) -> ProgressView | None:
+    progress = loader.progress  # another thread sets it
+    return cast(ProgressView, asdict(progress)) if progress else None
+
+
+async def _notice(parts: Parts, approval: Approval) -> RequestNotice:
+    card, room = await parts.engine.approvals.card(approval), approval.turn.question.channel
+    label = (await parts.store.directory.room(room)).label
+    return {"id": approval.id, "tool": card.tool, "asker": card.asker, "room": label}
+
+
+async def _faults(parts: Parts) -> list[str]:
+    models = parts.models
+    needed = [loader for loader in models.loaders if not (models.reader and loader is models.reader.loader)]
+    faults = [*(parts.slack.faults if parts.slack else []), *(loader.fault for loader in needed)]
+    faults += parts.engine.upkeep.faults
+    faults += await parts.engine.restraint.check()
+    faults += parts.engine.shop.toolbox.faults
+    return list(dict.fromkeys(filter(None, faults)))
 
 
 async def _notes(parts: Parts) -> list[str]:
     notes, space = [], await parts.store.index.space()
     await parts.engine.guidance.shelf.current()
     notes += parts.engine.shop.toolbox.notes
+    if (set_by := await parts.engine.model_choice.set_by()) not in ("config.toml", "default"):
+        notes.append(f"The main model was set through {set_by}; `brain models use --default` goes back to the file's.")
     if unused := parts.config.without_effect():
         notes.append(f"These settings have no effect in this version: {', '.join(unused)}.")
     if unknown := await Habits(parts.store, parts.config.triage).unknown():
@@ -83,19 +126,23 @@ def model_views(models: Models, *, running: bool) -> list[ModelView]:
                 "bytes": sum(file.stat().st_size for file in files if file.is_file()) or None,
                 "url": listing.url,
                 "note": installed.note if installed else None,
-                "progress": cast(ProgressView, asdict(loader.progress)) if loader.progress else None,
+                "progress": _progress(loader),
             }
         )
     return views
 
 
+def _link(parts: Parts) -> str:
+    if parts.slack is None:
+        return "off"
+    return "configured" if not parts.running else "connected" if parts.slack.link.connected else "disconnected"
+
+
 async def _slack(parts: Parts) -> SlackView:
     slack, rooms = parts.slack, await parts.store.directory.rooms()
-    connected = bool(slack and slack.link.connected)
-    live = "connected" if connected else "disconnected"
     return {
-        "state": "off" if slack is None else live if parts.running else "configured",
-        "connected": connected,
+        "state": _link(parts),
+        "connected": bool(slack and slack.link.connected),
         "team": (await stored_identity(parts.store)).team or None,
         "channels": sum(room.surface == SLACK and room.joined and room.kind is not RoomKind.DM for room in rooms),
         "catching_up": bool(slack and slack.catch_up.busy),

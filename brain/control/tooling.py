@@ -1,11 +1,11 @@
 """Tools, jobs and skills, for the operator."""
 
+from brain.control.base_api import HIDDEN
 from brain.control.parts import Parts
-from brain.control.standpoints import audit_keys
+from brain.control.veil import Veil
 from brain.control.work_api import GroupView, JobView, SkillView
 from brain.core.errors import BrainError
 from brain.core.text import one_line, shorten
-from brain.core.values import RoomKind
 from brain.engine.jobs.planner import described
 from brain.engine.work.approvals import OPERATOR
 from brain.store.jobs import Job
@@ -34,22 +34,28 @@ async def skills(parts: Parts) -> list[SkillView]:
     return [{"name": skill.name, "description": skill.description, "folder": str(skill.folder)} for skill in found]
 
 
-async def jobs(parts: Parts) -> list[JobView]:
-    return await _views(parts, await parts.store.jobs.pending())
+async def jobs(parts: Parts, *, reveal: bool = True) -> list[JobView]:
+    return await _views(parts, await parts.store.jobs.pending(), reveal=reveal)
 
 
-async def cancel_job(parts: Parts, number: int) -> JobView:
+async def pause_job(parts: Parts, number: int, *, paused: bool, reveal: bool) -> JobView:
+    async with parts.store.transaction():
+        await parts.engine.planner.set_paused(await _job(parts, number), paused)
+        return (await _views(parts, [await _job(parts, number)], reveal=reveal))[0]
+
+
+async def cancel_job(parts: Parts, number: int, *, reveal: bool = True) -> JobView:
     job = await _job(parts, number)
-    (view,) = await _views(parts, [job])
+    (view,) = await _views(parts, [job], reveal=reveal)
     await parts.engine.planner.cancel([job], OPERATOR)
     return view
 
 
-async def run_job(parts: Parts, number: int) -> JobView:
+async def run_job(parts: Parts, number: int, *, reveal: bool = True) -> JobView:
     job = await _job(parts, number)
     await parts.store.jobs.ask_for_run(job.id)
     await parts.store.journal.record(Kind.AUDIT, f"The operator asked for a run of {job.label}.", job.request)
-    return (await _views(parts, [job]))[0]
+    return (await _views(parts, [job], reveal=reveal))[0]
 
 
 async def _job(parts: Parts, number: int) -> Job:
@@ -58,14 +64,17 @@ async def _job(parts: Parts, number: int) -> Job:
     raise BrainError(f"There is no reminder or job {number}; see `brain jobs list`.")
 
 
-async def _views(parts: Parts, found: list[Job]) -> list[JobView]:
+async def _views(parts: Parts, found: list[Job], *, reveal: bool) -> list[JobView]:
     rooms = {job.id: await parts.store.directory.room(job.request.channel) for job in found}
-    await audit_keys(parts, "jobs", [job.request for job in found if rooms[job.id].kind is not RoomKind.PUBLIC])
+    veil = Veil(parts, reveal=reveal)
+    hidden = {job.id for job in found if await veil.hides(job.request)}
+    await veil.audit("jobs")
     return [
         {
             "id": job.id,
             "kind": job.kind,
-            "text": job.text,
+            "text": HIDDEN if job.id in hidden else job.text,
+            "paused": job.paused,
             "when": described(job),
             "next_at": job.next_at,
             "owner": job.owner_name,

@@ -19,6 +19,10 @@ class ApprovalView(TypedDict):
     expires_at: float
     state: str  # waiting, approved, denied, expired or withdrawn
     outcome: str
+    why: str  # it needs approval
+    reason: str  # that was given with the decision
+    asked_at: float
+    turn: int
 
 
 class GrantView(TypedDict):
@@ -58,6 +62,20 @@ class JobView(TypedDict):
     channel: str
     room: str
     runs: list[RunView]
+    paused: bool
+
+
+class WakeupView(TypedDict):
+    id: int
+    kind: str
+    text: str
+    author: str
+    channel: str
+    ts: str
+    room: str
+    next_at: float
+    stale_at: float
+    paused: bool
 
 
 class SkillView(TypedDict):
@@ -75,7 +93,7 @@ class WorkControl(Protocol):
     async def approval(self, *, id: str) -> ApprovalView:
         """Revealed, and so audited."""
 
-    async def decide(self, *, id: str, approves: bool) -> ApprovalView: ...
+    async def decide(self, *, id: str, approves: bool, reason: str = "") -> ApprovalView: ...
 
     async def grant(self, *, channel: str, tool: str, seconds: float) -> GrantView: ...
 
@@ -87,11 +105,19 @@ class WorkControl(Protocol):
 
     async def skills(self) -> list[SkillView]: ...
 
-    async def jobs(self) -> list[JobView]: ...
+    async def jobs(self, *, reveal: bool = True) -> list[JobView]: ...
 
-    async def cancel_job(self, *, id: int) -> JobView: ...
+    async def cancel_job(self, *, id: int, reveal: bool = True) -> JobView: ...
 
-    async def run_job(self, *, id: int) -> JobView: ...
+    async def run_job(self, *, id: int, reveal: bool = True) -> JobView: ...
+
+    async def pause_job(self, *, id: int, paused: bool = True, reveal: bool = True) -> JobView: ...
+
+    async def wakeups(self, *, reveal: bool = False) -> list[WakeupView]:
+        """The times at which Brain will look at a question that nobody put to it."""
+
+    async def change_wakeup(self, *, id: int, change: str) -> WakeupView:
+        """`run`, `pause`, `resume` or `cancel`."""
 
 
 def moment(at: float) -> str:

@@ -24,6 +24,7 @@ class Step:
 class ModelServer(Server):
     def __init__(self):
         self.script, self.requests, self.hung_up = deque(), [], 0
+        self.headers = []
         self.capabilities = ["completion", "tools"]
 
     def routes(self):
@@ -40,6 +41,7 @@ class ModelServer(Server):
     def _serving(self, events_of, frame):
         async def handle(request):
             self.requests.append(await request.json())
+            self.headers.append(dict(request.headers))
             step = self.script.popleft() if self.script else Step()
             if step.status != 200:
                 error = step.error if events_of is _ollama else {"type": "error", "message": step.error}

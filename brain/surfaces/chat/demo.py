@@ -1,22 +1,42 @@
-"""Fills a fresh home with a small made-up company."""
+"""A small made-up company: its history, which fills a fresh home, and a day of what its people say."""
 
 import tomllib
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from importlib.resources import files
+from typing import Any
 
 from brain.core.clock import Clock
 from brain.core.values import Message, Person
 from brain.store.store import Store
-from brain.surfaces.chat.surface import ChatSurface
+from brain.surfaces.chat.surface import ChatSurface, channel_id
 
 SUGGESTIONS_KEY = "chat.suggestions"
+
+
+@dataclass(frozen=True)
+class Beat:
+    at: float  # seconds into the day
+    person: Person
+    channel: str
+    text: str
+    caption: str
+
+
+def day_of_demo() -> list[Beat]:
+    company = _company()
+    people = _people(company)
+    return [
+        Beat(beat["at"], people[beat["who"]], channel_id(beat["in"]), beat["says"], beat["caption"])
+        for beat in company["day"]
+    ]
 
 
 async def seed_demo(store: Store, chat: ChatSurface, clock: Clock) -> None:
     if await store.state.get(SUGGESTIONS_KEY) is not None:
         return
-    company = tomllib.loads(files(__package__).joinpath("demo.toml").read_text("utf-8"))
-    people = {name.split()[0]: Person(f"chat-{name.split()[0].lower()}", name) for name in company["people"]}
+    company = _company()
+    people = _people(company)
     today = datetime.fromtimestamp(clock.now()).astimezone()
     async with store.transaction():
         await store.directory.save_people(people.values())
@@ -34,3 +54,11 @@ async def seed_demo(store: Store, chat: ChatSurface, clock: Clock) -> None:
                 messages.append(Message(room.id, ts, person.id, person.name, text, root if is_reply else None))
             await store.messages.save_many(messages)
         await store.state.set(SUGGESTIONS_KEY, company["suggestions"])
+
+
+def _company() -> dict[str, Any]:
+    return tomllib.loads(files(__package__).joinpath("demo.toml").read_text("utf-8"))
+
+
+def _people(company: dict[str, Any]) -> dict[str, Person]:
+    return {name.split()[0]: Person(f"chat-{name.split()[0].lower()}", name) for name in company["people"]}

@@ -55,7 +55,7 @@ class ChatSurface:
         name = "-".join(name.strip().removeprefix("#").lower().split())
         if not _CHANNEL_NAME.fullmatch(name):
             raise BrainError("A channel's name is up to 80 letters, digits and hyphens; choose another.")
-        room = Room(f"chat-room-{name}", name, RoomKind.PRIVATE if private else RoomKind.PUBLIC, CHAT, joined=True)
+        room = Room(channel_id(name), name, RoomKind.PRIVATE if private else RoomKind.PUBLIC, CHAT, joined=True)
         if await self._directory.known_room(room.id):
             raise BrainError(f"There is already a channel called #{name}; choose another name.")
         await self._open(room, members)
@@ -164,6 +164,10 @@ class ChatSurface:
             microsecond = max(int(self._clock.now() * 1e6), (await self._store.state.get(_LAST_TS_KEY) or 0) + 1)
             await self._store.state.set(_LAST_TS_KEY, microsecond)
         return f"{microsecond // 10**6}.{microsecond % 10**6:06}"
+
+
+def channel_id(name: str) -> str:
+    return f"chat-room-{name}"
 
 
 def _dm_of(user: str) -> str:

@@ -1,0 +1,83 @@
+import asyncio
+
+import pytest
+
+from brain.core.errors import BrainError
+from brain.core.ports import no_progress
+from brain.launcher import Launcher
+from tests.support.loopback import closed_port_url
+from tests.support.model_server import ModelServer
+from tests.support.tools import Thread
+from tests.support.watching import running
+
+
+def on(server, model="big", **more):
+    return {"provider": "openai", "model": model, "url": f"{server.url}/v1", **more}
+
+
+async def test_the_new_model_answers_at_once_and_after_a_restart_and_says_where_it_was_set(brain, model_server):
+    view = await brain.control.use_model(settings=on(model_server, input_price="2.5"), through="the TUI")
+    assert (view["model"], view["state"], view["set_by"]) == ("big", "ready", "the TUI")
+    for _ in range(2):
+        asked = len(model_server.requests)
+        await brain.ask_in_slack("CENG", "UNOOR", "write a haiku")
+        assert (len(model_server.requests), brain.model.requests) == (asked + 1, [])
+        await brain.restart()
+    assert sum((await brain.control.vitals())["spend"]) > 0
+    assert "set through the TUI" in " ".join((await brain.control.status())["notes"])
+    assert (await Launcher().models(brain.home, no_progress, pull=False))[0]["model"] == "big"
+
+
+async def test_a_call_under_way_ends_on_the_old_model(brain, model_server):
+    brain.model.gate.clear()
+    thread = await Thread.ask(brain, "write a haiku", "Rain on the canal.")
+    await running(brain, "reading")
+    await brain.control.use_model(settings=on(model_server))
+    brain.model.gate.set()
+    assert await thread.answer() == "Rain on the canal."
+
+
+async def test_a_question_that_waits_for_a_model_that_never_loads_is_answered_by_the_new_one(rig, model_server):
+    rig.model.load = lambda on_progress: asyncio.Event().wait()
+    await rig.start()
+    thread = await Thread.ask(rig, "write a haiku")
+    await running(rig, "loading")
+    await rig.control.use_model(settings=on(model_server))
+    assert await thread.answer() == "here you are"
+    assert len(model_server.requests) == 2
+
+
+@pytest.mark.parametrize(
+    ("settings", "complaint"),
+    [
+        ({"provider": "openai", "model": "big", "url": closed_port_url()}, "was not changed"),
+        ({"provider": "gemini", "model": "big"}, "provider should be"),
+        ({"provider": "openai"}, "Name the model"),
+        ({"model": "./nowhere.gguf"}, "no model at"),
+        ({"model": "big", "input_price": "cheap"}, "input_price"),
+        ({"provider": "openai", "model": "big", "api_key": "k"}, "put it in config.toml"),
+        ({"provider": "openai", "model": "big", "url": "http://me:pw@127.0.0.1:1"}, "password"),
+    ],
+)
+async def test_a_model_that_does_not_work_changes_nothing(brain, settings, complaint):
+    with pytest.raises(BrainError, match=complaint):
+        await brain.control.use_model(settings=settings)
+    assert (await brain.ask_in_slack("CENG", "UNOOR", "write a haiku"))[1] == "here you are"
+    assert ((await brain.control.vitals())["main_set_by"], (await brain.control.pulse())["faults"]) == (
+        "config.toml",
+        [],
+    )
+
+
+async def test_the_files_key_goes_to_the_files_server_alone_and_is_not_stored(rig, model_server):
+    rig.settings["models"]["main"] = on(model_server, api_key="hunter2hunter2", small=True)
+    await rig.start()
+    await rig.control.use_model(settings={"model": "bigger"})
+    assert "hunter2" in model_server.headers[-1]["Authorization"]
+    assert not rig.parts.models.main.config.is_small
+    async with ModelServer() as other:
+        await rig.control.use_model(settings=on(other))
+        assert "hunter2" not in str(other.headers)
+    assert not rig.on_disk("hunter2")
+    view = await rig.control.use_model(settings=None)
+    assert (view["model"], view["url"], view["set_by"]) == ("big", f"{model_server.url}/v1", "config.toml")
