@@ -22,6 +22,7 @@ analysis = Analysis(
     # These import their parts by name.
     hiddenimports=[
         *(f"brain.models.providers.{name}" for name in ("anthropic", "ollama", "openai")),
+        *(f"brain.tui.{path.stem}" for path in (package / "tui").glob("[a-z]*.py")),
         *collect_submodules("textual.widgets"),
         *collect_submodules("rich._unicode_data"),
         *collect_submodules("ijson.backends"),

@@ -20,6 +20,7 @@ _SPAN = r"(\d{1,9}(?:\.\d{1,9})?) ?(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?
 _SECONDS = {"s": 1, "m": 60, "h": HOUR, "d": DAY}
 
 Id = Annotated[str, typer.Argument(help="As `brain approvals list` shows it.")]
+Reason = Annotated[str, typer.Option("--reason", help="Shown on the card. After a denial, the model is told it too.")]
 Tool = Annotated[str, typer.Argument(help="A tool's name, or a pattern such as 'github_*'.")]
 Channel = Annotated[str, typer.Option("--channel", help="By name or id.")]
 
@@ -42,15 +43,15 @@ def list_(
 
 
 @app.command()
-def approve(context: typer.Context, id: Id, as_json: AsJson = False) -> None:
+def approve(context: typer.Context, id: Id, reason: Reason = "", as_json: AsJson = False) -> None:
     """Let a call run, once, with the arguments that its request shows."""
-    _decide(context, id, approves=True, as_json=as_json)
+    _decide(context, id, approves=True, reason=reason, as_json=as_json)
 
 
 @app.command()
-def deny(context: typer.Context, id: Id, as_json: AsJson = False) -> None:
+def deny(context: typer.Context, id: Id, reason: Reason = "", as_json: AsJson = False) -> None:
     """Refuse a call."""
-    _decide(context, id, approves=False, as_json=as_json)
+    _decide(context, id, approves=False, reason=reason, as_json=as_json)
 
 
 @app.command()
@@ -93,9 +94,9 @@ def seconds_in(duration: str) -> float:
     return sum(float(count) * _SECONDS[unit[0]] for count, unit in re.findall(_SPAN, words))
 
 
-def _decide(context: typer.Context, id_: str, *, approves: bool, as_json: bool) -> None:
+def _decide(context: typer.Context, id_: str, *, approves: bool, reason: str, as_json: bool) -> None:
     async def work(control: Control) -> tuple[ApprovalView, bool]:
-        return await control.decide(id=id_, approves=approves), await control.is_running()
+        return await control.decide(id=id_, approves=approves, reason=reason), await control.is_running()
 
     view, running = call(context, work)
     if as_json:
@@ -111,6 +112,7 @@ def _described(view: ApprovalView) -> str:
         clean(view["about"]),
         view["arguments_text"] or "The arguments are gone, with a message that they drew on.",
         clean(f"May carry what is private to: {', '.join(view['carries'])}") if view["carries"] else "",
+        f"It asks, as {view['why']}." if view["why"] else "",
         view["outcome"] or f"Expires {moment(view['expires_at'])}.",
     ]
     return "\n".join(filter(None, lines)).replace("\n", "\n  ")

@@ -13,6 +13,8 @@ from brain.core.home import Home
 
 T = TypeVar("T")
 
+THROUGH = "the command line"
+
 
 def call(
     context: typer.Context,

@@ -23,11 +23,12 @@ def forget(
     context: typer.Context,
     text: Annotated[list[str] | None, typer.Argument(help="What to forget, in words.")] = None,
     fact: Annotated[int | None, typer.Option(help="A fact's number.")] = None,
+    message: Annotated[str, typer.Option(help="One message's link, or CHANNEL/TS.")] = "",
     yes: Yes = False,
     as_json: AsJson = False,
 ) -> None:
     """Forget the messages on a subject, and the facts drawn from them. Slack keeps its copies."""
-    doomed = call(context, lambda c: c.to_forget(text=" ".join(text or ()), fact=fact))
+    doomed = call(context, lambda c: c.to_forget(text=" ".join(text or ()), fact=fact, message=message))
     if not doomed["messages"]:
         raise BrainError("Nothing that can be forgotten matches that; a watched folder's file goes when it is removed.")
     lines = [*map(cited, doomed["messages"]), *map(described, doomed["facts"])]

@@ -95,6 +95,18 @@ def remember(
 
 
 @app.command()
+def correct(
+    context: typer.Context,
+    number: Annotated[int, typer.Argument(help="From `brain memory facts`.")],
+    text: Annotated[list[str], typer.Argument(help="What is true.")],
+    as_json: AsJson = False,
+) -> None:
+    """Put a note in a fact's place, for the same readers. The message that stated it stays, as its history."""
+    fact = call(context, lambda c: c.correct(id=number, text=" ".join(text)))
+    print_json(fact) if as_json else print(described(fact))
+
+
+@app.command()
 def documents(
     context: typer.Context,
     unreadable: Annotated[bool, typer.Option("--unreadable", help="Only those that were not read.")] = False,

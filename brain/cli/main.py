@@ -7,7 +7,21 @@ from typing import Annotated
 import typer
 
 from brain import __version__
-from brain.cli import approvals, keeping, knowledge, memory, models, replay, service, slack, speaking, tooling
+from brain.cli import (
+    approvals,
+    chat,
+    keeping,
+    knowledge,
+    memory,
+    models,
+    replay,
+    service,
+    slack,
+    speaking,
+    tooling,
+    turns,
+    wakeups,
+)
 from brain.cli.output import complain, set_up_logging
 from brain.control.builder import Builder
 from brain.core.errors import BrainError
@@ -28,6 +42,9 @@ app.add_typer(slack.channels, name="channels")
 app.add_typer(approvals.app, name="approvals")
 for name in ("tools", "apps", "jobs", "skills"):
     app.add_typer(getattr(tooling, name), name=name)
+app.add_typer(wakeups.app, name="wakeups")
+app.add_typer(turns.app, name="turns")
+app.add_typer(chat.app, name="chat")
 app.add_typer(models.app, name="models")
 
 

@@ -2,17 +2,21 @@
 
 import asyncio
 import logging
-import signal
 import sys
+from concurrent.futures import Future
 from typing import Annotated
 
 import typer
 
+from brain.cli.calling import THROUGH, call
+from brain.cli.hosting import hosted, stopping_signals
 from brain.cli.models import describe
 from brain.cli.output import AsJson, print_json, progress, set_up_logging
 from brain.control.api import Control, StatusView
 from brain.control.builder import Builder
 from brain.control.socket import connect
+from brain.control.watch_api import resumed
+from brain.control.work_api import moment
 from brain.core.errors import BrainError
 from brain.core.home import Home
 from brain.core.ports import no_progress
@@ -28,19 +32,19 @@ OfDemo = Annotated[bool, typer.Option("--demo", help="The demo's service, and no
 @app.command()
 def run(context: typer.Context, headless: Headless = False) -> None:
     """Run the service: Slack if there are tokens, and the built-in chat."""
-    asyncio.run(_serve(context.obj, demo=False, headless=headless))
+    _serve(context.obj, demo=False, headless=headless)
 
 
 @app.command()
 def demo(context: typer.Context, headless: Headless = False) -> None:
-    """Run on a made-up company, in a home of its own."""
-    asyncio.run(_serve(context.obj, demo=True, headless=headless))
+    """Play a two-minute day at a made-up company, in a home of its own."""
+    _serve(context.obj, demo=True, headless=headless)
 
 
 @app.command()
 def start(context: typer.Context, headless: Headless = False) -> None:
     """Run if there are Slack tokens, and otherwise open the demo."""
-    asyncio.run(_serve(context.obj, demo=Home.from_environment().slack_tokens() is None, headless=headless))
+    _serve(context.obj, demo=Home.from_environment().slack_tokens() is None, headless=headless)
 
 
 @app.command()
@@ -51,7 +55,7 @@ def attach(of_demo: OfDemo = False) -> None:
         control = await connect(_home(of_demo).socket)
         if not _has_terminal():
             raise BrainError("The TUI needs a terminal; use `brain status` from a script.")
-        await _show(control, chat_first=False)
+        await _show(control)
 
     asyncio.run(watch())
 
@@ -72,28 +76,72 @@ def status(context: typer.Context, of_demo: OfDemo = False, as_json: AsJson = Fa
         print("\n".join(f"{label:<9}{text}" for label, text in _status_lines(found)))
 
 
-async def _serve(builder: Builder, *, demo: bool, headless: bool) -> None:
-    home, headless = Home.from_environment(), headless or not _has_terminal()
-    serving = _home(demo)
-    stop = asyncio.Event()
-    for signal_number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(signal_number) is not signal.SIG_IGN or signal_number != signal.SIGHUP:  # nohup
-            asyncio.get_running_loop().add_signal_handler(signal_number, stop.set)
+@app.command()
+def pause(context: typer.Context, as_json: AsJson = False) -> None:
+    """Stop all of Brain's speech and actions until it is resumed. It goes on reading."""
+    view = call(context, lambda control: control.set_paused(paused=True, through=THROUGH))
+    print_json(view) if as_json else print("Paused. Brain says and does nothing until `brain resume`.")
+
+
+@app.command()
+def resume(context: typer.Context, as_json: AsJson = False) -> None:
+    """End a pause. What nobody asked for and has gone stale meanwhile is dropped."""
+    view = call(context, lambda control: control.set_paused(paused=False, through=THROUGH))
+    print_json(view) if as_json else print(resumed(view))
+
+
+@app.command()
+def logs(
+    context: typer.Context,
+    lines: Annotated[int, typer.Option("-n", "--lines", help="How many.")] = 50,
+    as_json: AsJson = False,
+) -> None:
+    """Show the end of the service's log."""
+    for line in call(context, lambda control: control.logs(lines=lines)):
+        print_json({"line": line}) if as_json else print(line)
+
+
+def _serve(builder: Builder, *, demo: bool, headless: bool) -> None:
+    if headless or not _has_terminal():
+        return asyncio.run(_serve_headless(builder, demo=demo))
+    while True:
+        with hosted(builder, Home.from_environment(), demo=demo) as ended:
+            set_up_logging(file=_home(demo).log, terminal=False)
+            wanted = asyncio.run(_attend(_home(demo), ended))
+        if wanted is None:
+            return None
+        demo = wanted == "demo"
+
+
+async def _serve_headless(builder: Builder, *, demo: bool) -> None:
+    serving, stop = _home(demo), asyncio.Event()
+    for number in stopping_signals():
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
     with progress(bar=False) as report:
-        async with builder.service(home, report if headless else no_progress, demo=demo) as control:
-            set_up_logging(file=serving.log, terminal=headless)
-            if headless:
-                name, attach = ("The demo", "brain attach --demo") if demo else ("Brain", "brain attach")
-                log.info("%s is running headless on %s; `%s` opens its TUI.", name, serving.path, attach)
-                await stop.wait()
-            else:
-                await _show(control, chat_first=(await control.status())["slack"]["state"] == "off", stop=stop)
+        async with builder.service(Home.from_environment(), report, demo=demo):
+            set_up_logging(file=serving.log)
+            name, attach = ("The demo", "brain attach --demo") if demo else ("Brain", "brain attach")
+            log.info("%s is running headless on %s; `%s` opens its TUI.", name, serving.path, attach)
+            await stop.wait()
 
 
-async def _show(control: Control, *, chat_first: bool, stop: asyncio.Event | None = None) -> None:
+async def _attend(home: Home, ended: Future[None]) -> str | None:
+    """What the guide asks to be started next, if anything."""
+    stop = asyncio.Event()
+    asyncio.gather(asyncio.wrap_future(ended), return_exceptions=True).add_done_callback(lambda _: stop.set())
+    return await _show(await connect(home.socket), stop)
+
+
+async def _show(control: Control, stop: asyncio.Event | None = None) -> str | None:
     from brain.tui.app import ControlRoom
 
-    await ControlRoom(control, chat_first=chat_first, stop=stop).run_async()
+    if not sys.stderr.isatty():
+        sys.__stderr__ = sys.__stdout__  # type: ignore[misc]  # Textual draws on it
+    room = ControlRoom(control, stop=stop, guide=stop is not None)
+    wanted = await room.run_async()
+    if room.return_code:
+        raise BrainError("The TUI hit an unexpected fault, which is shown above.")
+    return wanted
 
 
 def _home(of_demo: bool) -> Home:
@@ -118,6 +166,7 @@ def _status_lines(status: StatusView) -> list[tuple[str, str]]:
     questions = plural(status["open_turns"], "question")
     return [
         ("Service", f"running, as process {status['pid']}" if status["running"] else "not running"),
+        *([("Paused", f"since {moment(at)}; `brain resume` ends that")] if (at := status.get("paused_at")) else []),
         ("Home", status["home"]),
         ("Slack", link + (", reading history" if slack["catching_up"] else "")),
         *((model["role"].title(), describe(model)) for model in status["models"]),

@@ -4,16 +4,14 @@ from typing import Annotated
 
 import typer
 
-from brain.cli.calling import call
+from brain.cli.calling import THROUGH, call
 from brain.cli.output import AsJson, cited, print_json
 from brain.control.api import ChannelView
 from brain.core.errors import BrainError
-from brain.core.text import one_line
+from brain.core.text import one_line, plural
 
 app = typer.Typer()
 channels = typer.Typer()
-
-_THROUGH = "the command line"
 
 Channel = Annotated[str, typer.Argument(help="By name or id.")]
 
@@ -60,11 +58,39 @@ def set_(
         raise BrainError("Say what to set, as in --mode shadow; `brain channels set --help` lists the rest.")
     view = call(
         context,
-        lambda c: c.set_channel(channel=channel, settings=settings, reset_threshold=reset_threshold, through=_THROUGH),
+        lambda c: c.set_channel(channel=channel, settings=settings, reset_threshold=reset_threshold, through=THROUGH),
     )
     _print(view, as_json)
     if mode and view["mode"] == "off" and not as_json:
         print("What was kept before stays; `brain memory retention` can make it expire.")
+
+
+@channels.command()
+def forecast(context: typer.Context, channel: Channel, as_json: AsJson = False) -> None:
+    """Estimate how often each mode would have spoken unprompted there last week."""
+    found = call(context, lambda control: control.forecast(channel=channel), waiting_for="Reading the last week")
+    if as_json:
+        return print_json(found)
+    print(
+        f"{found['name']}, {found['days']:g} days: {plural(found['messages'], 'message')}, {found['asked']:,} to Brain"
+    )
+    for mode, count in found["modes"].items():
+        drafted = f", {plural(count['drafts'], 'draft')}" if mode == "shadow" else ""
+        print(f"  {mode:<9} {plural(count['posts'], 'post')}, {plural(count['reactions'], 'reaction')}{drafted}")
+    return None
+
+
+@app.command()
+def mark(
+    context: typer.Context,
+    draft: Annotated[int, typer.Argument(help="As `brain drafts` shows it.")],
+    verdict: Annotated[str, typer.Argument(help="good, bad or none.")],
+    as_json: AsJson = False,
+) -> None:
+    """Mark a shadow draft good or bad, which moves its channel's threshold as a thumb does."""
+    word = verdict.strip().lower()
+    view = call(context, lambda control: control.mark_draft(id=draft, mark=None if word == "none" else word))
+    print_json(view) if as_json else print(f"Draft {view['id']} is {view['mark'] or 'not marked'}.")
 
 
 @app.command()
@@ -81,7 +107,8 @@ def drafts(
             print_json(draft)
         else:
             sources = "".join(f"\n  Source: {cited(source)}" for source in draft["sources"])
-            print(f"{cited(draft['question'])}\n  Draft: {one_line(draft['draft'])}{sources}\n")
+            label = f"Draft {draft['id']}" + (f", marked {draft['mark']}" if draft["mark"] else "")
+            print(f"{cited(draft['question'])}\n  {label}: {one_line(draft['draft'])}{sources}\n")
     if not found and not as_json:
         print("There are no drafts. One appears when Brain would have answered in a channel that is in shadow mode.")
 

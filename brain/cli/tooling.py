@@ -82,6 +82,18 @@ def run(context: typer.Context, number: Number, as_json: AsJson = False) -> None
     _print_job(call(context, lambda control: control.run_job(id=number)), as_json, "Will run ")
 
 
+@jobs.command()
+def pause(context: typer.Context, number: Number, as_json: AsJson = False) -> None:
+    """Keep one from running until it is resumed."""
+    _print_job(call(context, lambda control: control.pause_job(id=number)), as_json, "Paused ")
+
+
+@jobs.command()
+def resume(context: typer.Context, number: Number, as_json: AsJson = False) -> None:
+    """Let a paused one run again. A recurring job does not make up what it missed."""
+    _print_job(call(context, lambda control: control.pause_job(id=number, paused=False)), as_json, "Resumed ")
+
+
 @skills.command("list")
 def list_skills(context: typer.Context, as_json: AsJson = False) -> None:
     """List the skills that could be read. `brain status` names those that could not."""

@@ -1,109 +1,216 @@
 """The control room. It knows Brain only through `Control`."""
 
 import asyncio
+import gc
+import traceback
 from contextlib import aclosing, suppress
-from typing import ClassVar
+from typing import Any, ClassVar
 
-from textual import events, work
+from rich.text import Text
+from textual import on, work
 from textual.app import App, ComposeResult
-from textual.binding import Binding, BindingType
-from textual.containers import Horizontal
-from textual.widgets import Footer
+from textual.binding import BindingType
+from textual.containers import Container
+from textual.screen import Screen
 
 from brain.control.api import Control, EventView
+from brain.control.socket import NotRunning
+from brain.control.watch_api import PulseView, resumed
 from brain.core.errors import BrainError
-from brain.tui.approvals import ApprovalsPane
-from brain.tui.channels import ChannelsPane
-from brain.tui.chat import ChatPane
+from brain.core.tasks import Bell
+from brain.core.text import clean
+from brain.tui import themes
+from brain.tui.bars import Banner, Footer, Tabs
+from brain.tui.commands import EVERYWHERE, Commands, footer_of, help_for
+from brain.tui.dialogs import Form, Page
+from brain.tui.keys import bindings
 from brain.tui.live import LivePane
+from brain.tui.pane import THROUGH, Pane
+from brain.tui.panes import pane_called
 from brain.tui.status_bar import StatusBar
 
 _RECENT_EVENTS = 200
-_STATUS_SECONDS = 1.0
+_RETRY_SECONDS = 0.5
+_CALM_SECONDS, _BUSY_SECONDS, _GATHER_SECONDS = 3.0, 0.5, 0.25
+_GONE = "The service is not running. Reconnecting when it is back…"
 
 
-class ControlRoom(App[None]):
+class ControlRoom(App[str | None], inherit_bindings=False):
+    """It ends with what the guide wants started next, `demo` or `run`, or else with None."""
+
     TITLE = "Brain"
     CSS_PATH = "app.tcss"
-    ENABLE_COMMAND_PALETTE = False
+    AUTO_FOCUS = None
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (140, "-wide")]  # noqa: RUF012
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("f1", "show('live')", "Live", priority=True),
-        Binding("f2", "show('chat')", "Chat", priority=True),
-        Binding("f3", "show('channels')", "Channels", priority=True),
-        Binding("f4", "show('approvals')", "Approvals", priority=True),
-        Binding("ctrl+q", "quit", "Quit", priority=True),
-    ]
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (34, "-tall")]  # noqa: RUF012
+    BINDINGS: ClassVar[list[BindingType]] = [*bindings(EVERYWHERE), ("ctrl+c", "help_quit")]
+    COMMANDS = {Commands}  # noqa: RUF012
+    NOTIFICATION_TIMEOUT = 4
+    scope = EVERYWHERE
 
-    def __init__(self, control: Control, *, chat_first: bool = False, stop: asyncio.Event | None = None) -> None:
+    def __init__(
+        self, control: Control, *, chat_first: bool = False, stop: asyncio.Event | None = None, guide: bool = False
+    ) -> None:
+        """With `stop`, the service lasts only as long as this does."""
         super().__init__()
-        self._control = control
-        self._first = "chat" if chat_first else "live"
-        self._stop = stop
-        self._status_changed = asyncio.Event()
+        self.pulse: PulseView | None = None
+        self._control, self._stop, self._guide = control, stop, guide
+        self._shown = "chat" if chat_first else "live"
+        self._panes: dict[str, Pane] = {}
+        self._announced: set[str] | None = None
+        self._pulse_due = Bell()
+        self.animation_level = "none"
+        for theme in (themes.DARK, themes.LIGHT):
+            self.register_theme(theme)
+        self.theme = themes.first_theme().name
 
     def compose(self) -> ComposeResult:
-        self._bar, self._chat, self._live = StatusBar(), ChatPane(self._control), LivePane()
-        self._channels, self._approvals = ChannelsPane(self._control), ApprovalsPane(self._control)
-        yield self._bar
-        with Horizontal(id="panes"):
-            yield self._chat
-            yield self._channels
-            yield self._approvals
-            yield self._live
-        yield Footer(compact=True)
+        self._bar, self._tabs, self._banner, self._footer = StatusBar(), Tabs(), Banner(), Footer()
+        self._panes["live"] = self._live = LivePane(self._control)
+        self._stage = Container(self._live, id="stage")
+        yield from (self._bar, self._tabs, self._stage, self._banner, self._footer)
 
-    def on_ready(self, _: events.Ready) -> None:
-        self.action_show(self._first)
+    async def on_mount(self) -> None:
+        self._main = self.screen
+        self._main.bindings_updated_signal.subscribe(self, self._draw_footer)
+        await self.action_show(self._shown)
         self._follow_events()
-        self._follow_status()
+        self._follow_pulse()
         if self._stop:
             self._leave_on(self._stop)
+        if self._guide:
+            self._welcome()
 
-    def action_show(self, pane: str) -> None:
-        """A narrow terminal shows one pane, and a wide one Live beside another."""
-        panes: dict[str, ChatPane | LivePane | ChannelsPane | ApprovalsPane] = {
-            "chat": self._chat,
-            "live": self._live,
-            "channels": self._channels,
-            "approvals": self._approvals,
-        }
-        for name, each in panes.items():
-            each.set_class(name == pane, "-chosen")
-        self._chat.set_class(pane in ("channels", "approvals"), "-covered")
-        self.call_after_refresh(panes[pane].take_focus)
+    def on_ready(self) -> None:
+        if not self.is_headless:
+            gc.freeze()  # a full collection over the libraries' objects would hold up a key
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self._draw_footer)
+
+    def label_of(self, action: str) -> str | None:
+        return "Resume" if action == "pause" and self.pulse and self.pulse["paused_at"] else None
+
+    async def action_show(self, pane: str) -> None:
+        if any(isinstance(screen, Form) for screen in self.screen_stack):
+            return
+        while self.screen is not self._main:
+            await self.pop_screen()
+        if pane not in self._panes:
+            self._panes[pane] = pane_called(pane)(self._control)
+        shown, self._shown = self._panes[pane], pane
+        with self.batch_update():
+            self._main.set_focus(None)
+            for other in self._panes.values():
+                if other is not shown and other.display:
+                    other.leave()
+                other.display = other is shown
+            if not shown.parent:
+                await self._stage.mount(shown)
+            shown.reload()
+            shown.take_focus()
+            self._tabs.show(pane, waiting=bool(self.pulse and self.pulse["requests"]))
+
+    async def action_pause(self) -> None:
+        """By what the bar shows, so that two operators who press it at once do not undo each other."""
+        try:
+            view = await self._control.set_paused(paused=not (self.pulse and self.pulse["paused_at"]), through=THROUGH)
+            self._draw(await self._control.pulse())
+        except BrainError as error:
+            return self.notify(str(error), severity="error", markup=False)
+        self.clear_notifications()
+        return self.notify("Paused. Brain reads along, and says and does nothing." if view["paused"] else resumed(view))
+
+    def action_help(self) -> None:
+        self.push_screen(Page("Keys", help_for(self._shown if self.screen is self._main else "guide")))
+
+    def action_help_quit(self) -> None:
+        self.notify("Press Ctrl+Q to quit.")
+
+    def action_change_theme(self) -> None:
+        self.theme = (themes.LIGHT if self.current_theme.dark else themes.DARK).name
+
+    def action_leave(self, ask: bool = False) -> None:
+        async def leave(_: object) -> None:
+            self.exit()
+
+        if ask and self._stop:
+            about = "Brain stops with this terminal. To keep it up, use `brain run --headless` and `brain attach`."
+            self.push_screen(Form("Stop Brain?", about, "Stop", leave))
+        else:
+            self.exit()
+
+    @on(Pane.TurnWanted)
+    async def _open_turn(self, wanted: Pane.TurnWanted) -> None:
+        await self.action_show("turn")
+        self._panes["turn"].post_message(Pane.TurnGiven(wanted.turn))
+
+    def _fatal_error(self) -> None:
+        """Textual's own report prints local variables, which may hold tokens and private text."""
+        fault = getattr(self._exception, "error", self._exception)  # a worker's is wrapped
+        self.panic(Text(clean("".join(traceback.format_exception(fault)))))
+
+    def _draw_footer(self, _: Screen[Any] | None = None) -> None:
+        if self._footer.is_attached:
+            self._footer.set(*footer_of(self._main))
+
+    def _draw(self, pulse: PulseView) -> None:
+        self.pulse = pulse
+        self._bar.show(pulse)
+        self._banner.show(pulse)
+        self._tabs.show(self._shown, waiting=bool(pulse["requests"]))
+        self._draw_footer()
+        known = self._announced
+        if new := [each for each in pulse["requests"] if known is not None and each["id"] not in known]:
+            words = f"{new[-1]['asker']} in {new[-1]['room']} asks for {new[-1]['tool']}."
+            self.notify(clean(words), title="Approval needed (F4)", severity="warning", markup=False)
+            self.bell()
+        self._announced = {each["id"] for each in pulse["requests"]}
 
     @work
     async def _follow_events(self) -> None:
         while True:
-            try:
+            with suppress(BrainError):
+                await self._control.is_running()
                 async with aclosing(self._control.events(recent=_RECENT_EVENTS)) as stream:
                     self._live.start_over()
-                    self._chat.reload()
-                    self._approvals.reload()
+                    self._panes[self._shown].reload()
+                    self._pulse_due.ring()
                     async for event in stream:
                         self._show_event(event)
-            except BrainError:
-                await asyncio.sleep(_STATUS_SECONDS)  # the status bar says why
+            self._pulse_due.ring()
+            await asyncio.sleep(_RETRY_SECONDS)
 
     def _show_event(self, event: EventView) -> None:
-        self._live.show(event)
-        self._chat.show(event)
-        self._channels.show(event)
-        self._approvals.show(event)
-        if event["kind"] == "approval":
-            self._status_changed.set()
+        for pane in self._panes.values():
+            if pane.is_mounted:
+                pane.show(event)
+        if event["kind"] != "message" or event.get("act", "PASS") != "PASS":
+            self._pulse_due.ring()
 
     @work
-    async def _follow_status(self) -> None:
+    async def _follow_pulse(self) -> None:
         while True:
-            self._status_changed.clear()
+            busy = False
             try:
-                self._bar.show(await self._control.status())
+                self._draw(pulse := await self._control.pulse())
+                busy = (
+                    any(model["state"] == "loading" for model in pulse["models"]) or (pulse["demo"] or "")[:1].isdigit()
+                )
             except BrainError as error:
-                self._bar.show_fault(str(error))
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._status_changed.wait(), _STATUS_SECONDS)
+                self._bar.show_fault(_GONE if isinstance(error, NotRunning) else str(error))
+            await asyncio.sleep(_GATHER_SECONDS)
+            await self._pulse_due.wait(_BUSY_SECONDS if busy else _CALM_SECONDS)
+
+    @work
+    async def _welcome(self) -> None:
+        from brain.tui.guide import Guide
+
+        with suppress(BrainError):
+            welcome, in_demo = await self._control.welcome(), bool((await self._control.pulse())["demo"])
+            first_run = welcome["first_run"] and not in_demo
+            if first_run or welcome["missing_models"]:
+                await self.push_screen(Guide(self._control, welcome["manifest"], choices=first_run))
 
     @work
     async def _leave_on(self, stop: asyncio.Event) -> None:

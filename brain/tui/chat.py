@@ -1,164 +1,170 @@
 """The built-in chat: rooms, their messages and threads, and a line to type in."""
 
-import asyncio
 from typing import ClassVar
 
-from textual import on, work
+from textual import on
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
-from textual.containers import Horizontal, Vertical, VerticalScroll
-from textual.content import Content
-from textual.widgets import Input, OptionList, Static
+from textual.binding import BindingType
+from textual.containers import Vertical, VerticalScroll
+from textual.widgets import Input, Static
 
 from brain.control.api import ChatMessageView, ChatView, Control, EventView, RoomView
 from brain.core.errors import BrainError
 from brain.tui.chat_line import ChatLine
+from brain.tui.decision import DecisionPanel
+from brain.tui.dialogs import Page
+from brain.tui.keys import bindings
+from brain.tui.listing import Column, Listing
+from brain.tui.pane import Pane
+from brain.tui.text import text
 
-_READING_SECONDS = 20
 
-
-class ChatPane(Horizontal):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("ctrl+n", "step_room(1)", "Next room", priority=True),
-        Binding("ctrl+p", "step_room(-1)", "Previous room", show=False, priority=True),
-        Binding("ctrl+t", "open_last_thread", "Thread", priority=True),
-        Binding("escape", "leave_thread", "Leave thread"),
-    ]
+class ChatPane(Pane):
+    BINDINGS: ClassVar[list[BindingType]] = bindings("chat")
+    scope = "chat"
 
     def __init__(self, control: Control) -> None:
-        super().__init__()
-        self._control = control
+        super().__init__(control)
         self._chat: ChatView = {"you": "", "brain": "Brain", "rooms": [], "suggestions": []}
-        self._room: RoomView | None = None
         self._thread: str | None = None
+        self._drawn: tuple[str, str | None] | None = None
         self._lines: dict[str, ChatLine] = {}
-        self._stale = asyncio.Event()
+        self._rooms = Listing[RoomView](
+            "Rooms",
+            lambda room: room["channel"],
+            lambda room: [self._name_of(room)],
+            [Column("")],
+            empty="",
+            id="rooms",
+        )
+        self._log = VerticalScroll(id="log", classes="panel", can_focus=False)
+        self._input, self._decision = Input(id="say", classes="panel", select_on_focus=False), DecisionPanel()
 
     def compose(self) -> ComposeResult:
-        self._rooms = OptionList(id="rooms", markup=False, compact=True)
-        self._rooms.border_title = "Rooms"
-        self._log, self._input = VerticalScroll(id="log", can_focus=False), Input(id="say")
         yield self._rooms
-        with Vertical():
-            yield self._log
-            yield self._input
-
-    def on_mount(self) -> None:
-        self._keep_current()
+        yield Vertical(self._log, self._input, id="talk")
+        yield self._decision
 
     def take_focus(self) -> None:
         self._input.focus()
 
-    def reload(self) -> None:
-        self._stale.set()
-
-    def show(self, event: EventView) -> None:
+    def is_changed_by(self, event: EventView) -> bool:
         if self._room is None or event["channel"] != self._room["channel"]:
-            return
-        if event["reason"] or event["kind"] in ("reaction", "outbox"):
-            self.reload()
-        elif event["kind"] == "turn" and (line := self._lines.get(event["ts"])):
-            following = self._at_end
+            return False
+        if event["kind"] == "turn" and not event["reason"] and (line := self._lines.get(event["ts"])):
             line.show_draft(event.get("draft", ""))
-            if following:
-                self._log.scroll_end(animate=False)
+        return bool(event["reason"]) or event["kind"] in ("reaction", "outbox", "message")
+
+    def label_of(self, action: str) -> str | None:
+        if action != "back":
+            return None
+        return "Leave thread" if self._thread else "Messages" if self._input.has_focus else "Type"
+
+    async def load(self) -> None:
+        self._chat = await self.control.chat()
+        self._rooms.show(self._chat["rooms"])
+        assert self._room
+        if self._drawn and self._drawn[0] != self._room["channel"]:
+            self._thread = None
+        place = (self._room["channel"], self._thread)
+        messages = await self.control.chat_messages(channel=place[0], thread_ts=place[1])
+        afresh, self._drawn = place != self._drawn, place
+        await self._draw_messages(messages, afresh=afresh)
+        self._draw_titles(self._room)
+        if self._decision.display:
+            await self._load_decision(place[0])
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return {"leave_thread": self._thread is not None, "open_last_thread": self._thread is None}.get(action, True)
+        return action != "open_last_thread" or (self._thread is None and bool(self._lines))
 
     def action_step_room(self, step: int) -> None:
-        if self._rooms.option_count:
-            self._rooms.highlighted = ((self._rooms.highlighted or 0) + step) % self._rooms.option_count
+        if (rooms := self._chat["rooms"]) and self._room:
+            self._rooms.choose(rooms[(rooms.index(self._room) + step) % len(rooms)]["channel"])
+            self.take_focus()
 
     def action_open_last_thread(self) -> None:
-        if self._lines:
-            self._go(self._room, list(self._lines.values())[-1].root_ts)
+        self._go(list(self._lines.values())[-1].root_ts)
 
-    def action_leave_thread(self) -> None:
-        self._go(self._room, None)
+    def action_back(self) -> None:
+        if self._thread:
+            self._go(None)
+        elif self._input.has_focus:
+            (list(self._lines.values())[-1] if self._lines else self._rooms).focus()
+        else:
+            self.take_focus()
 
-    @on(OptionList.OptionHighlighted)
-    def _room_chosen(self, event: OptionList.OptionHighlighted) -> None:
-        if (room := self._chat["rooms"][event.option_index]) != self._room:
-            self._go(room, None)
+    def on_descendant_focus(self) -> None:
+        if self._decision.display:
+            self.reload()
 
-    @on(OptionList.OptionSelected)
-    def _room_entered(self) -> None:
-        self.take_focus()
+    @on(Listing.Moved)
+    def _room_chosen(self) -> None:
+        self.reload()
+
+    @on(Listing.Opened)
+    def key_enter(self) -> None:
+        if self._rooms.has_focus:
+            self.take_focus()
 
     @on(ChatLine.Opened)
     def _thread_chosen(self, event: ChatLine.Opened) -> None:
-        self._go(self._room, event.root_ts)
-        self.take_focus()
+        self._go(event.root_ts)
 
     @on(ChatLine.Reacted)
     async def _react(self, event: ChatLine.Reacted) -> None:
-        try:
-            if self._room:
-                await self._control.chat_react(channel=self._room["channel"], ts=event.ts, emoji=event.emoji)
-        except BrainError as error:
-            self.notify(str(error), severity="error", markup=False)
+        if self._drawn:
+            await self.attempt(self.control.chat_react(channel=self._drawn[0], ts=event.ts, emoji=event.emoji))
 
     @on(Input.Submitted)
     async def _send(self, event: Input.Submitted) -> None:
-        text = event.value.strip()
-        if not text or self._room is None:
+        words = event.value.strip()
+        if not words or self._room is None:
             return
+        channel = self._room["channel"]
+        thread = self._thread if self._drawn and self._drawn[0] == channel else None
         self._input.clear()
         try:
-            if text.split()[0] == "/new":
-                self._go(await self._control.chat_create_channel(name=text.removeprefix("/new")), None)
-            elif text.split()[0] == "/brain":
-                reply = await self._control.chat_command(
-                    channel=self._room["channel"], text=text.removeprefix("/brain")
-                )
-                self.notify(reply, timeout=_READING_SECONDS, markup=False)
+            if words.split()[0] == "/new":
+                room = await self.control.chat_create_channel(name=words.removeprefix("/new"))
+                self._chat = await self.control.chat()
+                self._rooms.show(self._chat["rooms"])
+                self._rooms.choose(room["channel"])
+            elif words.split()[0] == "/brain":
+                reply = await self.control.chat_command(channel=channel, text=words.removeprefix("/brain"))
+                self.app.push_screen(Page(words[:60], text(reply)))
             else:
-                await self._control.chat_send(channel=self._room["channel"], text=text, thread_ts=self._thread)
-                self._log.scroll_end(animate=False)
+                await self.control.chat_send(channel=channel, text=words, thread_ts=thread)
+                self._log.anchor()
         except BrainError as error:
-            self._input.value = self._input.value or text
-            self.notify(str(error), severity="error", markup=False)
+            self._input.value = self._input.value or words
+            self.complain(str(error))
 
     @property
-    def _at_end(self) -> bool:
-        return self._log.scroll_y >= self._log.max_scroll_y - 1
+    def _room(self) -> RoomView | None:
+        return self._rooms.chosen
 
-    def _go(self, room: RoomView | None, thread: str | None) -> None:
-        self._room, self._thread = room, thread
-        self.refresh_bindings()
+    def _go(self, thread: str | None) -> None:
+        self._thread = thread
+        self.take_focus()
         self.reload()
 
-    @work
-    async def _keep_current(self) -> None:
-        drawn = None
-        while True:
-            await self._stale.wait()
-            self._stale.clear()
-            try:
-                self._draw_rooms(await self._control.chat())
-                assert self._room
-                place = (self._room["channel"], self._thread)
-                messages = await self._control.chat_messages(channel=place[0], thread_ts=place[1])
-            except BrainError:
-                continue  # the status bar says why, and reconnecting reloads
-            await self._draw_messages(messages, afresh=place != drawn)
-            drawn = place
+    async def _load_decision(self, channel: str) -> None:
+        focused = self.screen.focused
+        line = focused if isinstance(focused, ChatLine) else next(reversed(self._lines.values()), None)
+        if line:
+            self._decision.show(await self.control.decision(target=f"{channel} {line.ts}", score=True))
+        else:
+            self._decision.say(("What Brain makes of each message appears here.", "dim"))
 
-    def _draw_rooms(self, chat: ChatView) -> None:
-        changed, self._chat = chat["rooms"] != self._chat["rooms"], chat
-        room = self._room = self._room if self._room in chat["rooms"] else chat["rooms"][0]
-        assert room
-        if changed:
-            self._rooms.set_options(self._name_of(each) for each in chat["rooms"])
-            self._rooms.highlighted = chat["rooms"].index(room)
-        self._log.border_title = Content(self._name_of(room) + (" › thread" if self._thread else ""))
-        self._log.border_subtitle = Content(f"you are {chat['you']}")
+    def _draw_titles(self, room: RoomView) -> None:
+        name, chat = self._name_of(room), self._chat
+        self._log.border_title = text(name + (" › thread" if self._thread else ""))
+        self._log.border_subtitle = text(f"you are {chat['you']}")
         mention = "" if room["kind"] == "dm" else f"; @{chat['brain']} to ask"
-        self._input.placeholder = "Reply in the thread" if self._thread else f"Message {self._name_of(room)}{mention}"
+        self._input.placeholder = "Reply in the thread" if self._thread else f"Message {name}{mention}"
 
     async def _draw_messages(self, messages: list[ChatMessageView], *, afresh: bool) -> None:
-        following, wanted = afresh or self._at_end, {message["ts"] for message in messages}
+        wanted = {message["ts"] for message in messages}
         gone = [ts for ts in self._lines if afresh or ts not in wanted]
         async with self.batch():
             await self._log.remove_children([*(self._lines.pop(ts) for ts in gone), *self._log.query(".hint")])
@@ -172,9 +178,9 @@ class ChatPane(Horizontal):
                 lines[message["ts"]] = last = line
             self._lines = lines
             if not messages:
-                await self._log.mount(Static(self._welcome(), classes="hint", markup=False))
-        if following:
-            self._log.scroll_end(animate=False)
+                await self._log.mount(Static(text(self._welcome()), classes="hint"))
+        if afresh:
+            self._log.anchor()
 
     def _name_of(self, room: RoomView) -> str:
         if room["kind"] == "dm":

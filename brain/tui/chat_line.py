@@ -5,28 +5,24 @@ from datetime import datetime
 from typing import ClassVar
 
 from rich.markdown import Markdown
+from textual import events
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.containers import VerticalGroup
-from textual.content import Content
 from textual.message import Message
 from textual.widgets import Static
 
-from brain.control.api import ChatMessageView, source_of
-from brain.core.text import one_line, shorten
+from brain.control.api import ChatMessageView
+from brain.core.text import clean, shorten
+from brain.tui.keys import bindings
+from brain.tui.text import OWN, WARN, cited, lines, text
 
 _SHOWN_CHARS = 20_000
 
 
 class ChatLine(VerticalGroup, can_focus=True):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "open", "Reply in thread"),
-        Binding("plus", "react('+1')", "Good"),
-        Binding("minus", "react('-1')", "Bad"),
-        Binding("m", "react('mute')", "Mute"),
-        Binding("up", "app.focus_previous", show=False),
-        Binding("down", "app.focus_next", show=False),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = bindings("chat messages")
+    scope = "chat messages"
 
     @dataclass
     class Opened(Message):
@@ -39,6 +35,7 @@ class ChatLine(VerticalGroup, can_focus=True):
 
     def __init__(self, message: ChatMessageView, brain: str) -> None:
         super().__init__(classes="-reply" if message["thread_ts"] else "")
+        self.ts = message["ts"]
         self.root_ts = message["thread_ts"] or message["ts"]
         self._message = message
         self._brain = brain
@@ -47,8 +44,8 @@ class ChatLine(VerticalGroup, can_focus=True):
 
     def compose(self) -> ComposeResult:
         moment = datetime.fromtimestamp(float(self._message["ts"])).astimezone()
-        author = (self._message["author"], "bold $text-accent" if self._message["own"] else "bold")
-        yield Static(Content.assemble(author, (f"  {moment.day} {moment:%b %H:%M}", "dim")))
+        author = (self._message["author"], f"bold {OWN}" if self._message["own"] else "bold")
+        yield Static(text(author, (f"  {moment.day} {moment:%b %H:%M}", "dim")))
         yield self._body
         yield self._foot
 
@@ -56,8 +53,9 @@ class ChatLine(VerticalGroup, can_focus=True):
         self._draw_body()
         self._draw_foot()
 
-    def on_click(self) -> None:
-        self.action_open()
+    def on_click(self, event: events.Click) -> None:
+        if event.chain == 2:
+            self.action_open()
 
     def action_open(self) -> None:
         self.post_message(self.Opened(self.root_ts))
@@ -76,21 +74,23 @@ class ChatLine(VerticalGroup, can_focus=True):
         self._draw_foot()
 
     def _draw_body(self) -> None:
-        text = shorten(self._message["text"], _SHOWN_CHARS)
-        self._body.update(Markdown(text, hyperlinks=False) if self._message["own"] else Content(text))
+        words = clean(shorten(self._message["text"], _SHOWN_CHARS))
+        self._body.update(_written(words) if self._message["own"] else text(words))
 
     def _draw_foot(self) -> None:
-        lines = [
-            Content.assemble(
-                (f"↳ {source_of(source)}: ", "$text-primary"),
-                (shorten(one_line(source["text"]), 120), "dim"),
-            )
-            for source in self._message["sources"]
-        ]
+        shown = [cited(source, 120) for source in self._message["sources"]]
         if self._message["reactions"]:
-            lines.append(Content(" ".join(self._message["reactions"])))
+            shown.append(text(" ".join(self._message["reactions"])))
         if self._message["working"]:
             doing = f"is writing: {self._draft[-600:]}▍" if self._draft else "is on it…"
-            lines.append(Content.styled(f"◌ {self._brain} {doing}", "$text-warning"))
-        self._foot.display = bool(lines)
-        self._foot.update(Content("\n").join(lines))
+            shown.append(text((f"◌ {self._brain} {doing}", WARN)))
+        self._foot.display = bool(shown)
+        self._foot.update(lines(shown))
+
+
+def _written(words: str) -> Markdown:
+    """Markdown can spell a control character as an entity, so what it has parsed is cleaned too."""
+    parsed = Markdown(words, hyperlinks=False)
+    for token in (inner for outer in parsed.parsed for inner in (outer, *(outer.children or ()))):
+        token.content = clean(token.content)
+    return parsed

@@ -1,45 +1,40 @@
-"""The top line: what is connected and loaded, and beneath it whatever needs the operator."""
+"""The top line: whether Brain is paused, what is connected and loaded, and who waits for the operator."""
 
-from textual.content import Content
-from textual.widgets import Static
+from brain.control.watch_api import PulseView
+from brain.core.text import shorten
+from brain.tui.bars import Bar, Segment
+from brain.tui.text import BAD, GOOD, NOTE, WARN, Piece, clock, text
 
-from brain.control.api import StatusView
-from brain.core.text import amount, plural
+SLACK = {"connected": ("● Slack", GOOD), "off": ("○ Slack off", "dim"), "disconnected": ("✕ Slack is down", BAD)}
+MODEL = {"ready": ("●", GOOD), "failed": ("✕", BAD)}
 
-_SLACK = {"connected": ("● Slack", "$text-success"), "off": ("○ Slack off", "dim")}
-_MODEL = {"ready": ("●", "$text-success"), "failed": ("✕", "$text-error")}
+_NAME = Segment(text((" Brain ", f"bold {NOTE}")))
 
 
-class StatusBar(Static):
-    def __init__(self) -> None:
-        super().__init__(markup=False)
-        self._shown: object = None
-
-    def show(self, status: StatusView) -> None:
-        if self._shown == (status, self.size.width):
-            return
-        self._shown = (status, self.size.width)
-        main = status["models"][0]
-        mark, style = _MODEL.get(main["state"], ("◌", "$text-warning"))
-        name = main["model"].rpartition("/")[2] + (" (fallback)" if main["note"] else "")
+class StatusBar(Bar):
+    def show(self, pulse: PulseView) -> None:
+        main, paused_at, requests = pulse["models"][0], pulse["paused_at"], pulse["requests"]
+        mark, style = MODEL.get(main["state"], ("◌", WARN))
         state = "" if main["state"] == "ready" else f" {main['state']}"
-        waiting = f", {status['open_turns']} open" if status["open_turns"] else ""
-        asking = f"! {status['approvals']} to approve (F4)  " if status["approvals"] else ""
-        top = Content.assemble(
-            ("Brain  ", "bold $text-primary"),
-            (asking, "bold $text-warning"),
-            _SLACK.get(status["slack"]["state"], ("✕ Slack disconnected", "$text-error")),
-            (f"  {mark} {name}{state}", style),
-            (f"  {plural(status['messages'], 'message')}{waiting}", "dim"),
-        )
-        top = top.truncate(self.size.width or 80, ellipsis=True)
-        steps = filter(None, (model["progress"] for model in status["models"]))
-        work = [
-            Content.styled(f"{s['what']} {amount(s['done'], s['total'], s['unit'])}", "$text-warning") for s in steps
+        model = shorten(main["model"].rpartition("/")[2], 32) + state + " (fallback)" * main["fallback"]
+        left = [
+            _NAME,
+            _segment((f" PAUSED since {clock(paused_at)} ", f"bold reverse {WARN}"), "pause") if paused_at else None,
+            _segment(SLACK.get(pulse["slack"], SLACK["off"]), "show('system')"),
+            _segment((f"◌ {pulse['running']} running", ""), "show('live')") if pulse["running"] else None,
+            _segment(text((f"{mark} ", style), (model, "dim")), "show('system')"),
         ]
-        faults = [Content.styled(f"! {fault}", "$text-error") for fault in status["faults"][:2]]
-        self.update(Content("\n").join([top, *work, *faults]))
+        asking = []
+        if requests:
+            who = f": {requests[-1]['asker']}, {requests[-1]['tool']}" if self.app.size.width >= 110 else ""
+            words = f" ! {len(requests)} to approve{shorten(who, 44)} (F4) "
+            asking = [Segment(text((words, f"bold reverse {WARN}")), "show('approvals')")]
+        self.set_class(bool(paused_at), "-paused")
+        self.set([each for each in left if each], asking)
 
     def show_fault(self, fault: str) -> None:
-        self._shown = None
-        self.update(Content.assemble(("Brain  ", "bold $text-primary"), (f"✕ {fault}", "$text-error")))
+        self.set([_NAME, _segment((f"✕ {fault}", f"bold {BAD}"), "")])
+
+
+def _segment(piece: Piece, action: str) -> Segment:
+    return Segment(text(" ", piece, " "), action)
