@@ -1,4 +1,4 @@
-"""Writes commands.md and settings.md from the code. With --check, only says whether they are current."""
+"""Writes commands.md, settings.md and keys.md from the code. With --check, only says whether they are current."""
 
 import json
 import sys
@@ -11,13 +11,14 @@ import typer.main
 from brain.cli.main import app
 from brain.core.config_file import settings
 from brain.core.tool_settings.apps import AppConfig, OAuthConfig
+from brain.tui.keys import KEYS
 
 COMMANDS = """# Commands
 
 Written by `make docs`. With `--json` a command prints one JSON object a line on stdout, and nothing else there.
 A failure is a non-zero exit and one sentence on stderr. `status`, `ask`, `search`, `memory`, `retract`, `channels`,
-`drafts`, `why`, `approvals`, `tools`, `jobs` and `skills` go through the service if it is running, and work without it
-if not.
+`drafts`, `mark`, `why`, `approvals`, `tools`, `jobs`, `wakeups`, `turns`, `chat`, `skills`, `pause`, `resume`, `logs` and
+`models use` go through the service if it is running, and work without it if not.
 
 | Command | Does |
 |---|---|
@@ -34,7 +35,7 @@ its name and its heading or page, and `ts` is that of the message that shared it
 | `ask` | `answer`, `sources`, `reason`, `model_calls`, `prompt_tokens` (all calls, cached or not), \
 `completion_tokens`, `seconds`. A source is a message, with `url` |
 | `search` | `query`, and `hits`: messages, with `score`. At most 1,000 |
-| `memory facts`, `remember` | A fact: `id`, `text`, `kind`, `told`, `at`, `scope`, `sources`, and \
+| `memory facts`, `remember`, `correct` | A fact: `id`, `text`, `kind`, `told`, `at`, `scope`, `sources`, and \
 `current`, which is null past a list's first 50 |
 | `memory show` | A fact, with the messages `earlier`, `later` and `differing` |
 | `memory about` | `names`, `person`, `facts`, `writers`, and `relations` of `subject`, `relation`, `target`, `source` |
@@ -47,22 +48,37 @@ its name and its heading or page, and `ts` is that of the message that shared it
 | `import` | `messages`, `new`, `rooms`, `people`, `warnings`, `seconds` |
 | `status` | `version`, `home`, `running`, `pid`, `slack`, `models`, `messages`, `unindexed`, `facts`, `documents`, \
 `unreadable_documents`, `inbox`, `open_turns`, `outbox`, `untriaged`, `investigations`, `approvals`, `jobs`, \
-`faults`, `notes` |
-| `models` | `role`, `provider`, `model`, `state`, `path`, `bytes`, `url`, `note`, `progress` |
+`paused_at`, `faults`, `notes` |
+| `pause`, `resume` | `paused`, `paused_at`, `dropped` |
+| `logs` | `line` |
+| `models` | `role`, `provider`, `model`, `state`, `path`, `bytes`, `url`, `note`, `progress`, and after `use`, \
+`set_by` |
 | `channels list`, `join` | `channel`, `name`, `kind`, `joined`, and after `join`, `outcome` |
 | `channels show`, `set` | The same, with each setting, `set_by` for each, `threshold`, `moved_by_thumbs`, \
 `posts_this_hour` |
-| `drafts` | `question`, `draft`, `sources` |
+| `channels forecast` | `channel`, `name`, `days`, `messages`, `asked`, and `modes`, each with `posts`, `drafts`, \
+`reactions`, `investigations` |
+| `drafts`, `mark` | `id`, `question`, `draft`, `sources`, `mark` |
+| `turns list`, `stop`, `steer` | `id`, `channel`, `ts`, `room`, `asker`, `request`, `cause`, `state`, `started_at`, \
+`steps`, `most_steps`, `seconds`, `most_seconds`, `model_calls`, `prompt_tokens`, `completion_tokens`, `cost`, \
+`hidden`, and while it runs `phase`, `tool`, `text`, `evidence` |
+| `turns show` | The same, with `post`, `wiped`, and a `timeline` of `at`, `kind`, `title`, `text`, `messages`, \
+`prompt_tokens`, `completion_tokens`, `seconds`, `cost` |
+| `chat rooms`, `new` | `channel`, `name`, `kind` |
+| `chat read`, `send`, `react` | `channel`, `ts`; for `read` also `thread_ts`, `author`, `text`, `own`, `reactions`, \
+`sources`; for `react`, `emoji` |
 | `why` | `channel`, `ts`, `action`, `emoji`, `reason`, `invited`, `scores`, `mode`, `outcome` |
 | `replay` | For every message: `channel`, `ts`, `action`, `emoji`, `reason`, `invited`, `scores`, `reply`, \
 `verdict`, `spoke`, `outcome`, `sources`, `room`, `author`, `text`. See [Replay](replay.md) |
 | `replay --summary` | `messages`, `passive`, `asked`, `reached_a_model`, `days`, `answers`, `warnings`, and \
 `modes`, each with `posts`, `posts_a_day`, `reactions`, `reactions_a_day`, `investigations`, `posts_by_room` |
 | `approvals list`, `approve`, `deny` | `id`, `tool`, `arguments`, `arguments_text`, `about`, `asker`, `user`, \
-`channel`, `ts`, `room`, `carries`, `expires_at`, `state`, `outcome` |
+`channel`, `ts`, `room`, `turn`, `why`, `carries`, `asked_at`, `expires_at`, `state`, `outcome`, `reason` |
 | `approvals grant`, `grants`, `revoke` | `tool`, `channel`, `room`, `until` |
 | `tools list` | For each group: `name`, `summary`, `always`, `fault`, and `tools` of `name`, `description`, `ruling` |
-| `jobs` | `id`, `kind`, `text`, `when`, `next_at`, `owner`, `user`, `channel`, `room`, and `runs` of `at`, `outcome` |
+| `jobs` | `id`, `kind`, `text`, `when`, `next_at`, `paused`, `owner`, `user`, `channel`, `room`, and `runs` of `at`, \
+`outcome` |
+| `wakeups` | `id`, `kind`, `text`, `author`, `channel`, `ts`, `room`, `next_at`, `stale_at`, `paused` |
 | `skills list` | `name`, `description`, `folder` |
 | `init` | `manifest`; then `team`, `scopes_known`, `warnings`, `stored` |
 """
@@ -85,7 +101,15 @@ file may be missing. Keys may be in any letter case, and the file may be at most
 apps' `logins/`, the sandbox's `scratch/`, and the demo's home in `demo/`. By default `~/.local/share/brain` |
 | `BRAIN_MODELS` | Model files, shared between homes. By default `~/.cache/brain/models` |
 | `SLACK_BOT_TOKEN`, `SLACK_APP_TOKEN` | Turn Slack on. They beat the tokens that `brain init` stored |
-| `HTTPS_PROXY`, `NO_PROXY`, `HF_TOKEN`, `HF_ENDPOINT` | Their usual meanings |
+| `BRAIN_THEME` | `dark` or `light`. Unset, the TUI goes by `COLORFGBG`, and else is dark |
+| `HTTPS_PROXY`, `NO_PROXY`, `HF_TOKEN`, `HF_ENDPOINT`, `NO_COLOR` | Their usual meanings |
+"""
+
+KEYS_PAGE = """# Keys
+
+Written by `make docs`, for [the control room](control-room.md). `^k` is Ctrl+K. While you type, use a key that writes
+nothing: F1 to F9, or one with Ctrl.
+{sections}
 """
 
 
@@ -112,10 +136,17 @@ def setting_rows() -> Iterator[str]:
             yield f"| `{name}` | {default} | {field.description} |"
 
 
+def key_lines() -> Iterator[str]:
+    for scope, keys in KEYS.items():
+        yield f"\n## {scope.capitalize()}\n\n| Key | Does |\n|---|---|"
+        yield from (f"| {' '.join(f'`{name}`' for name in key.names)} | {key.does} |" for key in keys)
+
+
 if __name__ == "__main__":
     pages = {
         "commands.md": COMMANDS.format(rows="\n".join(command_rows(typer.main.get_command(app), "brain"))),
         "settings.md": SETTINGS.format(rows="\n".join(setting_rows())),
+        "keys.md": KEYS_PAGE.format(sections="\n".join(key_lines())),
     }
     for page, text in pages.items():
         path = Path(__file__).with_name(page)
