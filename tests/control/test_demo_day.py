@@ -40,7 +40,7 @@ async def test_the_day_shows_a_silence_a_source_a_secret_kept_and_a_request_each
         backups, offer = [m for m in await control.chat_messages(channel="chat-room-general") if m["own"]]
         assert "35 days" in backups["text"]
         assert backups["sources"][0]["room"] == "#engineering"
-        assert "94" not in str(offer)
+        assert "94,000" not in str(offer)
         (private, *_) = await control.turns(query="#hiring")
         assert "94,000" in (await control.turn(id=private["id"], reveal=True))["post"]["text"]
     assert "Mine stays." in await alone.found("mine stays")

@@ -1,6 +1,7 @@
 """The real command on a pseudo-terminal, which may stop reading as a stalled link does."""
 
 import asyncio
+import codecs
 import fcntl
 import os
 import pty
@@ -11,21 +12,19 @@ import time
 from contextlib import asynccontextmanager, suppress
 
 _CONTROL = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
+_UNFINISHED = re.compile(r"\x1b(\[[0-?]*[ -/]*)?\Z")
 
 
 class Terminal:
     def __init__(self, descriptor, process):
         self.process, self._descriptor = process, descriptor
-        self._output, self._more = b"", asyncio.Event()
+        self.written = ""  # since the last key, without its styles
+        self._decoder, self._unfinished = codecs.getincrementaldecoder("utf-8")("replace"), ""
+        self._more = asyncio.Event()
         self.go_on()
 
-    @property
-    def written(self):
-        """Since the last key, without its styles."""
-        return _CONTROL.sub("", self._output.decode(errors="replace"))
-
     def press(self, keys):
-        self._output = b""
+        self.written = ""
         os.write(self._descriptor, keys.encode())
 
     async def shows(self, pattern, seconds=30):
@@ -44,7 +43,9 @@ class Terminal:
 
     def _read(self):
         try:
-            self._output = self._output[-300_000:] + os.read(self._descriptor, 1 << 16)
+            new = self._unfinished + self._decoder.decode(os.read(self._descriptor, 1 << 16))
+            self._unfinished = found[0] if (found := _UNFINISHED.search(new)) else ""
+            self.written = self.written[-100_000:] + _CONTROL.sub("", new.removesuffix(self._unfinished))
         except OSError:
             self.stall()
         self._read_at = time.perf_counter()

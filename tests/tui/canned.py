@@ -53,6 +53,7 @@ EVENTS = [
 ]
 ANSWERS = {
     "is_running": True,
+    "withdrawn": [],
     "pulse": dict(
         paused_at=None,
         slack="connected",
