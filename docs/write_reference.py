@@ -65,8 +65,8 @@ its name and its heading or page, and `ts` is that of the message that shared it
 | `turns show` | The same, with `post`, `wiped`, and a `timeline` of `at`, `kind`, `title`, `text`, `messages`, \
 `prompt_tokens`, `completion_tokens`, `seconds`, `cost` |
 | `chat rooms`, `new` | `channel`, `name`, `kind` |
-| `chat read`, `send`, `react` | `channel`, `ts`; for `read` also `thread_ts`, `author`, `text`, `own`, `reactions`, \
-`sources`; for `react`, `emoji` |
+| `chat read` | `ts`, `thread_ts`, `author`, `text`, `own`, `working`, `reactions`, `sources` |
+| `chat send`, `react` | `channel`, `ts`, and after `react`, `emoji` |
 | `why` | `channel`, `ts`, `action`, `emoji`, `reason`, `invited`, `scores`, `mode`, `outcome` |
 | `replay` | For every message: `channel`, `ts`, `action`, `emoji`, `reason`, `invited`, `scores`, `reply`, \
 `verdict`, `spoke`, `outcome`, `sources`, `room`, `author`, `text`. See [Replay](replay.md) |

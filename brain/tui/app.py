@@ -31,6 +31,7 @@ from brain.tui.status_bar import StatusBar
 
 _RECENT_EVENTS = 200
 _RETRY_SECONDS = 0.5
+_OBJECTS_A_COLLECTION = 50_000  # drawing a screen makes tens of thousands
 _CALM_SECONDS, _BUSY_SECONDS, _GATHER_SECONDS = 3.0, 0.5, 0.25
 _GONE = "The service is not running. Reconnecting when it is back…"
 
@@ -84,6 +85,7 @@ class ControlRoom(App[str | None], inherit_bindings=False):
     def on_ready(self) -> None:
         if not self.is_headless:
             gc.freeze()  # a full collection over the libraries' objects would hold up a key
+            gc.set_threshold(_OBJECTS_A_COLLECTION)
 
     def on_resize(self) -> None:
         self.call_after_refresh(self._draw_footer)
@@ -110,6 +112,7 @@ class ControlRoom(App[str | None], inherit_bindings=False):
             shown.reload()
             shown.take_focus()
             self._tabs.show(pane, waiting=bool(self.pulse and self.pulse["requests"]))
+            self._main.refresh(layout=True, repaint=False)  # else the screen that is being left is drawn once more
 
     async def action_pause(self) -> None:
         """By what the bar shows, so that two operators who press it at once do not undo each other."""

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 from textual import events
 from textual.binding import BindingType
 from textual.content import Content
-from textual.geometry import Size
+from textual.geometry import Region, Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
@@ -66,7 +66,9 @@ class Listing(ScrollView, Generic[T], can_focus=True):
         self._index = 0
         self._filled = False
         self._slid_at = _NEVER
-        self._drawn: dict[tuple[Hashable, bool], tuple[T, list[Strip]]] = {}
+        self._drawn: dict[Hashable, tuple[T, list[Strip]]] = {}
+        self._drawn_for: object = None
+        self._hint: tuple[object, list[Strip]] = (None, [])
 
     @property
     def chosen(self) -> T | None:
@@ -141,27 +143,23 @@ class Listing(ScrollView, Generic[T], can_focus=True):
     def on_resize(self) -> None:
         self._measure()
         self._bring_into_view()
-        self.redraw()
 
-    def notify_style_update(self) -> None:
-        super().notify_style_update()
-        self._drawn.clear()
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """Rows are kept through a change of focus or of screen, as drawing them is most of what those cost."""
+        self._width, self._blank_style = self.scrollable_content_region.width, self.rich_style
+        if self._drawn_for != (drawn_for := (self.app.theme, self._width, self.row_height)):
+            self._drawn_for, self._drawn = drawn_for, {}
+        return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
-        width = self.scrollable_content_region.width
-        blank = Strip.blank(width, self.rich_style)
+        width = self._width
         if not self.items:
-            hint = self._strips(text((self.empty if self._filled else "", "dim")), max(width - 2, 1), self.visual_style)
-            return (
-                Strip.join([blank.crop(0, 1), hint[y]]).extend_cell_length(width, self.rich_style)
-                if y < len(hint)
-                else blank
-            )
+            return self._hint_line(y, width)
         if y < self._header:
             titles = self._in_columns([(column.title, "bold dim") for column in self._columns], width - 2)
             return self._strips(text(" ", titles), width, self.visual_style)[0]
         index, line = divmod(y - self._header + self.scroll_offset.y, self.row_height)
-        return self._row(index, width)[line] if index < len(self.items) else blank
+        return self._row(index, width)[line] if index < len(self.items) else Strip.blank(width, self._blank_style)
 
     @property
     def _chosen_key(self) -> Hashable:
@@ -194,10 +192,17 @@ class Listing(ScrollView, Generic[T], can_focus=True):
         if self.size.height and y != self.scroll_offset.y:
             self.scroll_to(y=y, animate=False, force=True)
 
+    def _hint_line(self, y: int, width: int) -> Strip:
+        words = self.empty if self._filled else ""
+        if self._hint[0] != (drawn_for := (words, self._drawn_for)):
+            wrapped = text((words, "dim")).wrap(max(width - 2, 1))
+            self._hint = drawn_for, [self._strips(text(" ", line), width, self.visual_style)[0] for line in wrapped]
+        return self._hint[1][y] if y < len(self._hint[1]) else Strip.blank(width, self._blank_style)
+
     def _row(self, index: int, width: int) -> list[Strip]:
         item, chosen = self.items[index], index == self._index
-        drawn = self._drawn.get(key := (self._key(item), chosen))
-        if drawn is None or drawn[0] != item or drawn[1][0].cell_length != width:
+        drawn = self._drawn.get(key := (self._key(item), chosen, chosen and self.has_focus))
+        if drawn is None or drawn[0] != item:
             style = self.get_visual_style("listing--cursor") if chosen else self.visual_style
             mark = Content.styled("▌" if chosen else " ", "$primary")
             lines = [*self.lines_of(item, width - 2), *[Content()] * self.row_height][: self.row_height]

@@ -68,8 +68,9 @@ class LivePane(Pane):
         super().reload()
 
     def leave(self) -> None:
+        if self.revealed:
+            self._decision.say("")
         super().leave()
-        self._decision.say("")
 
     def show(self, event: EventView) -> None:
         if "draft" in event and event.get("phase") == "writing":
