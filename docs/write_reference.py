@@ -64,7 +64,7 @@ its name and its heading or page, and `ts` is that of the message that shared it
 `hidden`, and while it runs `phase`, `tool`, `text`, `evidence` |
 | `turns show` | The same, with `post`, `wiped`, and a `timeline` of `at`, `kind`, `title`, `text`, `messages`, \
 `prompt_tokens`, `completion_tokens`, `seconds`, `cost` |
-| `chat rooms`, `new` | `channel`, `name`, `kind` |
+| `chat rooms`, `new` | `channel`, `name`, `kind`, `joined` |
 | `chat read` | `ts`, `thread_ts`, `author`, `text`, `own`, `working`, `reactions`, `sources` |
 | `chat send`, `react` | `channel`, `ts`, and after `react`, `emoji` |
 | `why` | `channel`, `ts`, `action`, `emoji`, `reason`, `invited`, `scores`, `mode`, `outcome` |
