@@ -4,10 +4,11 @@ import time
 from dataclasses import asdict
 
 from brain.control.api import AnswerView, SearchView
+from brain.control.base_api import HIDDEN
 from brain.control.knowledge import remember
 from brain.control.parts import Parts
 from brain.control.standpoints import Standpoint, audit, bounded, standpoint
-from brain.control.veil import shown
+from brain.control.veil import audit_matches, shown
 from brain.control.views import message_view
 from brain.core.config import OPERATOR_SCOPE
 from brain.core.errors import BrainError
@@ -68,6 +69,7 @@ async def search(
     await parts.catch_up()
     hits = await parts.engine.recall.search(await view.audience(), bounded(query), limit)
     views = await shown(parts, "search", [hit.message for hit in hits], reveal=reveal)
+    await audit_matches(parts, query, [key for key, each in views.items() if each["text"] == HIDDEN])
     return {"query": query, "hits": [{**views[hit.message.key], "score": round(hit.score, 4)} for hit in hits]}
 
 

@@ -19,7 +19,7 @@ from brain.store.store import Store
 from brain.store.turns import Turn, TurnState
 
 
-async def decision(parts: Parts, target: str, *, reveal: bool, score: bool) -> DecisionView:
+async def decision(parts: Parts, target: str, *, reveal: bool, score: bool, refreshing: bool) -> DecisionView:
     store, restraint, veil = parts.store, parts.engine.restraint, Veil(parts, reveal=reveal)
     if (key := await message_called(parts, bounded(target))) is None:
         raise BrainError("That does not name a message; give its link, or its channel and ts.")
@@ -31,7 +31,7 @@ async def decision(parts: Parts, target: str, *, reveal: bool, score: bool) -> D
     shown = await veil.view_of(key)
     posts = [await veil.view(post) for post in await standing_posts(store, record.turn)] if record else []
     sources = [await veil.view_of(source) for source in await store.turns.sources(record.turn)] if record else []
-    await veil.audit("the Live screen", refreshing=True)
+    await veil.audit("the Live screen", refreshing=refreshing)
     return {
         "message": shown,
         "own": bool(message and message.own),

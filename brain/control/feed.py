@@ -67,10 +67,11 @@ class Feed:
 async def withdrawn(parts: Parts, keys: list[list[str]]) -> list[list[str]]:
     """Forgetting, retention and a room's turning private each reach many messages, with no event for any one."""
     veil, kept = Veil(parts), await parts.store.messages.with_text([MessageKey(*key) for key in keys])
+    drawn_from = await parts.store.provenance.rooms_of_posts(kept)
     return [
-        [channel, ts, HIDDEN if (channel, ts) in kept else ""]
-        for channel, ts in keys
-        if (channel, ts) not in kept or not await veil.is_open(channel)
+        [*key, HIDDEN if key in kept else ""]
+        for key in map(MessageKey._make, keys)
+        if key not in kept or await veil.hides(key, drawn_from[key])
     ]
 
 

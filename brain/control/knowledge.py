@@ -9,7 +9,7 @@ from brain.control.api import DistilView, DocumentView, FactHistoryView, FactVie
 from brain.control.base_api import HIDDEN
 from brain.control.parts import Parts
 from brain.control.standpoints import audit, bounded, standpoint
-from brain.control.veil import Veil, shown
+from brain.control.veil import Veil, audit_matches, shown
 from brain.control.views import fact_view, message_view
 from brain.core.audience import OPERATOR, Audience
 from brain.core.config import Scope
@@ -42,6 +42,9 @@ async def facts(
         parts.engine.facts.search(audience, query, limit) if query else parts.store.facts.latest(audience, limit)
     )
     views = await fact_views(parts, found, reveal=reveal)
+    await audit_matches(
+        parts, query, [f.stated_in.key for f, v in zip(found, views, strict=True) if v["text"] == HIDDEN]
+    )
     for fact, listed in zip(found[:_CHECKED], views, strict=False):
         listed["current"] = await parts.engine.currency.is_current(audience, Statement.of(fact))
     return views

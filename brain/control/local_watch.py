@@ -31,8 +31,10 @@ class LocalWatch:
             dropped = await pausing.resume(through)
         return {"paused": paused, "paused_at": await self._parts.store.pause.since(), "dropped": dropped}
 
-    async def decision(self, *, target: str, reveal: bool = False, score: bool = False) -> DecisionView:
-        return await deciding.decision(self._parts, target, reveal=reveal, score=score)
+    async def decision(
+        self, *, target: str, reveal: bool = False, score: bool = False, refreshing: bool = False
+    ) -> DecisionView:
+        return await deciding.decision(self._parts, target, reveal=reveal, score=score, refreshing=refreshing)
 
     async def withdrawn(self, *, keys: list[list[str]]) -> list[list[str]]:
         return await feed.withdrawn(self._parts, keys)
@@ -43,8 +45,8 @@ class LocalWatch:
     async def turns(self, *, query: str = "", limit: int = 50, reveal: bool = False) -> list[TurnView]:
         return await turning.listed(self._parts, query, limit, reveal=reveal)
 
-    async def turn(self, *, id: int, reveal: bool = False) -> TimelineView:
-        return await turning.shown(self._parts, id, reveal=reveal)
+    async def turn(self, *, id: int, reveal: bool = False, refreshing: bool = False) -> TimelineView:
+        return await turning.shown(self._parts, id, reveal=reveal, refreshing=refreshing)
 
     async def stop_turn(self, *, id: int) -> TurnView:
         return await turning.stop(self._parts, id)

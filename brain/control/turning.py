@@ -47,13 +47,13 @@ async def listed(parts: Parts, query: str, limit: int, *, reveal: bool) -> list[
     return views
 
 
-async def shown(parts: Parts, id_: int, *, reveal: bool) -> TimelineView:
+async def shown(parts: Parts, id_: int, *, reveal: bool, refreshing: bool) -> TimelineView:
     await parts.engine.tracer.flush()
     veil, record = Veil(parts, reveal=reveal), await _numbered(parts, id_)
     view = await _view(parts, veil, record)
     steps, hidden = await timeline(parts, veil, record)
     posts = [await veil.view(post) for post in (await standing_posts(parts.store, record.turn))[:1]]
-    await veil.audit("a turn's timeline", refreshing=True)
+    await veil.audit("a turn's timeline", refreshing=refreshing)
     wiped = await parts.store.traces.is_wiped(id_)
     return {
         **view,
@@ -88,6 +88,7 @@ async def steer(parts: Parts, id_: int, text: str) -> TurnView:
         if len(await store.directions.of(record.turn)) >= MOST_UPDATES:
             raise BrainError(f"A turn can be steered {MOST_UPDATES} times; stop it, and have it asked afresh.")
         await store.directions.give(record.turn, text)
+        await parts.engine.approvals.withdraw(record.turn)  # it was asked for without this direction
         await store.journal.record(Kind.AUDIT, f"The operator steered turn {id_}.", record.turn.question)
     parts.engine.tracer.note(record.turn, StepKind.UPDATE, text)
     return await _view(parts, Veil(parts), record)

@@ -8,6 +8,7 @@ from brain.control.standpoints import audit, audit_keys
 from brain.control.views import message_view
 from brain.core.audience import only
 from brain.core.values import CHAT, Message, MessageKey, RoomKind
+from brain.store.journal import Kind
 
 NOTHING: MessageView = {"channel": "", "ts": "", "room": "", "author": "", "text": "", "file": None, "place": None}
 
@@ -64,14 +65,18 @@ class Veil:
 
     async def audit(self, command: str, *, refreshing: bool = False) -> None:
         """A view that keeps `refreshing` what it has revealed is recorded once a minute."""
-        now, lately, read = self._parts.clock.now(), self._parts.revealed, list(dict.fromkeys(self._read))
-        if refreshing:
-            for look in [look for look, at in lately.items() if abs(now - at) > _SAME_LOOK_SECONDS]:
-                del lately[look]
-            read = [key for key in read if (command, key) not in lately]
+        read = list(dict.fromkeys(self._read))
+        read = _not_lately(self._parts, command, read) if refreshing else read
         await audit_keys(self._parts, command, read)
-        if refreshing:
-            lately |= {(command, key): now for key in read}
+        _note(self._parts, command, read)
+
+
+async def audit_matches(parts: Parts, query: str, hidden: Iterable[MessageKey]) -> None:
+    """That hidden text matches a search says something of it."""
+    if query and (matched := _not_lately(parts, look := f"matching {query}", hidden)):
+        reason = "The operator's search matched private text, which stayed hidden."
+        await parts.store.journal.record(Kind.AUDIT, reason, matched=matched)
+        _note(parts, look, matched)
 
 
 async def shown(
@@ -82,3 +87,14 @@ async def shown(
         return {message.key: await veil.view(message) for message in messages}
     rooms = await audit(parts, command, messages)
     return {message.key: message_view(message, rooms[message.channel]) for message in messages}
+
+
+def _not_lately(parts: Parts, look: str, keys: Iterable[MessageKey]) -> list[MessageKey]:
+    since = parts.clock.now() - _SAME_LOOK_SECONDS
+    return [key for key in keys if parts.revealed.get((look, key), since) <= since]
+
+
+def _note(parts: Parts, look: str, keys: Iterable[MessageKey]) -> None:
+    now = parts.clock.now()
+    recent = {seen: at for seen, at in parts.revealed.items() if abs(now - at) <= _SAME_LOOK_SECONDS}
+    parts.revealed = recent | {(look, key): now for key in keys}

@@ -141,7 +141,9 @@ class WatchControl(Protocol):
 
     async def set_paused(self, *, paused: bool, through: str = "control") -> PauseView: ...
 
-    async def decision(self, *, target: str, reveal: bool = False, score: bool = False) -> DecisionView:
+    async def decision(
+        self, *, target: str, reveal: bool = False, score: bool = False, refreshing: bool = False
+    ) -> DecisionView:
         """With `score`, a message that a rule decided is scored now."""
 
     async def withdrawn(self, *, keys: list[list[str]]) -> list[list[str]]:
@@ -152,7 +154,8 @@ class WatchControl(Protocol):
     async def turns(self, *, query: str = "", limit: int = 50, reveal: bool = False) -> list[TurnView]:
         """Newest first. Hidden text is not searched."""
 
-    async def turn(self, *, id: int, reveal: bool = False) -> TimelineView: ...
+    async def turn(self, *, id: int, reveal: bool = False, refreshing: bool = False) -> TimelineView:
+        """A caller that is `refreshing` what it has revealed is audited once a minute, here as in `decision`."""
 
     async def stop_turn(self, *, id: int) -> TurnView: ...
 

@@ -51,7 +51,7 @@ class Clearance:
         if (elsewhere := set(rooms) - {channel}) or members_only:
             with_members = {channel, *(await directory.audience(channel, user)).by_membership}
             if await self._surfaces.unverified({channel, *elsewhere}, with_members):
-                if self._clock.now() - queued.outgoing.created_at < _UNVERIFIED_SECONDS:
+                if await self._store.pause.age_of(queued.outgoing.created_at, self._clock.now()) < _UNVERIFIED_SECONDS:
                     raise TryLater("Who reads the room could not be checked.", self._backoff(queued))
                 return None
         if members_only and not await directory.holds_only_members(channel, user):

@@ -276,7 +276,7 @@ class Courier:
             )
 
     async def _retry(self, queued: Queued, seconds: float, why: str) -> None:
-        if self._clock.now() - queued.outgoing.created_at > DAY:
+        if await self._store.pause.age_of(queued.outgoing.created_at, self._clock.now()) > DAY:
             await self._give_up(queued, f"Still not sent after a day. {why}")
         else:
             await self._outbox.hold(queued, queued.state, seconds, attempted=True)

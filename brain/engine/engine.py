@@ -133,7 +133,7 @@ class Engine:
             store, self.surfaces, self.answerer, self.pacer, config.turns, clock, self.requests, errands, self.shop
         )
         self.courier = Courier(store, self.surfaces, clock, settle_seconds, lookout)
-        self.pausing = Pausing(store, self.courier, self.investigator, clock)
+        self.pausing = Pausing(store, self.courier, self.investigator)
 
     async def close(self) -> None:
         await self.model_choice.close()

@@ -3,12 +3,15 @@
 import asyncio
 import logging
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from pydantic import SecretStr
+
 from brain.core.config import Config, ModelConfig
 from brain.core.config_file import model_settings
-from brain.core.errors import BrainError, ConfigError
+from brain.core.errors import BrainError, ConfigError, ModelError
 from brain.core.tasks import cancel_and_wait
 from brain.models.catalogue import Models
 from brain.models.chat import ChatMessage, Request
@@ -24,6 +27,7 @@ log = logging.getLogger(__name__)
 CHOOSABLE = ("provider", "model", "url", "file", "context_tokens", "small", "input_price", "output_price")
 
 _KEY = "models.main"
+_NO_KEY = SecretStr("no-key-given")  # without one, the environment's would be sent
 _TRIAL = Request("Answer in one word.", (ChatMessage("user", "Say hello."),), max_tokens=16)
 
 
@@ -76,8 +80,11 @@ class ModelChoice:
     async def _change_to(self, model: LanguageModel, chosen: object, set_by: str) -> None:
         store, name = self._store, model.config.model
         try:
-            if chosen:  # the file's model is the way back, so it is taken even while its server is down
+            if chosen:
                 await model.complete(_TRIAL)
+            else:
+                with suppress(ModelError):  # the file's model is the way back, even while its server is down
+                    await model.loader.ready()
             async with store.transaction():
                 await store.state.set(_KEY, chosen)
                 await store.journal.record(Kind.AUDIT, f"Set through {set_by}: the main model is {name}.")
@@ -96,8 +103,10 @@ class ModelChoice:
 def _configured(settings: Mapping[str, object], in_file: ModelConfig) -> ModelConfig:
     """An address is kept as it is shown, and the file's own may have a password in it."""
     if (settings.get("provider"), settings.get("url")) == (in_file.provider, server_url(in_file)):
-        settings = {**settings, "url": in_file.url}
-    return model_settings(settings, in_file)
+        return model_settings({**settings, "url": in_file.url}, in_file)
+    chosen = model_settings(settings, in_file)
+    is_usual = server_url(chosen) == server_url(chosen.model_copy(update={"url": None}))
+    return chosen if is_usual else chosen.model_copy(update={"api_key": _NO_KEY})
 
 
 def _completed(settings: Mapping[str, object], now: ModelConfig) -> dict[str, object]:
@@ -114,8 +123,8 @@ def _check(settings: Mapping[str, object]) -> None:
     if not settings.get("model"):
         raise ConfigError("Name the model: a hub repository or a file, or the name that its server knows it by.")
     try:
-        has_password = urlsplit(str(settings.get("url") or "")).password
+        address = urlsplit(str(settings.get("url") or ""))
     except ValueError:
         return  # the address is refused where it is read
-    if has_password:
-        raise ConfigError("An address with a password is not stored; put that model in config.toml.")
+    if "@" in address.netloc or address.query:
+        raise ConfigError("An address with a user, a password or a query is not stored; put that model in config.toml.")

@@ -1,6 +1,5 @@
 """The operator's pause. Brain goes on reading; the courier, the gate and whatever starts a turn each look at it."""
 
-from brain.core.clock import Clock
 from brain.engine.courier import Courier
 from brain.engine.unprompted.investigator import Investigator
 from brain.store.journal import Kind
@@ -8,13 +7,13 @@ from brain.store.store import Store
 
 
 class Pausing:
-    def __init__(self, store: Store, courier: Courier, investigator: Investigator, clock: Clock) -> None:
-        self._store, self._courier, self._investigator, self._clock = store, courier, investigator, clock
+    def __init__(self, store: Store, courier: Courier, investigator: Investigator) -> None:
+        self._store, self._courier, self._investigator = store, courier, investigator
 
     async def pause(self, through: str) -> None:
         async with self._store.transaction():
             if not await self._store.pause.holds():
-                await self._store.pause.set(self._clock.now())
+                await self._store.pause.begin()
                 await self._store.journal.record(Kind.AUDIT, f"Paused through {through}.", paused=True)
 
     async def resume(self, through: str) -> int:
@@ -24,7 +23,7 @@ class Pausing:
             return 0
         dropped = await self._courier.drop_stale() + await self._investigator.drop_overtaken()
         async with store.transaction():
-            await store.pause.set(None)
+            await store.pause.end()
             await store.journal.record(Kind.AUDIT, f"Resumed through {through}.", paused=False, dropped=dropped)
         for waiting in (store.outbox, store.turns, store.investigations, store.jobs):
             waiting.changed.ring()

@@ -185,8 +185,7 @@ class TurnRunner:
         @asynccontextmanager
         async def seat() -> AsyncIterator[None]:
             async with self._pacer.slot(Priority.PERSON, turn.user):
-                if await store.pause.holds():
-                    raise Paused
+                await self._unless_paused()
                 await begin()  # not before: a turn that only waited in the queue has crashed nothing
                 yield
 
@@ -199,7 +198,8 @@ class TurnRunner:
         try:
             while (message := await self._question(turn)) and await store.turns.is_open(turn):
                 resumed, scheduled = await store.calls.checkpoint(turn.id), await store.turns.is_ordered(turn)
-                if self._clock.now() - message.at > DAY and not resumed:
+                await self._unless_paused()
+                if await store.pause.age_of(message.at, self._clock.now()) > DAY and not resumed:
                     return await self._endings.end(turn, TurnState.SKIPPED, "the question is over a day old by now")
                 audience = partial(self._surfaces.audience, message.channel, message.user)
                 question = Question(message.text, audience, message.author, message.channel, message)
@@ -225,11 +225,17 @@ class TurnRunner:
         reads = list(dict.fromkeys([*(desk.point.reads if desk else ()), *map(as_read, answer.read)]))
         bodies = await self._endings.render(turn, answer.reply)
         async with self._store.transaction():  # so that nothing is added to the turn between the look and its end
+            if answer.effect:
+                await self._unless_paused()
             latest = await self._question(turn)
             if latest and latest.text == asked.text and not (desk and await desk.has_unread_updates()):
                 await self._endings.end(
                     turn, TurnState.ANSWERED, answer.reason, answer.reply, reads, answer.effect, bodies, **figures
                 )
+
+    async def _unless_paused(self) -> None:
+        if await self._store.pause.holds():
+            raise Paused
 
     async def _taker(self, message: Message) -> Requests | None:
         for requests in self._requests:

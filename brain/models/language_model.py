@@ -13,7 +13,7 @@ from brain.core.text import clean
 from brain.models import witness
 from brain.models.chat import Completion, CountsSteps, GivesOdds, Odds, OnText, Output, Provider, Request
 from brain.models.listing import in_full
-from brain.models.loading import Loader, LoadState
+from brain.models.loading import Loader
 from brain.models.reasoning import visible_so_far, without_reasoning
 from brain.models.structured import Malformed, checked_call, checked_json, is_step, spelled_out, written_calls
 from brain.models.written_calls import before_any_call
@@ -36,8 +36,7 @@ class LanguageModel:
     def take_over(self, other: "LanguageModel") -> None:
         """Becomes that model. A call under way ends on the old one, which is closed after it."""
         old, self._provider, self.config = self._provider, other._provider, other.config
-        if other.loader.state is LoadState.READY:
-            self.loader.take_as_ready()
+        self.loader.adopt(other.loader)
         self._retiring.add(task := asyncio.create_task(self._retire(old)))
         task.add_done_callback(self._retiring.discard)
 

@@ -46,11 +46,11 @@ class Loader:
         if self.state is LoadState.LOADING:
             raise ModelError("The model was closed while it was loading.")
 
-    def take_as_ready(self) -> None:
-        """Another model, already loaded, has taken this one's place. Whoever waits goes on with that."""
+    def adopt(self, other: "Loader") -> None:
+        """Another model has taken this one's place. Whoever waits goes on with that, or learns of its fault."""
         if self._task:
             self._task.cancel()
-        self.state, self.fault, self.progress = LoadState.READY, None, None
+        self.state, self.fault, self.progress = other.state, other.fault, None
 
     @contextmanager
     def watching(self) -> Iterator[None]:

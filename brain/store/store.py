@@ -57,7 +57,7 @@ class Store:
         self.turn_history = TurnHistory(db)
         self.traces = Traces(db)
         self.model_calls = ModelCalls(db)
-        self.pause = Pause(self.state)
+        self.pause = Pause(self.state, clock)
         self.calls = Calls(db)
         self.approvals = ApprovalRecords(db, clock)
         self.jobs = Jobs(db, clock)

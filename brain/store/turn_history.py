@@ -11,9 +11,14 @@ from brain.store.turns import Turn, TurnState, turn_from
 _LISTED = "t.state NOT IN ('at_terminal', 'acknowledged') AND (t.state != 'skipped' OR t.starts)"
 _NAMES = """t.state || ' ' || coalesce('#' || r.name, '') || ' ' || coalesce(m.author, o.author, '') || ' ' || coalesce(
     (SELECT group_concat(data ->> 'tool', ' ') FROM trace_steps WHERE turn = t.id AND kind = 'result'), '')"""
-_WORDS = """coalesce(m.text, o.text, '') || ' ' || coalesce((
+_REQUEST = "coalesce(m.text, o.text, '')"
+_REPLY = """coalesce((
     SELECT group_concat(p.text, ' ') FROM outbox x JOIN messages p ON (p.channel, p.ts) = (x.channel, x.posted_ts)
     WHERE x.turn = t.id AND x.purpose = 'reply'), '')"""
+_ROOMS = "(SELECT value FROM json_each(:rooms))"
+_WORDS = f"{_REQUEST} || ' ' || {_REPLY}"
+_READABLE_WORDS = f"""iif(t.channel IN {_ROOMS}, {_REQUEST} || ' ' || iif(
+    EXISTS (SELECT 1 FROM turn_reads WHERE turn = t.id AND channel NOT IN {_ROOMS}), '', {_REPLY}), '')"""
 
 
 @dataclass(frozen=True)
@@ -46,7 +51,7 @@ class TurnHistory:
 
     async def search(self, words: Sequence[str], readable: Collection[str] | None, limit: int) -> list[TurnRecord]:
         """Newest first. Outside the `readable` rooms, only a turn's room, asker, state and tools can match."""
-        text = _WORDS if readable is None else f"iif(t.channel IN (SELECT value FROM json_each(:rooms)), {_WORDS}, '')"
+        text = _WORDS if readable is None else _READABLE_WORDS
         # LIKE ignores the case of ASCII letters alone, so a word is also tried as it may open a sentence.
         each = [
             f"(searched LIKE :a{n} ESCAPE '\\' OR searched LIKE :b{n} ESCAPE '\\' OR searched LIKE :c{n} ESCAPE '\\')"

@@ -181,7 +181,9 @@ class LivePane(Pane):
         if self._decision_stale:
             settled = time.monotonic() - self._target_since >= _SETTLED_SECONDS
             self._decision_stale = False
-            view = await self.control.decision(target=self._target, reveal=self.revealed, score=settled)
+            view = await self.control.decision(
+                target=self._target, reveal=self.revealed, score=settled, refreshing=self.is_looking_again()
+            )
             self._decision_stale |= not (settled or view["scores"])
             self._decision.show(view)
         return None
@@ -190,7 +192,9 @@ class LivePane(Pane):
         key = (event["channel"], event["ts"])
         self._turns.show(
             [
-                {**turn, "phase": "writing", "text": event["draft"]} if (turn["channel"], turn["ts"]) == key else turn
+                {**turn, "phase": "writing", "tool": "", "text": event["draft"]}
+                if (turn["channel"], turn["ts"]) == key
+                else turn
                 for turn in self._turns.items
             ]
         )

@@ -38,6 +38,7 @@ class Pane(Container):
         super().__init__()
         self.control = control
         self.revealed = False
+        self._has_looked = False
         self._stale = Bell()
         self._urgent = Bell()
         self._fault = ""
@@ -82,8 +83,13 @@ class Pane(Container):
         return action != "reveal" or self.revealed or self.hides_something()
 
     def action_reveal(self) -> None:
-        self.revealed = not self.revealed
+        self.revealed, self._has_looked = not self.revealed, False
         self.reload()
+
+    def is_looking_again(self) -> bool:
+        """False for the first read after each reveal, which is always audited."""
+        again, self._has_looked = self._has_looked, True
+        return again
 
     async def attempt(self, call: Awaitable[T]) -> T | None:
         try:

@@ -50,12 +50,12 @@ def _budget(turn: TurnView) -> str:
 
 def _doing(turn: TurnView, width: int, height: int) -> list[Content]:
     """The end of what it is writing, beneath as much of its evidence as fits."""
-    written: list[Content] = []
+    written, width = list[Content](), max(width, 2)
     if turn["text"]:
         tail = text(said(one_line(turn["text"][-2 * width * height :]), style=GOOD), "▍")
         if height == 1 and tail.cell_length > width:
             while tail.cell_length >= width:
                 tail = tail[max((tail.cell_length - width) // 2, 1) :]
             tail = text(("…", "dim"), tail)
-        written = tail.wrap(max(width, 1))[-height:]
+        written = tail.wrap(width)[-height:]
     return [*map(cited, turn["evidence"][: height - len(written)]), *written]

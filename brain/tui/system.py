@@ -81,6 +81,8 @@ class SystemPane(Pane):
         main = self._status["models"][0]
 
         async def change(typed: dict[str, str]) -> None:
+            if typed["provider"] != main["provider"] and typed["url"] == main["url"]:
+                typed = {**typed, "url": ""}  # that is the old provider's server
             view = await self.control.use_model(
                 settings={key: value for key, value in typed.items() if value}, through=THROUGH
             )

@@ -82,7 +82,8 @@ class TurnPane(Pane):
         if not self._view or self._view["id"] != wanted:
             self.revealed = False
             self._timeline.scroll_home(animate=False)
-        self._view = await self.control.turn(id=wanted, reveal=self.revealed) if wanted else None
+        again = self.is_looking_again()
+        self._view = await self.control.turn(id=wanted, reveal=self.revealed, refreshing=again) if wanted else None
         self.every_seconds = 1 if self._view and self._view["state"] == "open" else None
         self._draw()
 

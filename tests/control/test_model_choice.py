@@ -2,9 +2,10 @@ import asyncio
 
 import pytest
 
-from brain.core.errors import BrainError
+from brain.core.errors import BrainError, ModelError
 from brain.core.ports import no_progress
 from brain.launcher import Launcher
+from brain.models.language_model import LanguageModel
 from tests.support.loopback import closed_port_url
 from tests.support.model_server import ModelServer
 from tests.support.tools import Thread
@@ -57,6 +58,8 @@ async def test_a_question_that_waits_for_a_model_that_never_loads_is_answered_by
         ({"model": "big", "input_price": "cheap"}, "input_price"),
         ({"provider": "openai", "model": "big", "api_key": "k"}, "put it in config.toml"),
         ({"provider": "openai", "model": "big", "url": "http://me:pw@127.0.0.1:1"}, "password"),
+        ({"provider": "openai", "model": "big", "url": "http://token@127.0.0.1:1"}, "a user"),
+        ({"provider": "openai", "model": "big", "url": "http://127.0.0.1:1/v1?key=k"}, "a query"),
     ],
 )
 async def test_a_model_that_does_not_work_changes_nothing(brain, settings, complaint):
@@ -81,3 +84,29 @@ async def test_the_files_key_goes_to_the_files_server_alone_and_is_not_stored(ri
     assert not rig.on_disk("hunter2")
     view = await rig.control.use_model(settings=None)
     assert (view["model"], view["url"], view["set_by"]) == ("big", f"{model_server.url}/v1", "config.toml")
+
+
+async def test_the_environments_key_goes_to_no_server_that_is_named_at_run_time(brain, model_server, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "hunter2hunter2")
+    await brain.control.use_model(settings=on(model_server))
+    await brain.restart()
+    await brain.ask_in_slack("CENG", "UNOOR", "write a haiku")
+    assert len(model_server.requests) == 2
+    assert "hunter2" not in str(model_server.headers)
+
+
+@pytest.mark.parametrize("loads", [True, False])
+async def test_the_files_model_is_loaded_on_the_way_back(brain, model_server, monkeypatch, loads):
+    await brain.control.use_model(settings=on(model_server))
+    tries = []
+
+    async def load(on_progress):
+        tries.append(on_progress)
+        if not loads and len(tries) == 1:
+            raise ModelError("Its server is down.")
+
+    brain.model.load = load
+    monkeypatch.setattr(brain.parts.models, "candidate", lambda config: LanguageModel(config, brain.model))
+    assert (await brain.control.use_model(settings=None))["state"] == ("ready" if loads else "failed")
+    assert (await brain.ask_in_slack("CENG", "UNOOR", "write a haiku"))[1] == "here you are"
+    assert (len(tries), len(model_server.requests)) == (1 if loads else 2, 1)

@@ -1,5 +1,7 @@
 import pytest
 
+from brain.core.clock import DAY
+from brain.engine.memory_requests import MemoryRequests
 from tests.support.fakes import FastClock
 from tests.support.loopback import until
 from tests.support.speaking import ANSWER, GRACE, after_grace, ask_the_room, knowing, why
@@ -104,3 +106,35 @@ async def test_a_reminder_that_fell_in_a_pause_comes_once_after_it(rig):
     await rig.control.set_paused(paused=False)
     await until(lambda: len(rig.slack.replies("CENG", thread)) == 2)
     assert "Late" in rig.slack.replies("CENG", thread)[1]["text"]
+
+
+async def test_a_question_outlasts_a_pause_of_days(rig):
+    rig.clock = FastClock()
+    await rig.start()
+    await rig.control.set_paused(paused=True)
+    thread = await Thread.ask(rig, "write a haiku", "Rain on the canal.")
+    await every_stage_has_looked(rig)
+    rig.clock.skipped += 3 * DAY
+    await rig.control.set_paused(paused=False)
+    assert await thread.answer() == "Rain on the canal."
+    rig.clock.skipped += 2 * DAY
+    assert await rig.store.pause.age_of(float(thread.ts), rig.clock.now()) == pytest.approx(2 * DAY, abs=600)
+
+
+async def test_a_request_that_needs_no_model_is_not_carried_out_if_a_pause_comes_first(brain, monkeypatch):
+    answer = MemoryRequests.answer
+
+    async def answer_and_pause(*arguments):
+        monkeypatch.setattr(MemoryRequests, "answer", answer)
+        answered = await answer(*arguments)
+        await brain.control.set_paused(paused=True)
+        return answered
+
+    monkeypatch.setattr(MemoryRequests, "answer", answer_and_pause)
+    thread = await Thread.ask(brain, "remember that the kettle is on the third floor")
+    await running(brain, "paused")
+    await every_stage_has_looked(brain)
+    assert await brain.control.facts() == []
+    await brain.control.set_paused(paused=False)
+    assert "remember" in await thread.answer()
+    assert len(await brain.control.facts()) == 1

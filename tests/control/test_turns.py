@@ -152,6 +152,16 @@ async def test_steering_holds_back_a_write_that_was_decided_without_it(tickets, 
     assert tickets.closed == ["89"]
 
 
+async def test_steering_withdraws_a_request_that_was_made_without_it(tickets, brain):
+    thread = await Thread.ask(brain, "close ticket 88", calling("close_ticket", id="88"), "Left open.")
+    await thread.card()
+    (request,) = await brain.control.approvals()
+    await brain.control.steer_turn(id=request["turn"], text="Leave it open.")
+    assert await thread.answer() == "Left open."
+    assert "Leave it open." in brain.model.prompts[-1]
+    assert (await brain.control.approvals(), tickets.closed) == ([], [])
+
+
 async def test_an_unprompted_turn_can_be_stopped_and_not_steered(rig):
     ts = await ask_the_room(await knowing(rig))
     turn = await running(rig, "grace")

@@ -72,19 +72,30 @@ async def test_nothing_private_shows_until_it_is_revealed_and_each_reveal_is_aud
 async def test_a_view_that_keeps_refreshing_is_audited_once_a_minute(rig):
     await knowing(rig)
     await rig.ask_in_slack("DNOOR", "UNOOR", "write a haiku")
-    for skipped, audits in ((0, 1), (1, 1), (61, 2)):
+    for skipped, refreshing, audits in ((0, False, 1), (1, True, 1), (61, True, 2), (1, False, 3)):
         rig.clock.skipped += skipped
-        await last_turn(rig, reveal=True)
+        await last_turn(rig, reveal=True, refreshing=refreshing)
         assert len(await private_reads(rig)) == audits
+
+
+async def test_a_search_that_matches_hidden_text_is_audited(brain):
+    await brain.say("CHIRE", "UNOOR", f"The {SECRET} deal is owned by Priya.")
+    for _ in range(2):
+        assert (await brain.control.search(query=SECRET, reveal=False))["hits"][0]["text"] == "(private)"
+    assert sum("matched private text" in entry.reason for entry in await brain.store.journal.recent(100)) == 1
 
 
 async def test_a_public_turn_is_hidden_once_a_room_that_it_read_turns_private(brain, slack):
     await brain.say("COPS", "UTHEO", f"The {SECRET} deal is owned by Priya.")
     brain.model.default = f"Priya owns the {SECRET} deal."
     thread, _ = await brain.ask_in_slack("CENG", "UNOOR", "who owns the deal?")
-    assert SECRET in json.dumps(await last_turn(brain))
+    post = [(turn := await last_turn(brain))["post"]["channel"], turn["post"]["ts"]]
+    assert SECRET in json.dumps(turn)
+    assert (len(await brain.control.turns(query=SECRET)), await brain.control.withdrawn(keys=[post])) == (1, [])
     await brain.store.db.write("UPDATE rooms SET kind = 'private' WHERE id = 'COPS'")
     assert SECRET not in json.dumps([await last_turn(brain), await brain.control.decision(target=f"CENG {thread}")])
+    assert await brain.control.turns(query=SECRET) == []
+    assert await brain.control.withdrawn(keys=[post]) == [[*post, "(private)"]]
 
 
 async def test_what_an_app_for_a_few_people_returned_is_hidden_in_a_public_turn(tickets, brain):
