@@ -108,7 +108,8 @@ async def keys(terminal: Terminal, seconds: float) -> dict[str, list[float]]:
 
 
 def report(label: str, times: dict[str, list[float]]) -> None:
-    for name, each in (*times.items(), ("all", [took for each in times.values() for took in each])):
+    together = [took for of_a_kind in times.values() for took in of_a_kind]
+    for name, each in (*times.items(), ("all", together)):
         figures = f"{median(each):.0f} ms (median), {percentile(each, 0.95):.0f} (p95), {max(each):.0f} (worst)"
         print(f"{label}, {name}: {figures} of {len(each)}", flush=True)
 

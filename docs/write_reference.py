@@ -17,8 +17,8 @@ COMMANDS = """# Commands
 
 Written by `make docs`. With `--json` a command prints one JSON object a line on stdout, and nothing else there.
 A failure is a non-zero exit and one sentence on stderr. `status`, `ask`, `search`, `memory`, `retract`, `channels`,
-`drafts`, `mark`, `why`, `approvals`, `tools`, `jobs`, `wakeups`, `turns`, `chat`, `skills`, `pause`, `resume`, `logs` and
-`models use` go through the service if it is running, and work without it if not.
+`drafts`, `mark`, `why`, `approvals`, `tools`, `jobs`, `wakeups`, `turns`, `chat`, `skills`, `pause`, `resume`,
+`logs` and `models use` go through the service if it is running, and work without it if not.
 
 | Command | Does |
 |---|---|

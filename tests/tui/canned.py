@@ -1,5 +1,7 @@
 """A `Control` that always gives the same answers, for snapshots. Its texts try to break the screen."""
 
+# ruff: noqa: C408
+
 import asyncio
 
 NOW = 1_780_000_000.0

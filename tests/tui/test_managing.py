@@ -93,7 +93,7 @@ async def test_system_shows_its_signs_and_changes_the_main_model(brain, model_se
         await shows(app, "● up", "median", "● memory", "warning The [b]disk[/b] is filling.", "m Change model")
         await pilot.press("m")
         await until(lambda: len(app.screen.query("Input")) > 2)
-        model, provider, url, *_ = app.screen.query("Input")
+        _model, provider, url, *_ = app.screen.query("Input")
         provider.value, url.value = "openai", closed_port_url()
         await type_line(app, pilot, "big")
         await shows(app, "was not changed")
