@@ -26,14 +26,19 @@ from brain.tui.dialogs import Form, Page
 from brain.tui.keys import bindings
 from brain.tui.live import LivePane
 from brain.tui.pane import THROUGH, Pane
+from brain.tui.panel import Panel
 from brain.tui.panes import pane_called
 from brain.tui.status_bar import StatusBar
 
 _RECENT_EVENTS = 200
 _RETRY_SECONDS = 0.5
-_OBJECTS_A_COLLECTION = 50_000  # drawing a screen makes tens of thousands
+_OBJECTS_A_COLLECTION = 5_000  # fewer would collect in every frame, and more would make each a visible pause
 _CALM_SECONDS, _BUSY_SECONDS, _GATHER_SECONDS = 3.0, 0.5, 0.25
 _GONE = "The service is not running. Reconnecting when it is back…"
+
+
+class Backdrop(Screen[None], Panel):
+    """Textual draws the screen under every frame, though it is covered."""
 
 
 class ControlRoom(App[str | None], inherit_bindings=False):
@@ -64,6 +69,9 @@ class ControlRoom(App[str | None], inherit_bindings=False):
         for theme in (themes.DARK, themes.LIGHT):
             self.register_theme(theme)
         self.theme = themes.first_theme().name
+
+    def get_default_screen(self) -> Screen[None]:
+        return Backdrop(id="_default")
 
     def compose(self) -> ComposeResult:
         self._bar, self._tabs, self._banner, self._footer = StatusBar(), Tabs(), Banner(), Footer()
@@ -109,7 +117,7 @@ class ControlRoom(App[str | None], inherit_bindings=False):
                 other.display = other is shown
             if not shown.parent:
                 await self._stage.mount(shown)
-            shown.reload()
+            self._main.call_after_refresh(shown.reload)  # the key is answered first, with what is already drawn
             shown.take_focus()
             self._tabs.show(pane, waiting=bool(self.pulse and self.pulse["requests"]))
             self._main.refresh(layout=True, repaint=False)  # else the screen that is being left is drawn once more

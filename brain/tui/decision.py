@@ -7,6 +7,7 @@ from textual.widgets import Static
 
 from brain.control.watch_api import DecisionView
 from brain.tui.detail import Detail
+from brain.tui.panel import Panel
 from brain.tui.text import GOOD, NOTE, OWN, WARN, Piece, bar, cited, lines, said, text, unmarked
 
 _SCORES = {
@@ -24,7 +25,7 @@ _BESIDE_THE_BAR = 23
 _SHOWN_CHARS = 4000
 
 
-class DecisionPanel(Container):
+class DecisionPanel(Container, Panel):
     def __init__(self) -> None:
         super().__init__(classes="panel")
         self.border_title = "Decision"

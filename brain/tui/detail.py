@@ -5,10 +5,11 @@ from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.widgets import Static
 
+from brain.tui.panel import Panel
 from brain.tui.text import Piece, text
 
 
-class Detail(VerticalScroll):
+class Detail(VerticalScroll, Panel):
     def __init__(self, title: str = "", *, id: str | None = None, bare: bool = False) -> None:
         super().__init__(id=id, classes="" if bare else "panel")
         self.border_title = title

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeVar
 
+from rich.segment import Segment
 from textual import events
 from textual.binding import BindingType
 from textual.content import Content
@@ -13,12 +14,13 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.style import Style
-from textual.visual import Visual
 
 from brain.tui.keys import bindings
+from brain.tui.panel import Panel
 from brain.tui.text import Piece, text
 
 T = TypeVar("T")
+Line = tuple[Segment, ...]
 
 STEADY_SECONDS = 1.0
 
@@ -34,7 +36,7 @@ class Column:
     from_width: int = 0  # a narrower list leaves it out
 
 
-class Listing(ScrollView, Generic[T], can_focus=True):
+class Listing(ScrollView, Panel, Generic[T], can_focus=True):
     BINDINGS: ClassVar[list[BindingType]] = bindings("lists")
     COMPONENT_CLASSES: ClassVar[set[str]] = {"listing--cursor"}
     ALLOW_SELECT = False
@@ -66,9 +68,9 @@ class Listing(ScrollView, Generic[T], can_focus=True):
         self._index = 0
         self._filled = False
         self._slid_at = _NEVER
-        self._drawn: dict[Hashable, tuple[T, list[Strip]]] = {}
+        self._drawn: dict[Hashable, tuple[T, list[Line]]] = {}
         self._drawn_for: object = None
-        self._hint: tuple[object, list[Strip]] = (None, [])
+        self._hint: tuple[object, list[Line]] = (None, [])
 
     @property
     def chosen(self) -> T | None:
@@ -145,21 +147,26 @@ class Listing(ScrollView, Generic[T], can_focus=True):
         self._bring_into_view()
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        """Rows are kept through a change of focus or of screen, as drawing them is most of what those cost."""
-        self._width, self._blank_style = self.scrollable_content_region.width, self.rich_style
+        self._width = self.scrollable_content_region.width
         if self._drawn_for != (drawn_for := (self.app.theme, self._width, self.row_height)):
             self._drawn_for, self._drawn = drawn_for, {}
         return super().render_lines(crop)
 
+    def line_key(self, y: int) -> Hashable:
+        return self._line(y)
+
     def render_line(self, y: int) -> Strip:
+        return Strip(line) if (line := self._line(y)) else Strip.blank(self._width, self.rich_style)
+
+    def _line(self, y: int) -> Line:
         width = self._width
         if not self.items:
             return self._hint_line(y, width)
         if y < self._header:
             titles = self._in_columns([(column.title, "bold dim") for column in self._columns], width - 2)
-            return self._strips(text(" ", titles), width, self.visual_style)[0]
+            return _segments(text(" ", titles), width, self.visual_style)
         index, line = divmod(y - self._header + self.scroll_offset.y, self.row_height)
-        return self._row(index, width)[line] if index < len(self.items) else Strip.blank(width, self._blank_style)
+        return self._row(index, width)[line] if index < len(self.items) else ()
 
     @property
     def _chosen_key(self) -> Hashable:
@@ -192,14 +199,14 @@ class Listing(ScrollView, Generic[T], can_focus=True):
         if self.size.height and y != self.scroll_offset.y:
             self.scroll_to(y=y, animate=False, force=True)
 
-    def _hint_line(self, y: int, width: int) -> Strip:
+    def _hint_line(self, y: int, width: int) -> Line:
         words = self.empty if self._filled else ""
         if self._hint[0] != (drawn_for := (words, self._drawn_for)):
             wrapped = text((words, "dim")).wrap(max(width - 2, 1))
-            self._hint = drawn_for, [self._strips(text(" ", line), width, self.visual_style)[0] for line in wrapped]
-        return self._hint[1][y] if y < len(self._hint[1]) else Strip.blank(width, self._blank_style)
+            self._hint = drawn_for, [_segments(text(" ", line), width, self.visual_style) for line in wrapped]
+        return self._hint[1][y] if y < len(self._hint[1]) else ()
 
-    def _row(self, index: int, width: int) -> list[Strip]:
+    def _row(self, index: int, width: int) -> list[Line]:
         item, chosen = self.items[index], index == self._index
         drawn = self._drawn.get(key := (self._key(item), chosen, chosen and self.has_focus))
         if drawn is None or drawn[0] != item:
@@ -208,21 +215,34 @@ class Listing(ScrollView, Generic[T], can_focus=True):
             lines = [*self.lines_of(item, width - 2), *[Content()] * self.row_height][: self.row_height]
             if len(self._drawn) > _DRAWN_AT_MOST:
                 self._drawn.clear()
-            fitted = (mark + line.truncate(width - 2, ellipsis=True) for line in lines)
-            drawn = self._drawn[key] = item, [self._strips(line, width, style)[0] for line in fitted]
+            drawn = self._drawn[key] = (
+                item,
+                [_segments(mark + _fitted(line, width - 2), width, style) for line in lines],
+            )
         return drawn[1]
-
-    def _strips(self, content: Content, width: int, style: Style) -> list[Strip]:
-        strips = Visual.to_strips(self, content, width, None, style, apply_selection=False)
-        return [strip.adjust_cell_length(width, style.rich_style) for strip in strips]
 
     def _in_columns(self, cells: Sequence[Piece], width: int) -> Content:
         shown = [(c, cell) for c, cell in zip(self._columns, cells, strict=True) if width >= c.from_width]
         spare = max(width - sum(column.width + 1 for column, _ in shown) + 1, 0)
         shares = sum(column.share for column, _ in shown if not column.width) or 1
         return Content(" ").join(
-            text(cell)
-            .split("\n", allow_blank=True)[0]
-            .truncate(column.width or max(spare * column.share // shares, 1), ellipsis=True, pad=True)
-            for column, cell in shown
+            _fitted(text(cell), column.width or max(spare * column.share // shares, 1)) for column, cell in shown
         )
+
+
+def _fitted(content: Content, width: int) -> Content:
+    line = content.split("\n", allow_blank=True)[0] if "\n" in content.plain else content
+    return line.truncate(width, ellipsis=True, pad=True)
+
+
+def _segments(content: Content, width: int, base: Style) -> Line:
+    """Textual's own way tags each style with its place in the text, which defeats every cache of styles."""
+    segments: list[Segment] = []
+    behind: object = None
+    for words, style in _fitted(content, width).render(base, end=""):
+        before, behind = behind, (style.background, style.reverse and style.foreground, style.underline)
+        if behind == before and words.isspace():
+            segments[-1] = Segment(segments[-1].text + words, segments[-1].style)  # fewer bytes for a slow link
+        else:
+            segments.append(Segment(words, style.rich_style))
+    return tuple(segments)

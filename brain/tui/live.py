@@ -19,7 +19,7 @@ from brain.tui.pane import Pane
 from brain.tui.running import TurnPanel
 from brain.tui.text import Piece, clock, said, text
 
-_DRAW_SECONDS = 0.2
+_DRAW_SECONDS, _HELD_SECONDS = 0.2, 1.0
 _CHECK_SECONDS = 30
 _SETTLED_SECONDS = 0.4  # on one message, before it is worth scoring
 _EMPTY = (
@@ -100,6 +100,7 @@ class LivePane(Pane):
         unscored = view and view["kept"] and not (view["scores"] or view["own"]) and self._decision_stale
         calm = min(1 if self._turns.items else _CHECK_SECONDS, max(self._check_at - time.monotonic(), 0))
         self.every_seconds = _SETTLED_SECONDS if unscored else calm
+        self.gather_seconds = _DRAW_SECONDS if self._feed.following or self._turns.items or unscored else _HELD_SECONDS
 
     def hides_something(self) -> bool:
         return bool(self._view and self._view["hidden"])

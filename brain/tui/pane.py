@@ -23,7 +23,7 @@ THROUGH = "the TUI"
 
 class Pane(Container):
     scope: ClassVar[str]  # in the table of keys
-    gather_seconds: ClassVar[float] = 0.1
+    gather_seconds = 0.1
     every_seconds: float | None = None  # it loads this often by itself
 
     @dataclass

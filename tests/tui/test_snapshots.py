@@ -7,9 +7,11 @@ from pathlib import Path
 
 import pytest
 from rich.cells import cell_len
+from textual.widget import Widget
 
 from brain.tui.app import ControlRoom
 from brain.tui.keys import SCREENS
+from brain.tui.panel import Panel
 from tests.support.screens import screen, shows
 from tests.tui.canned import NOW, Canned
 
@@ -72,3 +74,19 @@ async def test_without_colour_the_cursor_and_the_focus_still_show(monkeypatch):
         ]
         assert colours
         assert all(red == green == blue for red, green, blue in colours)
+
+
+async def test_kept_lines_are_what_textual_would_draw_afresh():
+    app = ControlRoom(Canned())
+    async with app.run_test(size=(150, 40)) as pilot:
+        await shows(app, "✓ answered")
+        for step in ("up", "tab", "t", "f8", "tab", (80, 24), "f5", "down", "f3", "tab", "t", "f1", "home", "f"):
+            await (pilot.press(step) if isinstance(step, str) else pilot.resize_terminal(*step))
+            await pilot.pause(0.1)
+            panels = [panel for panel in app.screen.walk_children(Panel, with_self=True) if panel.region]
+            assert len(panels) > 2
+            for panel in panels:
+                whole = panel.region.reset_offset
+                kept = panel.render_lines(whole)
+                panel.refresh()
+                assert list(map(list, kept)) == list(map(list, Widget.render_lines(panel, whole))), (step, panel)
