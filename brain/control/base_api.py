@@ -20,6 +20,7 @@ class ProgressView(TypedDict):
     done: float
     total: float | None
     unit: str
+    fallback: str | None
 
 
 class ModelView(TypedDict):

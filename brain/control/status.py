@@ -65,7 +65,9 @@ async def pulse(parts: Parts) -> PulseView:
 
 
 def _load_view(role: str, model: str, loader: Loader, *, fallback: bool = False) -> LoadView:
-    return {"role": role, "model": model, "state": loader.state, "fallback": fallback, "progress": _progress(loader)}
+    if (progress := _progress(loader)) and progress["fallback"]:
+        model, fallback = progress["fallback"], True
+    return {"role": role, "model": model, "state": loader.state, "fallback": fallback, "progress": progress}
 
 
 def _progress(loader: Loader) -> ProgressView | None:

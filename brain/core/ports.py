@@ -109,6 +109,7 @@ class Progress:
     done: float = 0
     total: float | None = None
     unit: str = ""  # "bytes", or a plural noun
+    fallback: str | None = None  # the model that is coming in place of the one that was asked for
 
 
 OnProgress = Callable[[Progress], None]

@@ -71,10 +71,10 @@ def too_large(max_bytes: int) -> str:
 def amount(done: float, total: float | None, unit: str) -> str:
     if not total:
         return ""
-    counted = (
-        f"{done / 1e6:,.1f} of {total / 1e6:,.1f} MB" if unit == "bytes" else f"{done:,.0f} of {total:,.0f} {unit}"
-    )
-    return f"{done / total:.0%} ({counted})"
+    if unit != "bytes":
+        return f"{done / total:.0%} ({done:,.0f} of {total:,.0f} {unit})"
+    size, name = (1e6, "MB") if total >= 1e6 else (1e3, "kB")
+    return f"{done / total:.0%} ({done / size:,.1f} of {total / size:,.1f} {name})"
 
 
 def spaced(text: str) -> str:

@@ -6,7 +6,7 @@ import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -98,7 +98,7 @@ class Library:
         except HubRefused:
             if config.model != DEFAULT_MODEL:
                 raise
-        self._pull_model(FALLBACK_MODEL, None, on_progress)
+        self._pull_model(FALLBACK_MODEL, None, lambda step: on_progress(replace(step, fallback=FALLBACK_MODEL)))
         record = {"refused": DEFAULT_MODEL, "using": FALLBACK_MODEL}
         write_atomically(self.folder / "fallback.json", json.dumps(record), 0o644)
         return self.model(config, on_progress)

@@ -130,7 +130,8 @@ def _models(pulse: PulseView) -> Content:
 
 def _model(model: LoadView) -> list[Content]:
     mark = {"ready": ("✓", GOOD), "failed": ("✕", BAD)}.get(model["state"], ("◌", WARN))
-    name = text(mark, (f" {model['model'].rpartition('/')[2]}", NOTE), (f"  {_ROLES.get(model['role'], '')}", "dim"))
+    about = _ROLES.get(model["role"], "") + ", as the default was refused" * model["fallback"]
+    name = text(mark, (f" {model['model'].rpartition('/')[2]}", NOTE), (f"  {about}", "dim"))
     if step := model["progress"]:
         return [name, text("  ", progress_line(step, 16)).truncate(72, ellipsis=True)]
-    return [name, text((f"  {model['state']}{', as the default was refused' * model['fallback']}", "dim"))]
+    return [name, text((f"  {model['state']}", "dim"))]

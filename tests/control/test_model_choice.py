@@ -3,10 +3,10 @@ import asyncio
 import pytest
 
 from brain.core.errors import BrainError, ModelError
-from brain.core.ports import no_progress
+from brain.core.ports import Progress, no_progress
 from brain.launcher import Launcher
 from brain.models.language_model import LanguageModel
-from tests.support.loopback import closed_port_url
+from tests.support.loopback import closed_port_url, until
 from tests.support.model_server import ModelServer
 from tests.support.tools import Thread
 from tests.support.watching import running
@@ -110,3 +110,17 @@ async def test_the_files_model_is_loaded_on_the_way_back(brain, model_server, mo
     assert (await brain.control.use_model(settings=None))["state"] == ("ready" if loads else "failed")
     assert (await brain.ask_in_slack("CENG", "UNOOR", "write a haiku"))[1] == "here you are"
     assert (len(tries), len(model_server.requests)) == (1 if loads else 2, 1)
+
+
+async def test_a_fallback_goes_by_its_own_name_while_it_comes_down(rig):
+    async def load(on_progress):
+        on_progress(Progress("Downloading", 1, 4, "bytes", fallback="org/Smaller"))
+        await asyncio.Event().wait()
+
+    async def main_model():
+        main = (await rig.control.pulse())["models"][0]
+        return main["progress"] and (main["model"], main["fallback"])
+
+    rig.model.load = load
+    await rig.start()
+    assert await until(main_model) == ("org/Smaller", True)

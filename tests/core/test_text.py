@@ -1,6 +1,6 @@
 import pytest
 
-from brain.core.text import clean
+from brain.core.text import amount, clean
 
 
 @pytest.mark.parametrize(
@@ -16,3 +16,9 @@ from brain.core.text import clean
 )
 def test_text_loses_its_controls_and_secrets_and_nothing_else(text, cleaned):
     assert clean(text) == cleaned
+
+
+def test_an_amount_is_in_a_unit_that_shows_it():
+    assert amount(350, 700, "bytes") == "50% (0.3 of 0.7 kB)"
+    assert amount(1e9, 4e9, "bytes") == "25% (1,000.0 of 4,000.0 MB)"
+    assert amount(1, 4000, "messages") == "0% (1 of 4,000 messages)"

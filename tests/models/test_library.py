@@ -112,8 +112,9 @@ async def test_a_file_damaged_later_is_found_and_pulled_again(library):
 
 @pytest.mark.parametrize("refusal", [403, 404])
 async def test_a_refused_default_falls_back_and_says_so_until_a_pull_gets_it(library, hub, refusal):
-    hub.refusal = refusal
-    fallback = await pull(library, ModelConfig())
+    hub.refusal, steps = refusal, []
+    fallback = await pull(library, ModelConfig(), steps.append)
+    assert (steps[0].fallback, steps[-1].fallback) == (None, FALLBACK_MODEL)
     assert fallback.name == FALLBACK_MODEL and f"the hub refused {DEFAULT_MODEL}" in fallback.note
     assert await pull(library, ModelConfig(), retry_default=True) == fallback
 
