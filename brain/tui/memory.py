@@ -1,6 +1,7 @@
 """Memory, as the operator or any room or person would find it."""
 
 from dataclasses import dataclass
+from math import inf
 from typing import ClassVar
 
 from textual import on
@@ -22,7 +23,7 @@ from brain.tui.listing import Column, Listing
 from brain.tui.pane import Pane
 from brain.tui.text import GOOD, NOTE, WARN, Piece, cited, heading, lines, said, text
 
-_FACTS, _FACTS_FOUND, _HITS = 30, 8, 20
+_FACTS, _FACTS_FOUND, _HITS, _HITS_A_FACT = 30, 8, 20, 3
 _NO_FACTS = (
     "Press / to search every message and document.\n\nFacts are listed here as Brain draws them from conversations "
     "that have settled, or is told “@Brain remember that…”."
@@ -46,8 +47,12 @@ class Found:
         return (self.fact or self.message)["text"]
 
     @property
+    def origin(self) -> tuple[str, str]:
+        return self.message["channel"], self.message["ts"]
+
+    @property
     def key(self) -> object:
-        return self.fact["id"] if self.fact else (self.message["channel"], self.message["ts"], self.message["place"])
+        return self.fact["id"] if self.fact else (*self.origin, self.message["place"])
 
 
 class MemoryPane(Pane):
@@ -170,8 +175,7 @@ class MemoryPane(Pane):
             found = [Found(fact["sources"][-1], fact) for fact in facts]
             if query:
                 search = await self.control.search(query=query, limit=_HITS, channel=channel, user=user, reveal=reveal)
-                stated = {(each.message["channel"], each.message["ts"]) for each in found}
-                found += [Found(hit) for hit in search["hits"] if (hit["channel"], hit["ts"]) not in stated]
+                found = in_one_order(found, [Found(hit) for hit in search["hits"]])
             self._list.empty = "Nothing that could be read from there matches." if query else _NO_FACTS
         except BrainError as error:
             found, self._list.empty = [], f"✕ {error}"
@@ -180,6 +184,15 @@ class MemoryPane(Pane):
 
     def _foot(self, chosen: Found) -> str:
         return "v reveals, and is audited" if chosen.text == HIDDEN else ""
+
+
+def in_one_order(facts: list[Found], hits: list[Found]) -> list[Found]:
+    """A fact takes the place of the hit that states it. The nearest facts may be far off, so no other comes first."""
+    rank = {hit.origin: place for place, hit in enumerate(hits)}
+    stated = {fact.origin for fact in facts}
+    placed = [(min(rank.get(fact.origin, inf), n * _HITS_A_FACT), fact) for n, fact in enumerate(facts, 1)]
+    placed += [(place, hit) for place, hit in enumerate(hits) if hit.origin not in stated]
+    return [found for _, found in sorted(placed, key=lambda pair: pair[0])]
 
 
 def _standpoint(typed: str) -> tuple[str | None, str | None]:

@@ -74,7 +74,7 @@ def models(status: StatusView, set_by: str, *, roomy: bool) -> Content:
         [
             *shown,
             "" if roomy else None,
-            f"The main model is set by {set_by}.",
+            f"The main model is set by {set_by}." if set_by in ("config.toml", "default") else None,  # else a note says
             (f"It is the {main['note']}.", WARN) if main["note"] else None,
             team if slack["state"] != "off" else "Slack is off; `brain init` connects it.",
             f"Memory holds {held}.",

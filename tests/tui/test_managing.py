@@ -1,6 +1,7 @@
 """Channels, Memory, Schedules and System."""
 
 from brain.tui.app import ControlRoom
+from brain.tui.memory import Found, in_one_order
 from tests.support.loopback import closed_port_url, until
 from tests.support.screens import shows, type_line
 from tests.support.speaking import ANSWER, QUESTION, answers_unprompted, knowing
@@ -67,6 +68,15 @@ async def test_memory_is_searched_as_a_room_or_a_person_and_a_fact_corrected_and
         assert await brain.facts() == []
 
 
+def test_a_fact_takes_its_messages_place_and_a_far_one_does_not_come_first():
+    def found(ts, fact=None):
+        return Found({"channel": "C", "ts": ts, "text": ts}, fact and {"text": fact})
+
+    facts, hits = [found("z", "far"), found("b", "stated in b")], [found(ts) for ts in "abcde"]
+    assert [each.text for each in in_one_order(facts, hits)] == ["a", "stated in b", "c", "far", "d", "e"]
+    assert in_one_order(facts, []) == facts
+
+
 async def test_a_job_is_paused_resumed_run_and_cancelled(brain):
     thread, _ = await brain.ask_in_slack("CENG", "UNOOR", "remind me every 3 hours to stretch")
     app = ControlRoom(brain.control)
@@ -99,4 +109,4 @@ async def test_system_shows_its_signs_and_changes_the_main_model(brain, model_se
         await shows(app, "was not changed")
         url.value = f"{model_server.url}/v1"
         await pilot.press("enter")
-        await shows(app, "main    big", "set by the TUI")
+        await shows(app, "main    big", "set through the TUI")
