@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import sys
 import traceback
 from contextlib import aclosing, suppress
 from typing import Any, ClassVar
@@ -11,7 +12,9 @@ from textual import on, work
 from textual.app import App, ComposeResult
 from textual.binding import BindingType
 from textual.containers import Container
+from textual.reactive import Reactive
 from textual.screen import Screen
+from textual.widget import Widget
 
 from brain.control.api import Control, EventView
 from brain.control.socket import NotRunning
@@ -33,12 +36,15 @@ from brain.tui.status_bar import StatusBar
 _RECENT_EVENTS = 200
 _RETRY_SECONDS = 0.5
 _OBJECTS_A_COLLECTION = 5_000  # fewer would collect in every frame, and more would make each a visible pause
+_SWITCH_SECONDS = 0.001  # Textual reads keys and writes frames in threads, which wait this long for their turn
 _CALM_SECONDS, _BUSY_SECONDS, _GATHER_SECONDS = 3.0, 0.5, 0.25
 _GONE = "The service is not running. Reconnecting when it is back…"
 
 
 class Backdrop(Screen[None], Panel):
     """Textual draws the screen under every frame, though it is covered."""
+
+    focused: Reactive[Widget | None] = Reactive(None, repaint=False)  # else each change of focus draws all again
 
 
 class ControlRoom(App[str | None], inherit_bindings=False):
@@ -94,6 +100,7 @@ class ControlRoom(App[str | None], inherit_bindings=False):
         if not self.is_headless:
             gc.freeze()  # a full collection over the libraries' objects would hold up a key
             gc.set_threshold(_OBJECTS_A_COLLECTION)
+            sys.setswitchinterval(min(sys.getswitchinterval(), _SWITCH_SECONDS))
 
     def on_resize(self) -> None:
         self.call_after_refresh(self._draw_footer)
@@ -110,7 +117,6 @@ class ControlRoom(App[str | None], inherit_bindings=False):
             self._panes[pane] = pane_called(pane)(self._control)
         shown, self._shown = self._panes[pane], pane
         with self.batch_update():
-            self._main.set_focus(None)
             for other in self._panes.values():
                 if other is not shown and other.display:
                     other.leave()

@@ -46,7 +46,7 @@ class ChatPane(Pane):
         yield self._decision
 
     def take_focus(self) -> None:
-        self._input.focus()
+        self.screen.set_focus(self._input, scroll_visible=False)
 
     def is_changed_by(self, event: EventView) -> bool:
         if self._room is None or event["channel"] != self._room["channel"]:

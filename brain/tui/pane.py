@@ -56,7 +56,8 @@ class Pane(Container):
         return False
 
     def take_focus(self) -> None:
-        self.query(Listing).first().focus()
+        """At once, where `focus()` would leave the next key to a screen that is no longer seen."""
+        self.screen.set_focus(self.query(Listing).first(), scroll_visible=False)
 
     def leave(self) -> None:
         """What was revealed does not outlast a visit."""

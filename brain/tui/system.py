@@ -42,7 +42,7 @@ class SystemPane(Pane):
         self.nudge()
 
     def take_focus(self) -> None:
-        self._models.focus()
+        self.screen.set_focus(self._models, scroll_visible=False)
 
     def reload(self) -> None:
         self._status_at = 0.0

@@ -46,7 +46,8 @@ class TurnPane(Pane):
         yield self._timeline
 
     def take_focus(self) -> None:
-        self.action_back()
+        self.remove_class("-reading")
+        super().take_focus()
 
     def reload(self) -> None:
         self._list_stale = True
