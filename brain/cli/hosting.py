@@ -3,7 +3,6 @@
 import asyncio
 import os
 import signal
-import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
@@ -13,7 +12,6 @@ from brain.control.builder import Builder
 from brain.core.home import Home
 from brain.core.ports import no_progress
 
-_SWITCH_SECONDS = 0.001  # the engine goes through many short waits, and after each may wait this long for the TUI
 _TERMINAL_PATIENCE_SECONDS = 3
 
 
@@ -48,7 +46,6 @@ def hosted(builder: Builder, home: Home, *, demo: bool) -> Iterator[Future[None]
         with suppress(RuntimeError):  # it has ended already
             started.result()()
 
-    sys.setswitchinterval(_SWITCH_SECONDS)
     threading.Thread(target=run, name="service", daemon=True).start()
     started.result()
     handlers = {number: signal.signal(number, stop) for number in stopping_signals()}

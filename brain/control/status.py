@@ -7,7 +7,7 @@ from typing import cast
 from brain import __version__
 from brain.control.api import ModelView, ProgressView, SlackView, StatusView
 from brain.control.parts import Parts
-from brain.control.watch_api import LoadView, PulseView, RequestNotice
+from brain.control.watch_api import SET_IN_FILE, LoadView, PulseView, RequestNotice
 from brain.core.values import SLACK, RoomKind
 from brain.engine.ladder.habits import Habits
 from brain.models.catalogue import Models
@@ -95,7 +95,7 @@ async def _notes(parts: Parts) -> list[str]:
     notes, space = [], await parts.store.index.space()
     await parts.engine.guidance.shelf.current()
     notes += parts.engine.shop.toolbox.notes
-    if (set_by := await parts.engine.model_choice.set_by()) not in ("config.toml", "default"):
+    if (set_by := await parts.engine.model_choice.set_by()) not in SET_IN_FILE:
         notes.append(f"The main model was set through {set_by}; `brain models use --default` goes back to the file's.")
     if unused := parts.config.without_effect():
         notes.append(f"These settings have no effect in this version: {', '.join(unused)}.")

@@ -6,6 +6,8 @@ from typing import Protocol, TypedDict
 from brain.control.base_api import MessageView, ModelView, ProgressView
 from brain.core.text import plural
 
+SET_IN_FILE = ("config.toml", "default")  # what `main_set_by` says unless the model was changed while Brain ran
+
 
 class TurnView(TypedDict):
     id: int

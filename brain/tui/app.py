@@ -36,7 +36,7 @@ from brain.tui.status_bar import StatusBar
 _RECENT_EVENTS = 200
 _RETRY_SECONDS = 0.5
 _OBJECTS_A_COLLECTION = 5_000  # fewer would collect in every frame, and more would make each a visible pause
-_SWITCH_SECONDS = 0.001  # Textual reads keys and writes frames in threads, which wait this long for their turn
+_SWITCH_SECONDS = 0.001  # Textual's key and frame threads, and the engine's, may each wait this long for drawing
 _CALM_SECONDS, _BUSY_SECONDS, _GATHER_SECONDS = 3.0, 0.5, 0.25
 _GONE = "The service is not running. Reconnecting when it is back…"
 
@@ -100,7 +100,7 @@ class ControlRoom(App[str | None], inherit_bindings=False):
         if not self.is_headless:
             gc.freeze()  # a full collection over the libraries' objects would hold up a key
             gc.set_threshold(_OBJECTS_A_COLLECTION)
-            sys.setswitchinterval(min(sys.getswitchinterval(), _SWITCH_SECONDS))
+            sys.setswitchinterval(_SWITCH_SECONDS)
 
     def on_resize(self) -> None:
         self.call_after_refresh(self._draw_footer)

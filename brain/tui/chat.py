@@ -45,8 +45,8 @@ class ChatPane(Pane):
         yield Vertical(self._log, self._input, id="talk")
         yield self._decision
 
-    def take_focus(self) -> None:
-        self.screen.set_focus(self._input, scroll_visible=False)
+    def first_focus(self) -> Input:
+        return self._input
 
     def is_changed_by(self, event: EventView) -> bool:
         if self._room is None or event["channel"] != self._room["channel"]:

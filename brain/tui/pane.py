@@ -8,6 +8,7 @@ from typing import ClassVar, TypeVar
 from textual import work
 from textual.containers import Container
 from textual.message import Message
+from textual.widget import Widget
 
 from brain.control.api import Control, EventView
 from brain.control.socket import NotRunning
@@ -57,7 +58,10 @@ class Pane(Container):
 
     def take_focus(self) -> None:
         """At once, where `focus()` would leave the next key to a screen that is no longer seen."""
-        self.screen.set_focus(self.query(Listing).first(), scroll_visible=False)
+        self.screen.set_focus(self.first_focus(), scroll_visible=False)
+
+    def first_focus(self) -> Widget:
+        return self.query(Listing).first()
 
     def leave(self) -> None:
         """What was revealed does not outlast a visit."""

@@ -9,6 +9,7 @@ from textual.containers import Horizontal
 from textual.widgets import Static
 
 from brain.control.api import Control, EventView, StatusView
+from brain.control.watch_api import SET_IN_FILE
 from brain.tui import vitals
 from brain.tui.detail import Detail
 from brain.tui.dialogs import Field, Form
@@ -41,8 +42,8 @@ class SystemPane(Pane):
     def on_resize(self) -> None:
         self.nudge()
 
-    def take_focus(self) -> None:
-        self.screen.set_focus(self._models, scroll_visible=False)
+    def first_focus(self) -> Detail:
+        return self._models
 
     def reload(self) -> None:
         self._status_at = 0.0
@@ -73,7 +74,7 @@ class SystemPane(Pane):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "default_model":
-            return self._set_by not in ("", "default", "config.toml")
+            return self._set_by not in ("", *SET_IN_FILE)
         return self._status is not None
 
     def action_change_model(self) -> None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from textual.content import Content
 
 from brain.control.api import StatusView
-from brain.control.watch_api import VitalsView, dollars
+from brain.control.watch_api import SET_IN_FILE, VitalsView, dollars
 from brain.core.text import plural
 from brain.tui.bars import progress_line
 from brain.tui.status_bar import MODEL
@@ -74,7 +74,7 @@ def models(status: StatusView, set_by: str, *, roomy: bool) -> Content:
         [
             *shown,
             "" if roomy else None,
-            f"The main model is set by {set_by}." if set_by in ("config.toml", "default") else None,  # else a note says
+            f"The main model is set by {set_by}." if set_by in SET_IN_FILE else None,  # else a note says
             (f"It is the {main['note']}.", WARN) if main["note"] else None,
             team if slack["state"] != "off" else "Slack is off; `brain init` connects it.",
             f"Memory holds {held}.",
