@@ -11,6 +11,8 @@ from brain.core.clock import DAY
 from brain.core.restraint import Mode, mode_called, quiet_minutes
 from brain.core.section import Section as Section
 from brain.core.section import Url as Url
+from brain.core.section import a_number
+from brain.core.team_config import TeamConfig
 from brain.core.tool_settings.guidance import InstructionsConfig, SkillsConfig
 from brain.core.tool_settings.policy import ApprovalsConfig, ToolsConfig
 from brain.core.tool_settings.sandbox import SandboxConfig
@@ -41,14 +43,8 @@ def _scope(value: str) -> str:
     return value
 
 
-def _a_number(value: object) -> object:
-    if isinstance(value, bool):
-        raise ValueError("should be a number")
-    return value
-
-
 Scope = Annotated[str, AfterValidator(_scope)]
-Price = Annotated[float, BeforeValidator(_a_number), Field(ge=0, le=100_000)]
+Price = Annotated[float, BeforeValidator(a_number), Field(ge=0, le=100_000)]
 ProviderName = Annotated[Literal["llama-cpp", "ollama", "openai", "anthropic"], BeforeValidator(_provider_name)]
 
 
@@ -87,6 +83,9 @@ class ModelConfig(Section):
     )
     parallel: int = Field(1, ge=1, le=64, description="Calls at once to a server. llama-cpp always runs one.")
     timeout_seconds: float = Field(300, gt=0, description="How long a server may stay silent in a call.")
+    spacing_seconds: Annotated[float, BeforeValidator(a_number)] | None = Field(
+        None, ge=0, le=30, description="The least time between calls to a server: if unset, 0.25 with agents, else 0."
+    )
     threads: int | None = Field(None, ge=1, description="llama-cpp: CPU threads; the cores allowed if unset.")
     gpu_layers: int = Field(0, ge=-1, description="llama-cpp: layers on the GPU, -1 for all. Needs a GPU build.")
     input_price: Price = Field(0, description="Dollars for a million tokens read, by which spend is shown.")
@@ -151,7 +150,7 @@ class TurnsConfig(Section):
     steps: int = Field(12, ge=2, le=200, description="The most model steps in a turn.")
     deadline_seconds: float = Field(900, gt=0, description="How long a turn may work. Waiting does not count.")
     result_tokens: int = Field(600, ge=50, description="The most of one tool's result in a prompt.")
-    trace_days: Annotated[float, BeforeValidator(_a_number)] = Field(
+    trace_days: Annotated[float, BeforeValidator(a_number)] = Field(
         7,
         ge=0,
         le=MAX_DAYS,
@@ -225,8 +224,8 @@ def _emoji_name(value: str) -> str:
 
 
 ModeName = Annotated[Mode, BeforeValidator(_mode)]
-Quota = Annotated[int, BeforeValidator(_a_number), Field(ge=0, le=3600)]
-Spacing = Annotated[float, BeforeValidator(_a_number), Field(ge=0, le=DAY)]
+Quota = Annotated[int, BeforeValidator(a_number), Field(ge=0, le=3600)]
+Spacing = Annotated[float, BeforeValidator(a_number), Field(ge=0, le=DAY)]
 QuietHours = Annotated[str, AfterValidator(_quiet_hours)]
 TimeZone = Annotated[str, AfterValidator(_timezone)]
 EmojiName = Annotated[str, AfterValidator(_emoji_name)]
@@ -276,6 +275,7 @@ class Config(Section):
     memory: MemoryConfig = MemoryConfig()
     documents: DocumentsConfig = DocumentsConfig()
     triage: TriageConfig = TriageConfig()
+    team: TeamConfig = TeamConfig()
     tools: ToolsConfig = ToolsConfig()
     approvals: ApprovalsConfig = ApprovalsConfig()
     sandbox: SandboxConfig = SandboxConfig()
@@ -285,8 +285,9 @@ class Config(Section):
 
     # Each table is checked when its app is set up, so that a fault in one turns off that app alone.
     mcp: dict[str, dict[str, Any]] = Field(default_factory=dict)
-    # Part of the outside interface, so accepted; `without_effect` lets status say that nothing reads it.
+    # The same for agents: see `config_file.agent_settings`.
     agents: tuple[dict[str, Any], ...] = ()
 
     def without_effect(self) -> list[str]:
-        return [key for key in ("agents",) if key in self.model_fields_set]
+        """The settings that are accepted, and that nothing reads."""
+        return []

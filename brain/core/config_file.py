@@ -11,6 +11,7 @@ from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails
 from tomlkit.exceptions import TOMLKitError
 
+from brain.core.agents import AgentConfig
 from brain.core.config import ChannelConfig, Config, ModelConfig, Section
 from brain.core.errors import ConfigError
 from brain.core.home import write_atomically
@@ -19,7 +20,7 @@ from brain.core.text import decode, redact
 
 MAX_CONFIG_BYTES = 256_000
 
-_OF_THE_SERVER = {"api_key", "parallel", "timeout_seconds", "threads", "gpu_layers"}
+_OF_THE_SERVER = {"api_key", "parallel", "timeout_seconds", "spacing_seconds", "threads", "gpu_layers"}
 
 
 def load_config(path: Path) -> Config:
@@ -47,6 +48,24 @@ def model_settings(values: Mapping[str, object], in_file: ModelConfig) -> ModelC
         return chosen
     carried = in_file.model_fields_set if chosen.model == in_file.model else _OF_THE_SERVER
     return chosen.model_copy(update={key: getattr(in_file, key) for key in carried - chosen.model_fields_set})
+
+
+def agent_settings(table: Mapping[str, object], main: ModelConfig) -> AgentConfig:
+    """A model that is given by name alone is one of the `main` model's provider."""
+    values = _fold_keys(dict(table), AgentConfig, Path("[[agents]]"))
+    if isinstance(model := values.get("model"), str):
+        named = {"provider": main.provider, "url": main.url, "model": model}
+        values["model"] = None if model.strip().lower() in ("", "main") else model_settings(named, main)
+    try:
+        return AgentConfig.model_validate(values)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        if problem["type"] == "extra_forbidden":
+            *within, key = map(str, problem["loc"])
+            guesses = get_close_matches(key, (ModelConfig if within else AgentConfig).model_fields, n=1)
+            advice = f"did you mean {guesses[0]}?" if guesses else "remove it."
+            raise ConfigError(f"{'.'.join([*within, key])} is not a setting of an agent; {advice}") from None
+        raise ConfigError(_explain(problem)) from None
 
 
 def start_in_shadow(path: Path) -> bool:

@@ -33,6 +33,10 @@ class QueueFull(ModelError):
     pass
 
 
+class OverBudget(ModelError):
+    pass
+
+
 class Refused(BrainError):
     """A surface said no for good; trying again would not help."""
 

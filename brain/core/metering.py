@@ -1,6 +1,46 @@
-"""What one call of a language model took."""
+"""What one call of a language model took, and on whose account."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Cause(StrEnum):
+    """Why a model was woken."""
+
+    ASKED = "asked"
+    TOGETHER = "asked with others"
+    ROUND = "a further round"  # of those who were asked together
+    CALLED = "called by an agent"
+    MAIL = "mail"
+    SCHEDULED = "scheduled"
+    UNPROMPTED = "unprompted"
+    NUDGE = "nudge"
+    TRIAGE = "triage"
+    DISTILLING = "distilling"
+    OPERATOR = "the operator"
+
+
+@dataclass(frozen=True)
+class Account:
+    cause: Cause = Cause.OPERATOR
+    channel: str = ""
+    turn: int | None = None
+    agent: str = ""
+
+
+account: ContextVar[Account | None] = ContextVar("account", default=None)
+
+
+@contextmanager
+def charged_to(whom: Account) -> Iterator[None]:
+    token = account.set(whom)
+    try:
+        yield
+    finally:
+        account.reset(token)
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,8 @@ class Outgoing:
     thread_ts: str
     body: Payload
     created_at: float
+    author: str = ""  # the agent that it is posted as
+    icon: str = ""  # an emoji's name between colons, or an image's address
 
 
 class Surface(Protocol):

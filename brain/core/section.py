@@ -13,6 +13,12 @@ def _http_url(value: str) -> str:
     return value
 
 
+def a_number(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("should be a number")
+    return value
+
+
 Url = Annotated[str, AfterValidator(_http_url)]
 
 

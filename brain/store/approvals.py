@@ -10,7 +10,8 @@ from brain.core.clock import Clock
 from brain.store.database import Database, Row
 from brain.store.turns import Turn, turn_from
 
-_WITH_TURN = """SELECT t.id, t.surface, t.channel, t.ts, t.thread_ts, t.user, t.optional, t.unprompted,
+_WITH_TURN = """SELECT t.id, t.surface, t.channel, t.ts, t.thread_ts, t.user, t.optional, t.unprompted, t.agent,
+                       t.asked,
                        a.id AS approval, a.place, a.fingerprint, a.tool, a.arguments, a.about, a.carries, a.approvers,
                        a.card, a.state, a.created_at, a.expires_at, a.decided_by, a.decided_at, a.why, a.remark
                 FROM approvals a JOIN turns t ON t.id = a.turn"""

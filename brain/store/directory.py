@@ -10,7 +10,7 @@ from brain.store.database import Database, Row
 
 _BY_CHANNEL = (
     "messages deletions documents turns turn_reads outbox journal spent room_settings off_spans votes mutes grants"
-    " trace_reads"
+    " trace_reads model_calls talk claims papers stalls"
 )
 
 

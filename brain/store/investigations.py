@@ -9,7 +9,7 @@ from brain.core.scores import Act
 from brain.core.tasks import Bell
 from brain.core.values import Message
 from brain.store.database import Database, Row
-from brain.store.turns import Turn, turn_from
+from brain.store.turns import Turn, further_ts, turn_from
 
 _JOINED = "SELECT * FROM turns t CROSS JOIN investigations ON turn = t.id"
 
@@ -56,6 +56,24 @@ class Investigations:
                 await self.spend(question.channel, Spent.ANSWER_BEGUN, shadow=shadow)
             self._db.on_commit(self.changed.ring)
         return True
+
+    async def begin_further(self, surface: str, about: Message, agent: str, *, shadow: bool) -> Investigation:
+        """Due at once, whatever turns the message has had."""
+        now = self._clock.now()
+        async with self._db.transaction():
+            rows = await self._db.write(
+                f"""INSERT INTO turns
+                        (surface, channel, ts, asked, thread_ts, user, optional, unprompted, state, created_at, agent)
+                    VALUES (?1, ?2, {further_ts("?3")}, ?3, ?4, ?5, 1, 1, 'open', ?6, ?7) RETURNING *""",
+                (surface, *about.key, about.root_ts, about.user, now, agent),
+            )
+            case = Investigation(turn_from(rows[0]), Act.INVESTIGATE, shadow, now)
+            await self._db.write(
+                "INSERT INTO investigations (turn, act, shadow, due_at) VALUES (?, ?, ?, ?)",
+                (case.turn.id, case.act, shadow, now),
+            )
+            self._db.on_commit(self.changed.ring)
+        return case
 
     async def open(self) -> list[Investigation]:
         return [_investigation(row) for row in await self._db.read(f"{_JOINED} WHERE state = 'open' ORDER BY t.id")]

@@ -29,6 +29,7 @@ class Kind(StrEnum):
     AUDIT = "audit"
     CALL = "call"
     APPROVAL = "approval"
+    TEAM = "team"
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ _EXPIRED = """SELECT m.id FROM rooms r CROSS JOIN messages m ON m.channel = r.id
 _ANSWERED = """transient AND NOT EXISTS (
     SELECT 1 FROM turns t WHERE t.id IN (
         SELECT id FROM turns WHERE (channel, ts) = (messages.channel, messages.ts)
+        UNION ALL SELECT id FROM turns WHERE (channel, asked) = (messages.channel, messages.ts)
         UNION ALL SELECT turn FROM turn_updates WHERE message = messages.id
     ) AND (t.state = 'open' OR EXISTS (
         SELECT 1 FROM outbox WHERE turn = t.id AND purpose = 'reply' AND state IN ('pending', 'in_doubt'))))"""

@@ -1,30 +1,55 @@
 """The figures of each call of a language model."""
 
 from collections.abc import Iterable
-from dataclasses import astuple
+from dataclasses import astuple, dataclass
+from itertools import chain, repeat
+from typing import Literal
 
 from brain.core.clock import DAY, HOUR
-from brain.core.metering import Use
+from brain.core.metering import Account, Use
 from brain.store.database import Database
 
 KEPT_DAYS = 35
+
+
+@dataclass(frozen=True)
+class Spend:
+    key: str  # an agent, a room's id, a turn's number or a cause
+    calls: int
+    tokens: int
+    cost: float
 
 
 class ModelCalls:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    async def add(self, uses: Iterable[tuple[float, Use]], now: float) -> None:
+    async def add(self, uses: Iterable[tuple[float, Use]], now: float, accounts: Iterable[Account] = ()) -> None:
+        """The accounts go with the uses, in order."""
+        whose = chain(accounts, repeat(Account()))
         async with self._db.transaction():
             await self._db.write("DELETE FROM model_calls WHERE at < ?", (now - KEPT_DAYS * DAY,))
             await self._db.write_many(
-                "INSERT INTO model_calls VALUES (?, ?, ?, ?, ?, ?, ?)", [(at, *astuple(use)) for at, use in uses]
+                "INSERT INTO model_calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                [
+                    (at, *astuple(use), a.agent, a.channel, a.turn, a.cause)
+                    for (at, use), a in zip(uses, whose, strict=False)
+                ],
             )
 
     async def latest(self, limit: int) -> list[Use]:
         """Oldest first."""
         rows = await self._db.read("SELECT * FROM model_calls ORDER BY at DESC LIMIT ?", (limit,))
-        return [Use(*tuple(row)[1:]) for row in reversed(rows)]
+        return [Use(*tuple(row)[1:7]) for row in reversed(rows)]
+
+    async def spend(self, since: float, by: Literal["agent", "channel", "turn", "cause"]) -> list[Spend]:
+        """The most tokens first."""
+        rows = await self._db.read(
+            f"""SELECT coalesce({by}, '') || '', count(*), sum(prompt_tokens + completion_tokens), sum(cost)
+                FROM model_calls WHERE at >= ? GROUP BY 1 ORDER BY 3 DESC""",
+            (since,),
+        )
+        return [Spend(*row) for row in rows]
 
     async def by_hour(self, now: float, hours: int) -> list[tuple[int, float]]:
         """Tokens and cost, the oldest hour first."""

@@ -17,6 +17,7 @@ _INHERITED = {
     "room_settings": "1",
     "off_spans": "until NOT NULL",
     "votes": "counts",
+    "agents": "1",
 }
 
 

@@ -5,8 +5,10 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from brain.core.clock import Clock
+from brain.store.agents import Agents
 from brain.store.approvals import ApprovalRecords
 from brain.store.calls import Calls
+from brain.store.claims import Claims
 from brain.store.database import Database
 from brain.store.directions import Directions
 from brain.store.directory import Directory
@@ -23,17 +25,21 @@ from brain.store.messages import Messages
 from brain.store.migrations import migrate
 from brain.store.model_calls import ModelCalls
 from brain.store.outbox import Outbox
+from brain.store.papers import Papers
 from brain.store.pause import Pause
 from brain.store.provenance import Provenance
 from brain.store.reactions import Reactions
 from brain.store.restraints import Restraints
+from brain.store.stalls import Stalls
 from brain.store.state import State
+from brain.store.talk import Talk
 from brain.store.traces import Traces
 from brain.store.turn_history import TurnHistory
 from brain.store.turns import Turns
 from brain.store.undistilled import Undistilled
 from brain.store.untriaged import Untriaged
 from brain.store.updates import Updates
+from brain.store.wakes import Wakes
 
 
 class Store:
@@ -65,6 +71,12 @@ class Store:
         self.investigations = Investigations(db, clock)
         self.restraints = Restraints(db)
         self.reactions = Reactions(db)
+        self.agents = Agents(db)
+        self.wakes = Wakes(db)
+        self.talk = Talk(db, clock)
+        self.claims = Claims(db, clock)
+        self.papers = Papers(db, clock)
+        self.stalls = Stalls(db)
         self.outbox = Outbox(db, clock)
         self.journal = Journal(db, clock)
 

@@ -9,7 +9,8 @@ from brain.store.database import Database, Row
 from brain.store.turns import Turn, TurnState, turn_from
 
 _LISTED = "t.state NOT IN ('at_terminal', 'acknowledged') AND (t.state != 'skipped' OR t.starts)"
-_NAMES = """t.state || ' ' || coalesce('#' || r.name, '') || ' ' || coalesce(m.author, o.author, '') || ' ' || coalesce(
+_NAMES = """t.state || ' ' || t.agent || ' ' || coalesce('#' || r.name, '') || ' '
+    || coalesce(m.author, o.author, '') || ' ' || coalesce(
     (SELECT group_concat(data ->> 'tool', ' ') FROM trace_steps WHERE turn = t.id AND kind = 'result'), '')"""
 _REQUEST = "coalesce(m.text, o.text, '')"
 _REPLY = """coalesce((
@@ -65,7 +66,8 @@ class TurnHistory:
         searched = f"{_NAMES} || ' ' || {text}" if words else "''"
         rows = await self._db.read(
             f"""SELECT t.*, {searched} AS searched FROM turns t LEFT JOIN rooms r ON r.id = t.channel
-                LEFT JOIN messages m ON (m.channel, m.ts) = (t.channel, t.ts) LEFT JOIN orders o ON o.turn = t.id
+                LEFT JOIN messages m ON (m.channel, m.ts) = (t.channel, coalesce(t.asked, t.ts))
+                LEFT JOIN orders o ON o.turn = t.id
                 WHERE {" AND ".join([_LISTED, *each])} ORDER BY t.id DESC LIMIT :limit""",
             {"rooms": json.dumps(list(readable or ())), "limit": limit, **patterns},
         )

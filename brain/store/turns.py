@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from brain.core.clock import DAY, Clock
@@ -35,6 +35,12 @@ class Turn:
     user: str
     optional: bool  # only inferred to be for Brain, so silence is a fair outcome
     unprompted: bool = False
+    agent: str = field(default="", compare=False)  # who had it when it was read
+    further: bool = False  # its question has an earlier turn
+
+    @property
+    def root(self) -> MessageKey:
+        return MessageKey(self.question.channel, self.thread_ts or self.question.ts)
 
 
 @dataclass(frozen=True)
@@ -76,6 +82,24 @@ class Turns:
             await self._db.write("UPDATE messages SET to_brain = 1 WHERE channel = ? AND ts = ?", question.key)
             self._db.on_commit(self.changed.ring)
         return turn_from(rows[0]) if rows else None
+
+    async def add_further(self, first: Turn, agent: str) -> Turn:
+        """One more turn on the same request, for the same person."""
+        async with self._db.transaction():
+            rows = await self._db.write(
+                f"""INSERT INTO turns (surface, channel, ts, asked, thread_ts, user, optional, state, created_at, agent)
+                    VALUES (?1, ?2, {further_ts("?3")}, ?3, ?4, ?5, 1, 'open', ?6, ?7) RETURNING *""",
+                (first.surface, *first.question, first.thread_ts, first.user, self._clock.now(), agent),
+            )
+            self._db.on_commit(self.changed.ring)
+        return turn_from(rows[0])
+
+    async def give_to(self, turn: Turn, agent: str) -> Turn:
+        await self._db.write("UPDATE turns SET agent = ?, starts = 0 WHERE id = ?", (agent, turn.id))
+        return replace(turn, agent=agent)
+
+    async def agent_of(self, turn_id: int) -> str:
+        return next((row[0] for row in await self._db.peek("SELECT agent FROM turns WHERE id = ?", (turn_id,))), "")
 
     async def take_up(self, surface: str, message: Message) -> Turn | None:
         """Gives a turn of its own to a message that had gone to another."""
@@ -248,7 +272,8 @@ class Turns:
 
     async def question_behind(self, post: MessageKey) -> MessageKey | None:
         rows = await self._db.read(
-            "SELECT t.channel, t.ts FROM outbox o JOIN turns t ON t.id = o.turn WHERE o.channel = ? AND posted_ts = ?",
+            """SELECT t.channel, coalesce(asked, t.ts) FROM outbox o JOIN turns t ON t.id = o.turn
+               WHERE o.channel = ? AND posted_ts = ?""",
             post,
         )
         return MessageKey(*rows[0]) if rows else None
@@ -277,8 +302,13 @@ class Turns:
         )
 
 
+def further_ts(asked: str) -> str:
+    """SQL for a ts that is no message's, and still casts to the time of the one that was `asked`."""
+    return f"{asked} || '/' || hex(randomblob(6))"
+
+
 def turn_from(row: Row) -> Turn:
-    question = MessageKey(row["channel"], row["ts"])
+    question = MessageKey(row["channel"], row["asked"] or row["ts"])
     return Turn(
         row["id"],
         row["surface"],
@@ -287,4 +317,6 @@ def turn_from(row: Row) -> Turn:
         row["user"],
         bool(row["optional"]),
         bool(row["unprompted"]),
+        row["agent"],
+        row["asked"] is not None,
     )

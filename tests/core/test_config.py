@@ -57,8 +57,8 @@ def test_a_config_reads_the_same_however_it_was_saved(load, saved):
     assert load(saved) == load(WHOLE)
 
 
-def test_settings_that_nothing_reads_are_accepted_and_named(load):
-    assert load(WHOLE).without_effect() == ["agents"]
+def test_every_setting_has_an_effect(load):
+    assert load(WHOLE).without_effect() == []
 
 
 @pytest.mark.parametrize(

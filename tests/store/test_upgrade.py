@@ -124,3 +124,24 @@ async def test_the_fifth_format_opens_whole_with_its_request_job_and_draft(tmp_p
         ]
         assert [each.turn.id for each in await store.turn_history.search(["still"], None, 5)] == [2]
         assert not await store.pause.holds()
+
+
+async def test_the_sixth_format_opens_whole_with_its_turns_and_what_was_spent(tmp_path):
+    await first_format(tmp_path / "brain.db")
+    db = Database(tmp_path / "brain.db")
+    await db.open()
+    await migrate(db, MIGRATIONS[:6])
+    await db.write("UPDATE turns SET state = 'open' WHERE ts = '5.0'")
+    await db.write("INSERT INTO model_calls VALUES (9, 'qwen', 100, 20, 2.0, 1.0, 0.5)")
+    tables = ("messages", "outbox", "turns", "turn_reads", "model_calls")
+    before = [list(map(dict, await db.read(f"SELECT * FROM {table}"))) for table in tables]
+    await db.close()
+    async with open_store(tmp_path / "brain.db", ManualClock()) as store:
+        for table, rows in zip(tables, before, strict=True):
+            assert list(map(dict, await store.db.read(f"SELECT {', '.join(rows[0])} FROM {table}"))) == rows
+        assert [(turn.question.ts, turn.agent, turn.further) for turn in await store.turns.open()] == [
+            ("5.0", "", False)
+        ]
+        assert [use.model for use in await store.model_calls.latest(5)] == ["qwen"]
+        assert [(each.tokens, each.cost) for each in await store.model_calls.spend(0, "agent")] == [(120, 0.5)]
+        assert await store.stalls.next_time() is None  # no thread from before the upgrade is nudged
