@@ -1,10 +1,14 @@
 """The models that a config asks for: built, listed and pulled."""
 
 import logging
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 
+from brain.core.agents import AgentConfig
 from brain.core.config import Config, ModelConfig
-from brain.core.errors import ModelMissing
+from brain.core.config_file import agent_settings
+from brain.core.errors import ConfigError, ModelMissing
 from brain.core.home import Home
 from brain.core.ports import OnProgress
 from brain.core.tasks import in_daemon_thread
@@ -16,6 +20,7 @@ from brain.models.loading import MAIN, Loader
 from brain.models.providers.llama_cpp import LlamaCppProvider
 from brain.models.providers.server import ServerProvider, server_url
 from brain.models.reader import OnnxReader, Reader
+from brain.models.spacing import WITH_AGENTS_SECONDS, Spacing
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +47,11 @@ class Models:
         self._config = config
         self._library = Library(home.models, config.offline, home.path)
         self._in_process: list[ModelConfig] = []
+        self.spacings: dict[str, Spacing] = {}  # by endpoint
+        self._asked_spacing: dict[str, float | None] = {}
+        self._has_agents = False
+        self._of_agents: dict[ModelConfig, LanguageModel] = {}
+        self._at_work: dict[ModelConfig, str] = {}  # those of them that an agent has now, with its name
         self.main = self._built(config.models.main, provider, MAIN)
         self.encoder = encoder or OnnxEncoder(config.models.encoder, self._library)
         self.reader = reader
@@ -50,11 +60,36 @@ class Models:
         self.triage = (
             self._built(config.models.triage, triage_provider, "models.triage") if config.models.triage else None
         )
+        in_file = []
+        for table in config.agents:
+            with suppress(ConfigError):  # the roster reports it
+                in_file.append(agent_settings(table, config.models.main))
+        self.staff(in_file)
+
+    def staff(self, agents: Iterable[AgentConfig]) -> None:
+        """Agents with the same settings share one model, and none is loaded before it is needed."""
+        agents = list(agents)
+        self._has_agents = bool(agents)
+        self._at_work = {a.model: a.name for a in reversed(agents) if a.model and a.model != self.main.config}
+        for agent in agents:
+            self.of(agent)
+        self._space()
+
+    def of(self, agent: AgentConfig) -> LanguageModel:
+        if agent.model is None or agent.model == self.main.config:
+            return self.main
+        if agent.model not in self._of_agents:
+            self._of_agents[agent.model] = model = LanguageModel(agent.model, self._provider(agent.model))
+            model.loader.table = "agents.model"
+        model = self._of_agents[agent.model]
+        model.on_use, model.before_call = self.main.on_use, self.main.before_call
+        return model
 
     @property
     def loaders(self) -> list[Loader]:
         """In the order of `listings`."""
-        return [model.loader for model in (self.main, self.encoder, self.triage, self.reader) if model]
+        models = (self.main, self.encoder, self.triage, self.reader, *(self._of_agents[c] for c in self._at_work))
+        return [model.loader for model in models if model]
 
     def report_to(self, on_progress: OnProgress) -> None:
         for loader in self.loaders:
@@ -64,7 +99,7 @@ class Models:
         """Not yet loaded, and not in use."""
         if config.provider == "llama-cpp":
             self._library.check_available(config)
-        return LanguageModel(config, _provider(config, self._library))
+        return LanguageModel(config, self._provider(config))
 
     def make_main(self, model: LanguageModel) -> None:
         if self.main.config in self._in_process:
@@ -76,7 +111,7 @@ class Models:
 
     def start_with(self, config: ModelConfig) -> None:
         """In place of the file's main model, before that is loaded."""
-        self.make_main(LanguageModel(config, _provider(config, self._library)))
+        self.make_main(LanguageModel(config, self._provider(config)))
 
     def check_available(self) -> None:
         for config in self._in_process:
@@ -91,21 +126,26 @@ class Models:
             Listing("encoder", "onnx", encoder.model, self._library.find_encoder(encoder)),
             *([self._listing("triage", self.triage.config)] if self.triage else []),
             *([Listing("reader", "onnx", reader.model, self._library.find_encoder(reader))] if self.reader else []),
+            *(self._listing(name, config) for config, name in self._at_work.items()),
         ]
 
     async def pull(self, on_progress: OnProgress) -> None:
         """Checks what is here, fetches what is missing or damaged, and asks again for a refused default."""
         await in_daemon_thread(lambda: self._pull_files(on_progress))
-        for model in filter(None, (self.main, self.triage)):
-            if model.config.provider == "ollama" and not self._config.offline:
+        for config in filter(None, (self.main.config, self._config.models.triage, *self._at_work)):
+            if config.provider == "ollama" and not self._config.offline:
                 from brain.models.providers.ollama import pull
 
-                await pull(model.config, on_progress)
+                await pull(config, on_progress)
 
     async def close(self) -> None:
-        for model in (self.main, self.triage, self.encoder, self.reader):
+        for model in (self.main, self.triage, self.encoder, self.reader, *self._of_agents.values()):
             if model:
                 await model.close()
+
+    @property
+    def _on_this_box(self) -> list[ModelConfig]:
+        return [*self._in_process, *(config for config in self._at_work if config.provider == "llama-cpp")]
 
     def _add_reader(self) -> None:
         if self.reader is None and self._may_read and self.main.config.is_small:
@@ -114,12 +154,12 @@ class Models:
     def _built(self, config: ModelConfig, provider: Provider | None, table: str) -> LanguageModel:
         if provider is None and config.provider == "llama-cpp":
             self._in_process.append(config)
-        model = LanguageModel(config, provider or _provider(config, self._library))
+        model = LanguageModel(config, provider or self._provider(config))
         model.loader.table = table
         return model
 
     def _listing(self, role: str, config: ModelConfig) -> Listing:
-        found = self._library.find_model(config) if config in self._in_process else None
+        found = self._library.find_model(config) if config in self._on_this_box else None
         return Listing(role, config.provider, found.name if found else config.model, found, server_url(config))
 
     def _pull_files(self, on_progress: OnProgress) -> None:
@@ -129,7 +169,7 @@ class Models:
             if listing.installed:
                 self._library.discard_damaged(listing.installed, on_progress)
         self._library.encoder(self._config.models.encoder, on_progress)
-        for config in self._in_process:
+        for config in self._on_this_box:
             self._library.model(config, on_progress, retry_default=True)
         if self.reader:
             try:
@@ -137,6 +177,18 @@ class Models:
             except (HubRefused, ModelMissing) as error:
                 log.warning("%s Brain works without its reader, but misses more unprompted answers.", error)
 
+    def _provider(self, config: ModelConfig) -> Provider:
+        if config.provider == "llama-cpp":
+            return LlamaCppProvider(config, self._library)
+        url = server_url(config) or ""
+        self._asked_spacing[url] = (
+            config.spacing_seconds if config.spacing_seconds is not None else self._asked_spacing.get(url)
+        )
+        spacing = self.spacings.setdefault(url, Spacing())
+        self._space()
+        return ServerProvider(config, spacing)
 
-def _provider(config: ModelConfig, library: Library) -> Provider:
-    return LlamaCppProvider(config, library) if config.provider == "llama-cpp" else ServerProvider(config)
+    def _space(self) -> None:
+        for url, spacing in self.spacings.items():
+            asked = self._asked_spacing[url]
+            spacing.least = WITH_AGENTS_SECONDS * self._has_agents if asked is None else asked

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Awaitable, Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -29,6 +29,7 @@ class LanguageModel:
         self.config = config
         self.loader = Loader(lambda on_progress: self._provider.load(on_progress))
         self.on_use: Callable[[Use], None] = lambda use: None
+        self.before_call: Callable[[], Awaitable[None]] | None = None  # may refuse it
         self._provider = provider
         self._in_use: list[Provider] = []  # once for each call under way
         self._retiring: set[asyncio.Task[None]] = set()
@@ -65,6 +66,8 @@ class LanguageModel:
 
     async def complete(self, request: Request, on_text: OnText | None = None) -> Completion:
         """`on_text` gets the whole visible text so far, since a late closing tag can take some of it back."""
+        if self.before_call:
+            await self.before_call()
         prompt_tokens = await self.count_prompt(request)
         room = self.config.window - prompt_tokens
         if room < _MIN_REPLY_TOKENS:
@@ -97,6 +100,8 @@ class LanguageModel:
         """How likely the reply is to open otherwise than with one of these words, if the provider can tell."""
         if not self.gives_odds:
             return None
+        if self.before_call:
+            await self.before_call()
         tokens, started = await self.count_prompt(request), time.perf_counter()
         if onlooker := witness.current.get():
             onlooker.asked(request)

@@ -5,11 +5,13 @@ from dataclasses import replace
 
 import pytest
 
-from brain.core.config import ModelConfig
+from brain.core.config import Config, ModelConfig
 from brain.core.errors import ModelError, PromptTooLong
+from brain.models.catalogue import Models
 from brain.models.chat import ChatMessage, Request, Tool, ToolCall
 from brain.models.language_model import LanguageModel
 from brain.models.providers.server import ServerProvider
+from brain.models.spacing import Spacing
 from tests.support.loopback import closed_port_url, until
 from tests.support.model_server import Step
 
@@ -181,3 +183,34 @@ async def test_a_compatible_server_that_gives_no_finish_reason_or_cannot_stream(
 async def test_an_ollama_behind_a_proxy_that_passes_only_the_chat(model, model_server):
     model_server.capabilities = None
     assert (await model.complete(HELLO)).text == "here you are"
+
+
+async def test_calls_keep_a_fixed_spacing_that_doubles_on_a_rate_limit_and_shrinks_after_successes(model_server):
+    config = ModelConfig(provider="openai", model="m", url=f"{model_server.url}/v1")
+    spacing, seconds = Spacing(0.05), []
+    model = LanguageModel(config, ServerProvider(config, spacing))
+    model_server.script.extend([Step(status=429), Step(status=429)])
+    for _ in range(7):
+        await model.complete(HELLO)
+        seconds.append(spacing.seconds)
+    await model.close()
+    assert seconds == [0.2, 0.2, 0.1, 0.1, 0.1, 0.05, 0.05]
+
+
+async def test_callers_of_one_endpoint_go_in_order_and_no_closer_than_its_spacing():
+    spacing, now, went = Spacing(0.02), asyncio.get_running_loop().time, []
+
+    async def call(number):
+        await spacing.wait()
+        went.append((number, now()))
+
+    await asyncio.gather(*map(call, range(5)))
+    assert [number for number, _ in went] == list(range(5))
+    assert went[-1][1] - went[0][1] >= 4 * 0.0199
+
+
+def test_models_on_one_endpoint_share_a_spacing_which_only_a_team_has_by_default(home):
+    main = {"provider": "openai", "model": "m", "url": "http://gpu-box/v1"}
+    teams = ([], [{"name": "Ada", "model": "other"}])
+    spacings = [Models(Config(models={"main": main}, agents=agents), home).spacings for agents in teams]
+    assert [[each.seconds for each in found.values()] for found in spacings] == [[0], [0.25]]

@@ -12,6 +12,7 @@ from brain.core.ports import OnProgress
 from brain.core.text import clean, one_line, shorten
 from brain.models.chat import OnText, Output, Request, Schema, Tool
 from brain.models.schemas import as_one_object
+from brain.models.spacing import Spacing
 from brain.models.tokens import estimate_tokens
 
 CONNECT_SECONDS = 4.0
@@ -22,6 +23,7 @@ _USUAL_URLS = {
     "anthropic": "https://api.anthropic.com",
 }
 _OVERFLOW = re.compile(r"context (length|window|size)|context_length|prompt is too long|too many tokens", re.IGNORECASE)
+_RATE_LIMITS = (429, 503, 529)  # Ollama says 503 when its queue is full, and Anthropic 529
 _TRIES = 3
 _LONGEST_PAUSE_SECONDS = 30.0
 
@@ -32,6 +34,10 @@ class ServerBusy(ModelError):
     def __init__(self, message: str, retry_after: float | None = None) -> None:
         super().__init__(message)
         self.retry_after = retry_after
+
+
+class RateLimited(ServerBusy):
+    pass
 
 
 class Client(Protocol):
@@ -45,8 +51,9 @@ class Client(Protocol):
 class ServerProvider:
     """Adds bounded retries to a client, and keeps its SDK's slow import off the event loop."""
 
-    def __init__(self, config: ModelConfig) -> None:
+    def __init__(self, config: ModelConfig, spacing: Spacing | None = None) -> None:
         self._config = config
+        self._spacing = spacing or Spacing(config.spacing_seconds or 0)
         self._client: Client | None = None
 
     async def load(self, on_progress: OnProgress) -> None:
@@ -63,15 +70,25 @@ class ServerProvider:
             started = True
             on_text(piece)
 
+        async def call() -> Output:
+            await self._spacing.wait()
+            try:
+                output = await client.generate(request, forward)
+            except RateLimited as limit:
+                self._spacing.limited(limit.retry_after)
+                raise
+            self._spacing.succeeded()
+            return output
+
         for attempt in range(1, _TRIES):
             try:
-                return await client.generate(request, forward)
+                return await call()
             except ServerBusy as busy:
                 pause = attempt / 2 if busy.retry_after is None else busy.retry_after
                 if started or pause > _LONGEST_PAUSE_SECONDS:
                     raise
                 await asyncio.sleep(pause)
-        return await client.generate(request, forward)
+        return await call()
 
     async def close(self) -> None:
         if self._client:
@@ -132,7 +149,8 @@ def refusal(config: ModelConfig, status: int, detail: str, retry_after: str | No
         detail = detail.replace(config.api_key.get_secret_value(), "[secret]")
     sentence = f"{server} failed (HTTP {status}: {shorten(one_line(clean(detail)), 160)}); check its log."
     if status == 429 or status >= 500:
-        return ServerBusy(sentence, float(retry_after) if retry_after and retry_after.isdigit() else None)
+        busy = RateLimited if status in _RATE_LIMITS else ServerBusy
+        return busy(sentence, float(retry_after) if retry_after and retry_after.isdigit() else None)
     return ModelError(sentence)
 
 
