@@ -19,6 +19,7 @@ from brain.engine.courier import SETTLE_SECONDS
 from brain.engine.engine import Engine
 from brain.engine.model_choice import restore_choice
 from brain.engine.scheduler import Timers
+from brain.engine.stalled.sweeper import SWEEP_SECONDS
 from brain.models.catalogue import Models
 from brain.store.store import open_store
 from brain.surfaces.chat.surface import ChatSurface
@@ -52,6 +53,7 @@ async def assemble(
         surfaces: list[Surface] = [chat, slack] if slack else [chat]
         engine = Engine(config, store, models, surfaces, clock, settle_seconds, home.path)
         stack.push_async_callback(engine.close)
+        await engine.roster.load()
         if slack:
             slack.link.on_command = engine.slash.answer
         yield Parts(home, config, clock, store, models, engine, chat, slack)
@@ -73,6 +75,7 @@ async def running(parts: Parts, *, demo: bool = False) -> AsyncIterator[LocalCon
             tasks = [group.create_task(parts.engine.run()), group.create_task(timers.run())]
             tasks.append(group.create_task(keep_running("scheduler", partial(parts.engine.dispatcher.run, timers))))
             tasks.append(group.create_task(keep_sampling(parts)))
+            timers.every(SWEEP_SECONDS, parts.engine.sweeper.sweep)
             if demo:
                 tasks.append(group.create_task(play_day(parts)))
             if parts.slack:

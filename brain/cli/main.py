@@ -8,6 +8,7 @@ import typer
 
 from brain import __version__
 from brain.cli import (
+    agents,
     approvals,
     chat,
     keeping,
@@ -34,7 +35,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for group in (service.app, memory.app, keeping.app, replay.app, speaking.app, slack.app):
+for group in (service.app, memory.app, keeping.app, replay.app, speaking.app, slack.app, agents.spending):
     app.add_typer(group)
 app.add_typer(knowledge.app, name="memory")
 slack.channels.add_typer(speaking.channels)
@@ -42,6 +43,7 @@ app.add_typer(slack.channels, name="channels")
 app.add_typer(approvals.app, name="approvals")
 for name in ("tools", "apps", "jobs", "skills"):
     app.add_typer(getattr(tooling, name), name=name)
+app.add_typer(agents.app, name="agents")
 app.add_typer(wakeups.app, name="wakeups")
 app.add_typer(turns.app, name="turns")
 app.add_typer(chat.app, name="chat")

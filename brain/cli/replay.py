@@ -60,7 +60,7 @@ async def _tidy_if_stopped(work: Awaitable[ReplaySummary]) -> ReplaySummary:
 def _print_if_it_speaks(row: ReplayRow) -> None:
     if not (row["spoke"] or row["emoji"] or row["reply"]):
         return
-    when = datetime.fromtimestamp(float(row["ts"])).astimezone()
+    when = datetime.fromtimestamp(float(row["ts"] or row["thread_ts"] or 0)).astimezone()
     lines = [f"{row['action']}{' :' + row['emoji'] + ':' if row['emoji'] else ''}: {row['reason']}"]
     lines += filter(None, [row["outcome"] and f"Then: {row['outcome']}", row["reply"] and f"Reply: {row['reply']}"])
     print(f"{when:%Y-%m-%d %H:%M} {row['room']} {row['author']}: {shorten(one_line(row['text']), 200)}")
@@ -77,7 +77,9 @@ def _table(total: ReplaySummary) -> str:
         rooms = ", ".join(f"{room} {posts}" for room, posts in list(n["posts_by_room"].items())[:3])
         figures = f"{n['posts']:>7,} {n['posts_a_day']:>7.2f} {n['reactions']:>10,} {n['reactions_a_day']:>7.2f}"
         lines.append(f"  {mode:<10} {figures} {n['investigations']:>12,}  {rooms}".rstrip())
-    lines.append("Shadow mode drafts what reserved posts.")
+    lines.append(
+        f"Shadow mode drafts what reserved posts. As played, it also nudged {plural(total['nudges'], 'quiet thread')}."
+    )
     if total["answers"]:
         lines.append(
             f"{total['reached_a_model']:,} of {plural(total['passive'], 'passive message')} reached a generative model."

@@ -74,4 +74,5 @@ def steer(
 
 def _described(view: TurnView) -> str:
     request = shorten(one_line(view["request"]), 100) or "(not kept)"
-    return f"{view['id']:>4}  {view['phase'] or view['state']:<9} {view['asker']} in {view['room']}: {request}"
+    who = f"{view['agent']} for {view['asker']}" if view["agent"] else view["asker"]
+    return f"{view['id']:>4}  {view['phase'] or view['state']:<9} {who} in {view['room']}: {request}"

@@ -7,6 +7,7 @@ from brain.control.base_api import MessageView as MessageView
 from brain.control.base_api import ModelView as ModelView
 from brain.control.base_api import ProgressView as ProgressView
 from brain.control.base_api import SlackView as SlackView
+from brain.control.team_api import TeamControl
 from brain.control.watch_api import WatchControl
 from brain.control.work_api import WorkControl
 from brain.core.citations import day
@@ -210,6 +211,7 @@ class EventView(TypedDict):
     own: NotRequired[bool]
     purpose: NotRequired[str]  # of a post
     steer: NotRequired[str]
+    agent: NotRequired[str]
     read: NotRequired[int]  # private messages, by the operator
     verdict: NotRequired[str]
     act: NotRequired[str]
@@ -247,7 +249,7 @@ class ChatMessageView(TypedDict):
     sources: list[MessageView]
 
 
-class Control(WorkControl, WatchControl, Protocol):
+class Control(WorkControl, WatchControl, TeamControl, Protocol):
     """Where a call takes `reveal`, what is private reads as `HIDDEN` without it, and is audited with it."""
 
     async def status(self) -> StatusView: ...

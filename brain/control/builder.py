@@ -30,7 +30,8 @@ class ReplayOptions:
 
 class ReplayRow(TypedDict):
     channel: str
-    ts: str
+    ts: str | None  # None for a nudge, which is a row of its own
+    thread_ts: str | None
     action: str
     emoji: str | None
     reason: str
@@ -59,6 +60,7 @@ class ReplaySummary(TypedDict):
     messages: int
     passive: int
     asked: int
+    nudges: int
     reached_a_model: int  # of the passive ones, in any mode
     days: int  # on which something was said
     answers: bool

@@ -24,6 +24,7 @@ _PASSED_ON = (
     "approval",
     "purpose",
     "steer",
+    "agent",
     "model_calls",
     "prompt_tokens",
     "completion_tokens",

@@ -29,12 +29,13 @@ from brain.control.feed import Feed
 from brain.control.local_watch import LocalWatch
 from brain.control.local_work import LocalWork
 from brain.control.status import status
+from brain.control.teaming import LocalTeam
 from brain.control.views import room_view
 from brain.core.errors import BrainError
 from brain.core.values import LOCAL, RoomKind
 
 
-class LocalControl(LocalWork, LocalWatch):
+class LocalControl(LocalWork, LocalWatch, LocalTeam):
     async def status(self) -> StatusView:
         return await status(self._parts)
 

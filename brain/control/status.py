@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import cast
 
 from brain import __version__
+from brain.control import teaming
 from brain.control.api import ModelView, ProgressView, SlackView, StatusView
 from brain.control.parts import Parts
 from brain.control.watch_api import SET_IN_FILE, LoadView, PulseView, RequestNotice
@@ -88,6 +89,8 @@ async def _faults(parts: Parts) -> list[str]:
     faults += parts.engine.upkeep.faults
     faults += await parts.engine.restraint.check()
     faults += parts.engine.shop.toolbox.faults
+    faults += parts.engine.roster.faults
+    faults += [str(cap) for cap in await parts.engine.budgets.reached() if cap.is_spent]
     return list(dict.fromkeys(filter(None, faults)))
 
 
@@ -97,8 +100,8 @@ async def _notes(parts: Parts) -> list[str]:
     notes += parts.engine.shop.toolbox.notes
     if (set_by := await parts.engine.model_choice.set_by()) not in SET_IN_FILE:
         notes.append(f"The main model was set through {set_by}; `brain models use --default` goes back to the file's.")
-    if unused := parts.config.without_effect():
-        notes.append(f"These settings have no effect in this version: {', '.join(unused)}.")
+    notes += [str(cap) for cap in await parts.engine.budgets.reached() if not cap.is_spent]
+    notes += await teaming.notes(parts)
     if unknown := await Habits(parts.store, parts.config.triage).unknown():
         notes.append(f"These emoji in [triage] are neither standard nor the workspace's own: {', '.join(unknown)}.")
     if (reader := parts.models.reader) and reader.loader.fault:

@@ -9,10 +9,18 @@ from brain.core.audience import only
 from brain.core.text import plural
 from brain.core.values import MessageKey
 from brain.store.journal import Entry, Kind
+from brain.store.store import Store
 from brain.store.traces import Step, StepKind
 from brain.store.turn_history import TurnRecord
+from brain.store.turns import Turn
 
-_FROM_JOURNAL = {Kind.MESSAGE: "ruling", Kind.APPROVAL: "approval", Kind.TURN: "end", Kind.OUTBOX: "post"}
+_FROM_JOURNAL = {
+    Kind.MESSAGE: "ruling",
+    Kind.TEAM: "ruling",
+    Kind.APPROVAL: "approval",
+    Kind.TURN: "end",
+    Kind.OUTBOX: "post",
+}
 
 
 async def timeline(parts: Parts, veil: Veil, record: TurnRecord) -> tuple[list[StepView], bool]:
@@ -26,7 +34,7 @@ async def timeline(parts: Parts, veil: Veil, record: TurnRecord) -> tuple[list[S
         return HIDDEN if text and hidden else text
 
     steps = [_traced(step, veiled(step.text), await _views(veil, step.data.get("keys", ()))) for step in traced]
-    for entry in await store.journal.about(turn.question):
+    for entry in await entries_of(store, turn):
         if entry.kind in _FROM_JOURNAL or (entry.kind is Kind.CALL and not traced):
             steps.append(_journalled(entry, await _views(veil, entry.data.get("sources", ()))))
     if (case := await store.investigations.of(turn.id)) and case.draft:
@@ -40,6 +48,13 @@ async def timeline(parts: Parts, veil: Veil, record: TurnRecord) -> tuple[list[S
     text = "" if asked is None else HIDDEN if await veil.hides(turn.question) else asked.text
     first = min([record.created_at, *(step["at"] for step in steps)])
     return [_step(first, "request", asked.author if asked else "not kept", text), *steps], hidden
+
+
+async def entries_of(store: Store, turn: Turn) -> list[Entry]:
+    """Of those on its request, which may have had other turns. One that names none is of the first."""
+    first = None if turn.further else turn.id
+    entries = await store.journal.about(turn.question)
+    return [entry for entry in entries if entry.data.get("turn", first) == turn.id or entry.kind is Kind.MESSAGE]
 
 
 async def _views(veil: Veil, keys: list[list[str]]) -> list[MessageView]:

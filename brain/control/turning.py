@@ -6,7 +6,8 @@ from brain.control.base_api import HIDDEN
 from brain.control.deciding import standing_posts
 from brain.control.parts import Parts
 from brain.control.standpoints import bounded
-from brain.control.timeline import timeline
+from brain.control.teaming import cause_of
+from brain.control.timeline import entries_of, timeline
 from brain.control.veil import Veil
 from brain.control.watch_api import TimelineView, TurnView
 from brain.core.audience import only
@@ -116,7 +117,7 @@ async def _view(parts: Parts, veil: Veil, record: TurnRecord) -> TurnView:
     person = (await store.directory.people([turn.user])).get(turn.user)
     now = parts.engine.tracer.activities.get(turn.id) if is_open else None
     calls = [step.data for step in await store.traces.of(turn.id, StepKind.MODEL)]
-    ends = [entry.data for entry in await store.journal.about(turn.question) if "model_calls" in entry.data]
+    ends = [entry.data for entry in await entries_of(store, turn) if "model_calls" in entry.data]
     steps, seconds = await _spent(parts, record, now) if is_open else (len(calls), _sum(ends, "seconds"))
     seconds = max(seconds, _sum(calls, "seconds"))
     return {
@@ -127,6 +128,8 @@ async def _view(parts: Parts, veil: Veil, record: TurnRecord) -> TurnView:
         "asker": asked.author if asked else person.name if person else "",
         "request": "" if asked is None else HIDDEN if hidden else shorten(asked.text, _REQUEST_CHARS),
         "cause": "scheduled" if ordered else "unprompted" if turn.unprompted else "asked",
+        "agent": turn.agent,
+        "woken_by": await cause_of(store, record),
         "state": record.state,
         "phase": await _phase(parts, record, now) if is_open else "",
         "tool": now.tool if now else "",

@@ -42,7 +42,7 @@ async def _view(veil: Veil, case: Investigation) -> WakeupView:
     question = await veil.view_of(case.turn.question)
     return {
         "id": case.turn.id,
-        "kind": "open question",
+        "kind": "nudge" if case.turn.further else "open question",
         "text": question["text"],
         "author": question["author"],
         "channel": question["channel"],

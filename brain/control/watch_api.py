@@ -17,6 +17,8 @@ class TurnView(TypedDict):
     asker: str
     request: str
     cause: str  # asked, unprompted or scheduled
+    agent: str  # empty for Brain itself
+    woken_by: str  # finer than `cause`: a teammate's call, say, or a nudge
     state: str
     phase: str  # of one that is open
     tool: str  # that it is calling

@@ -12,7 +12,7 @@ from brain.store.store import Store
 
 class Admission:
     def __init__(self, store: Store, name: str) -> None:
-        self._directory = store.directory
+        self._directory, self._agents = store.directory, store.agents
         self._name = name
 
     async def admits(self, message: Message) -> bool:
@@ -21,7 +21,7 @@ class Admission:
             return False
         if not message.to_brain:
             return True
-        told = without_address(message.text, self._name)
+        told = without_address(message.text, self._name, self._agents.names)
         if command := command_in(told):
             return isinstance(command, Remember) and await self.may_tell(message.user)
         return intent_of(told) is Intent.CHAT and not asks(message) and len(words(told)) > 2
@@ -32,7 +32,9 @@ class Admission:
 
     def told_in(self, message: Message) -> str | None:
         """What it asks Brain to remember."""
-        command = command_in(without_address(message.text, self._name)) if message.to_brain else None
+        command = (
+            command_in(without_address(message.text, self._name, self._agents.names)) if message.to_brain else None
+        )
         return command.statement if isinstance(command, Remember) else None
 
     def line(self, message: Message, query: str) -> Line:

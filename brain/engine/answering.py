@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -22,6 +23,7 @@ from brain.engine.verdicts import check
 from brain.engine.wording import Intent, intent_of, without_address
 from brain.models.catalogue import Models
 from brain.models.chat import ChatMessage, Completion, Request
+from brain.models.language_model import LanguageModel
 from brain.models.loading import LoadState
 
 Watcher = Callable[[str, dict[str, Any]], None]
@@ -75,17 +77,23 @@ class Draft:
 
     @property
     def read(self) -> list[Message]:
-        return list(dict.fromkeys([*self.prompt.thread, *(m for note in self.prompt.notes for m in note.read)]))
+        recalled = (message for note in self.prompt.notes for message in note.read)
+        return list(dict.fromkeys([*self.prompt.thread, *recalled, *self.prompt.also_read]))
 
 
 class Answerer:
     def __init__(self, config: Config, models: Models, loader: ContextLoader, clock: Clock | None = None) -> None:
         self._clock = clock or SystemClock()
         self.config, self.models = config, models
-        self._model = models.main
+        self.model = models.main
         self._encoder = models.encoder
         self._loader = loader
         self._topics = Topics(models.encoder)
+
+    def with_model(self, model: LanguageModel) -> "Answerer":
+        other = copy(self)
+        other.model = model
+        return other
 
     async def answer(self, question: Question, usage: Usage, watch: Watcher, *, insist: bool = True) -> Answer:
         """`usage` is counted up in place, so that it survives a failure. Unless it is to `insist`, it asks once."""
@@ -94,9 +102,9 @@ class Answerer:
         return self.checked(brief, await self.draft(brief, usage, watch, insist=insist))
 
     async def ready(self, watch: Watcher) -> None:
-        if self._model.loader.state is not LoadState.READY:
+        if self.model.loader.state is not LoadState.READY:
             watch("loading", {})
-        await self._model.loader.ready()
+        await self.model.loader.ready()
         with suppress(ModelError, TimeoutError):  # keywords alone are better than no answer
             await asyncio.wait_for(self._encoder.loader.ready(), _ENCODER_PATIENCE_SECONDS)
 
@@ -110,7 +118,7 @@ class Answerer:
 
     def checked(self, brief: Brief, draft: Draft) -> Answer:
         request, mode, prompt, read = brief.request, brief.mode, draft.prompt, draft.read
-        strict = self._model.config.is_small
+        strict = self.model.config.is_small
         checked = check(draft.text, request, prompt, mode, strict=strict, general=brief.general)
         if mode is Mode.FROM_NOTES:
             checked = qualified(checked, prompt.notes, phrases_for(request), self._clock.now(), strict=strict)
@@ -127,27 +135,25 @@ class Answerer:
             return Mode.SUMMARY if intent is Intent.SUMMARY else Mode.FREE
         if any(note.fit >= (SURE_FIT if general else STRONG_FIT) for note in context.notes):
             return Mode.FROM_NOTES
-        return (
-            Mode.FREE if general or (intent is Intent.LOOKUP and not self._model.config.is_small) else Mode.FROM_NOTES
-        )
+        return Mode.FREE if general or (intent is Intent.LOOKUP and not self.model.config.is_small) else Mode.FROM_NOTES
 
     async def draft(
         self, brief: Brief, usage: Usage, watch: Watcher, aids: Aids = NO_AIDS, *, insist: bool = True
     ) -> Draft:
         """Words, or calls."""
-        mode, context, name = brief.mode, brief.context, self.config.name
+        mode, context, name = brief.mode, brief.context, aids.voice.name if aids.voice else self.config.name
         short = mode is Mode.FROM_NOTES and not aids.at_work
         turns, scale = self.config.turns, _SUMMARY_ROOM if mode is Mode.SUMMARY else 1
-        budget = Budget(self._model.prompt_room, int(turns.thread_tokens * scale), int(turns.evidence_tokens * scale))
+        budget = Budget(self.model.prompt_room, int(turns.thread_tokens * scale), int(turns.evidence_tokens * scale))
         fault = None
         for tries_left in reversed(range(_TRIES)):
             prompt = await fit_prompt(
-                self._model, name, brief.asker, brief.request, mode, context.thread, context.notes, budget, aids
+                self.model, name, brief.asker, brief.request, mode, context.thread, context.notes, budget, aids
             )
             watch("reading", {"evidence": [line.message.key for note in prompt.notes for line in note.lines]})
             usage.model_calls += 1
             try:
-                completion = await self._model.complete(
+                completion = await self.model.complete(
                     self._adjusted(prompt.request, fault, short=short), lambda text: watch("writing", {"text": text})
                 )
             except PromptTooLong:
@@ -166,7 +172,7 @@ class Answerer:
         raise NoAnswer(f"The model gave no usable answer ({fault}); ask again, or in other words.")
 
     def _adjusted(self, request: Request, fault: str | None, *, short: bool) -> Request:
-        if short and self._model.config.provider == "llama-cpp":
+        if short and self.model.config.provider == "llama-cpp":
             request = replace(request, max_tokens=min(request.max_tokens, _SHORT_ANSWER_TOKENS))
         if fault is None:
             return request

@@ -42,6 +42,7 @@ class Question:
     additions: tuple[Message, ...] = ()  # by its asker while the turn ran, and part of `text`
     remarks: tuple[Message, ...] = ()  # by others
     least_fit: float | None = None  # for a caller that weighs looser notes itself
+    as_of: float | None = None  # for one that is asked again later, by when there may be more evidence
 
     def with_updates(self, updates: Sequence[Message]) -> "Question":
         """Given all that has been said in its thread while its turn ran."""
@@ -49,7 +50,7 @@ class Question:
             return self
         said = [update for update in updates if not is_social(update.text) and not is_emoji_only(update.text)]
         additions = tuple(update for update in said if update.user == self.message.user)
-        text = "\n".join(message.text for message in (self.message, *additions))
+        text = "\n".join([self.text, *(message.text for message in additions)])
         return replace(self, text=text, additions=additions, remarks=tuple(m for m in said if m not in additions))
 
 
@@ -115,7 +116,10 @@ class ContextLoader:
     def _query(self, request: str, thread: list[Message]) -> str:
         if not thread or not (leans_on_context(request) or len(terms(request)) <= 1):
             return request[:_QUERY_CHARS]
-        said = [without_address(m.text, self._name) for m in [m for m in thread if not m.own] or thread]
+        said = [
+            without_address(m.text, self._name, self._store.agents.names)
+            for m in [m for m in thread if not m.own] or thread
+        ]
         subject = next((text for text in reversed(said) if not leans_on_context(text) and terms(text)), said[-1])
         return f"{without_file_names(subject)[:300]} {request[:_QUERY_CHARS]}"
 

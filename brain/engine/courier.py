@@ -12,6 +12,7 @@ from brain.core.tasks import cancel_and_wait
 from brain.core.values import Attachment, Message, MessageKey, Reaction, Reply
 from brain.engine.clearance import Clearance
 from brain.engine.surfaces import Surfaces
+from brain.engine.team.roster import Roster
 from brain.engine.unprompted.lookout import Lookout
 from brain.store.investigations import Spent
 from brain.store.journal import Kind
@@ -43,8 +44,9 @@ class Courier:
         clock: Clock,
         settle_seconds: float = SETTLE_SECONDS,
         lookout: Lookout | None = None,
+        roster: Roster | None = None,
     ) -> None:
-        self._lookout = lookout
+        self._lookout, self._roster = lookout, roster
         self._store = store
         self._outbox = store.outbox
         self._surfaces = surfaces
@@ -133,7 +135,7 @@ class Courier:
         surface, outgoing = self._surfaces[queued.surface], queued.outgoing
         await self._unless_paused()
         if outgoing.action is Action.POST:
-            return await self._post(surface, queued)
+            return await self._post(surface, await self._signed(queued))
         if outgoing.action is Action.REACT:
             return await self._react(surface, queued)
         if outgoing.action is Action.UPDATE:
@@ -212,6 +214,13 @@ class Courier:
             await self._store.journal.record(Kind.REACTION, f"reacted with :{emoji}:", key)
         return
 
+    async def _signed(self, queued: Queued) -> Queued:
+        """As the agent whose turn it is."""
+        if not (self._roster and queued.turn_id and (name := await self._store.turns.agent_of(queued.turn_id))):
+            return queued
+        member = self._roster.get(name)
+        return replace(queued, outgoing=replace(queued.outgoing, author=name, icon=member.agent.icon if member else ""))
+
     async def _post(self, surface: Surface, queued: Queued) -> None:
         if queued.state is SendState.IN_DOUBT and (found := await surface.find_post(queued.outgoing)):
             return await self._posted(queued, found, "found already posted")
@@ -251,7 +260,10 @@ class Courier:
             await self._store.turns.fall_silent(turn)
             await self._store.investigations.give_back(turn)
             reason = f"kept quiet at the last look: {why}"
-            await self._store.journal.record(Kind.TURN, reason, turn.question, phase=TurnState.SILENT, unprompted=True)
+            about = {"nudge": True, "turn": turn.id} if turn.further else {}
+            await self._store.journal.record(
+                Kind.TURN, reason, turn.question, phase=TurnState.SILENT, unprompted=True, **about
+            )
 
     async def _withhold(self, queued: Queued, turn: Turn, *, begun: bool) -> None:
         async with self._store.transaction():

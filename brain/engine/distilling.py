@@ -8,6 +8,7 @@ from brain.core.audience import only
 from brain.core.clock import Clock
 from brain.core.config import Config
 from brain.core.errors import ModelError, PromptTooLong
+from brain.core.metering import Account, Cause, charged_to
 from brain.core.text import plural, shorten
 from brain.core.values import Message, MessageKey
 from brain.engine.admission import Admission
@@ -122,7 +123,8 @@ class Distiller:
             await self._store.state.set(_SPENT, (self._today, spent + 1))
             started, tally.calls = self._clock.now(), tally.calls + 1
             try:
-                completion = await self._model.complete(request_for(conversation))
+                with charged_to(Account(Cause.DISTILLING, message.channel)):
+                    completion = await self._model.complete(request_for(conversation))
             except PromptTooLong:
                 return await self._queue.done([message])
         offered = [shorten(fact.strip(), 1000) for fact in (completion.data or {}).get("facts", [])]

@@ -15,6 +15,7 @@ from brain.core.tasks import keep_running
 from brain.engine.about_person import AboutPerson
 from brain.engine.admission import Admission
 from brain.engine.answering import Answerer
+from brain.engine.budgets import Budgets
 from brain.engine.context import ContextLoader
 from brain.engine.courier import SETTLE_SECONDS, Courier
 from brain.engine.currency import Currency
@@ -25,6 +26,7 @@ from brain.engine.jobs.dispatcher import Dispatcher
 from brain.engine.jobs.errands import Errands
 from brain.engine.jobs.planner import Planner
 from brain.engine.jobs.tools import ScheduleGroup
+from brain.engine.knowers import Knowers
 from brain.engine.ladder.assessing import Assessor
 from brain.engine.ladder.probe import Probe
 from brain.engine.ladder.triager import Triager
@@ -34,7 +36,14 @@ from brain.engine.model_choice import ModelChoice, slots_of
 from brain.engine.pausing import Pausing
 from brain.engine.shared_files import SharedFiles
 from brain.engine.slash import SlashCommands
+from brain.engine.stalled.nudger import Nudger
+from brain.engine.stalled.sweeper import Sweeper
 from brain.engine.surfaces import Surfaces
+from brain.engine.team.assigning import Assigner
+from brain.engine.team.choosing import Chooser
+from brain.engine.team.roster import Roster
+from brain.engine.team.rounds import Rounds
+from brain.engine.team.team import Team
 from brain.engine.tracing import Tracer
 from brain.engine.turns import TurnRunner
 from brain.engine.unprompted.hindsight import Hindsight
@@ -90,6 +99,10 @@ class Engine:
         self.pacer = Pacer(clock, slots_of(models.main.config), config.turns.queue_limit)
         self.model_choice = ModelChoice(config, store, models, self.pacer)
         self.meter = Meter(store, models, clock)
+        self.roster = Roster(config, store, models)
+        self.budgets = Budgets(config, store, self.meter, self.roster, clock)
+        for model in filter(None, (models.main, models.triage)):
+            model.before_call = self.budgets.allow
         self.tracer = Tracer(config.turns, store, self.surfaces, clock)
         evidence = Evidence(store, self.recall, models.encoder, config.name)
         loader = ContextLoader(store, self.surfaces, evidence, config.name)
@@ -111,7 +124,15 @@ class Engine:
         self.triager = Triager(config, store, self.surfaces, models, self.assessor, self.restraint, clock)
         lookout = Lookout(store, self.surfaces, self.restraint, clock)
         self.inquiry = Inquiry(config, models, loader, clock)
-        self.investigator = Investigator(store, self.surfaces, self.inquiry, lookout, self.pacer, clock, self.tracer)
+        knowers = Knowers(store, self.recall, models.encoder, self.entities, admission)
+        chooser = Chooser(store, self.roster, self.budgets, models.encoder, knowers)
+        nudger = Nudger(
+            config, store, self.surfaces, self.assessor, self.inquiry, knowers, self.restraint, self.pacer, clock
+        )
+        self.sweeper = Sweeper(config, store, self.surfaces, models, nudger, chooser, self.restraint, clock)
+        self.investigator = Investigator(
+            store, self.surfaces, self.inquiry, lookout, self.pacer, clock, self.tracer, nudger, chooser
+        )
         self.hindsight = Hindsight(config, store, self.assessor, self.inquiry, self.restraint, clock)
         self.planner = Planner(config, store, self.surfaces, clock)
         self.dispatcher = Dispatcher(store, self.surfaces, self.restraint, clock)
@@ -129,10 +150,21 @@ class Engine:
         errands = (
             Errands(config.name, store, self.surfaces, self.planner) if self.shop.toolbox.has("schedule") else None
         )
+        assigner = Assigner(config, store, self.roster, chooser, self.budgets)
+        self.team = Team(self.shop, self.roster, assigner, Rounds(config, store, self.roster, models, clock), clock)
         self.turns = TurnRunner(
-            store, self.surfaces, self.answerer, self.pacer, config.turns, clock, self.requests, errands, self.shop
+            store,
+            self.surfaces,
+            self.answerer,
+            self.pacer,
+            config.turns,
+            clock,
+            self.requests,
+            errands,
+            self.shop,
+            self.team,
         )
-        self.courier = Courier(store, self.surfaces, clock, settle_seconds, lookout)
+        self.courier = Courier(store, self.surfaces, clock, settle_seconds, lookout, self.roster)
         self.pausing = Pausing(store, self.courier, self.investigator)
 
     async def close(self) -> None:

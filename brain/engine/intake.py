@@ -90,6 +90,7 @@ class Intake:
                     self._store.db.on_commit(self._store.keeping.changed.ring)
             case Reacted():
                 await self._feedback.take(event)
+                await self._router.listening.glanced(event)
             case Clicked():
                 await self._approvals.clicked(surface, event)
             case FileChanged(id_):

@@ -54,12 +54,15 @@ class MemoryRequests:
         self._clock = clock
 
     async def takes(self, message: Message) -> bool:
-        return bool(command_in(without_address(message.text, self._config.name)) or await self._decides(message))
+        return bool(
+            command_in(without_address(message.text, self._config.name, self._store.agents.names))
+            or await self._decides(message)
+        )
 
     async def answer(self, turn: Turn, question: Question) -> Answer | None:
         """None if it is not one of these requests."""
         assert question.message
-        message, request = question.message, without_address(question.text, self._config.name)
+        message, request = question.message, without_address(question.text, self._config.name, self._store.agents.names)
         room = await self._store.directory.room(message.channel)
         if waiting := await self._decides(message):
             return self._decided(waiting, message, yes=says_yes(request))
@@ -125,7 +128,7 @@ class MemoryRequests:
         return Answer(Reply(reply), "asked before forgetting", _resting_on(doomed), effect)
 
     async def _decides(self, message: Message) -> ForgetRequest | None:
-        request = without_address(message.text, self._config.name)
+        request = without_address(message.text, self._config.name, self._store.agents.names)
         if not (says_yes(request) or says_no(request)):
             return None
         room = await self._store.directory.room(message.channel)

@@ -4,7 +4,7 @@ import asyncio
 from collections import deque
 
 from brain.core.clock import Clock
-from brain.core.metering import Use
+from brain.core.metering import Account, Use, account
 from brain.core.tasks import Bell
 from brain.models.catalogue import Models
 from brain.store.store import Store
@@ -15,8 +15,9 @@ _GATHER_SECONDS = 1.0
 
 class Meter:
     def __init__(self, store: Store, models: Models, clock: Clock) -> None:
+        self.calls = 0
         self._store, self._clock = store, clock
-        self._unwritten: deque[tuple[float, Use]] = deque(maxlen=_UNWRITTEN_AT_MOST)
+        self._unwritten: deque[tuple[float, Use, Account]] = deque(maxlen=_UNWRITTEN_AT_MOST)
         self._used = Bell()
         for model in filter(None, (models.main, models.triage)):
             model.on_use = self._note
@@ -28,10 +29,15 @@ class Meter:
             await self.flush()
 
     async def flush(self) -> None:
-        if uses := list(self._unwritten):
-            self._unwritten.clear()
-            await self._store.model_calls.add(uses, self._clock.now())
+        if self._unwritten:
+            async with self._store.transaction():
+                uses = list(self._unwritten)
+                self._unwritten.clear()
+                await self._store.model_calls.add(
+                    [use[:2] for use in uses], self._clock.now(), [use[2] for use in uses]
+                )
 
     def _note(self, use: Use) -> None:
-        self._unwritten.append((self._clock.now(), use))
+        self._unwritten.append((self._clock.now(), use, account.get() or Account()))
+        self.calls += 1
         self._used.ring()

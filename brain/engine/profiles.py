@@ -16,6 +16,7 @@ from brain.store.store import Store
 _MOST_NOTES = 6
 _NAME = r"(?P<name>[^?.!,]{2,60}?)"
 _WHO_KNOWS = (Tie.KNOWS, Tie.OWNS)
+_FOR_THE_THING_ITSELF = re.compile(r"\bany(?:one|body)(?: here)? knows? (?:the|our) (?!most\b)", re.IGNORECASE)
 _QUESTIONS = [
     (re.compile(rf"\b{pattern}\W*$", re.IGNORECASE), ties)
     for pattern, ties in (
@@ -64,7 +65,8 @@ class Profiles:
             others = [note for note in notes if passed_over.isdisjoint(note.read)] if ties == tuple(Tie) else []
             return (found + others)[:_MOST_NOTES]
         notes = [note for note in notes if set(profile.outdated).isdisjoint(note.read)]
-        if ties != _WHO_KNOWS or any(note.strong and _names_someone(note, name) for note in notes):
+        for_itself = _FOR_THE_THING_ITSELF.search(query)
+        if ties != _WHO_KNOWS or any(note.strong and (for_itself or _names_someone(note, name)) for note in notes):
             return notes
         return [await self._note(m, query, Role.WRITER) for m in profile.writers if m.key not in skip] or notes
 

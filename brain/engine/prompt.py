@@ -49,6 +49,18 @@ class Budget:
 
 
 @dataclass(frozen=True)
+class Voice:
+    """What an agent adds to it."""
+
+    name: str
+    preface: str
+    asked_at: float  # what was said after this is shown after the request
+    read: tuple[Message, ...] = ()  # all that its notes and letters rest on
+    closing: str = ""
+    informed: bool = False  # another agent has written to it, so its answer need not be in the evidence
+
+
+@dataclass(frozen=True)
 class Aids:
     """What a turn adds to the plain prompt."""
 
@@ -57,6 +69,7 @@ class Aids:
     steps: tuple[ChatMessage, ...] = ()  # all that has happened since the request
     lean: float = 0.0
     unlisted: tuple[Tool, ...] = ()
+    voice: Voice | None = None
 
     @property
     def at_work(self) -> bool:
@@ -72,6 +85,7 @@ class Prompt:
     thread: tuple[Message, ...]  # what it holds, of what was offered
     notes: tuple[Note, ...]
     notes_text: str
+    also_read: tuple[Message, ...] = ()
 
 
 def instructions(name: str) -> str:
@@ -106,8 +120,9 @@ async def fit_prompt(
 
     def build(said: Sequence[Message], notes: Sequence[str]) -> Request:
         said = left_out(sorted(said, key=lambda message: message.at), thread)
-        messages = _messages(asker, request, mode, said, notes, differ=differing > 1, at_work=aids.at_work)
-        system = instructions(name) + (_AT_WORK if aids.at_work else "") + (aids.guidance and f"\n\n{aids.guidance}")
+        messages = _messages(asker, request, mode, said, notes, differ=differing > 1, aids=aids)
+        opening = instructions(name) + (_AT_WORK if aids.at_work else "")
+        system = "\n\n".join(filter(None, [opening, aids.voice.preface if aids.voice else "", aids.guidance]))
         longest = model.config.longest_reply
         return Request(system, (*messages, *aids.steps), longest, aids.tools, unlisted=aids.unlisted, lean=aids.lean)
 
@@ -127,7 +142,8 @@ async def fit_prompt(
 
     while await model.count_prompt(built := build(said, written)) > budget.total:
         (said or written).pop()
-    return Prompt(built, tuple(by_worth[: len(said)]), tuple(notes[: len(written)]), "\n".join(written))
+    also_read = aids.voice.read if aids.voice else ()
+    return Prompt(built, tuple(by_worth[: len(said)]), tuple(notes[: len(written)]), "\n".join(written), also_read)
 
 
 async def _within(
@@ -154,8 +170,11 @@ def _messages(
     notes: Sequence[str],
     *,
     differ: bool,
-    at_work: bool,
+    aids: Aids,
 ) -> tuple[ChatMessage, ...]:
+    at_work, voice = aids.at_work, aids.voice
+    later = [m for m in thread if voice and m.at > voice.asked_at]
+    thread = [m for m in thread if m not in later]
     parts = ["\n".join([_NOTES_HEADING, *notes])] if notes else []
     if mode is Mode.SUMMARY and thread:
         parts.append("\n".join(["The conversation:", *(f"{m.author}: {m.text}" for m in thread)]))
@@ -169,15 +188,21 @@ def _messages(
         guidance = _SUM_UP
     if (language := language_of(request)) != ENGLISH and mode is not Mode.FREE:
         guidance += f" Write in {NAMES.get(language, 'the language of the question')}."
-    label = f"{asker}: " if thread and asker else "Question: " if mode is Mode.FROM_NOTES and not at_work else ""
+    label = (
+        f"{asker}: " if (thread or later) and asker else "Question: " if mode is Mode.FROM_NOTES and not at_work else ""
+    )
     parts.append(f"{guidance}\n{label}{request}".lstrip())
 
     # Chat templates want the roles to alternate, starting with a person.
-    messages = [ChatMessage("user", "(A thread that you began.)")] if thread and thread[0].own else []
-    for message in (
-        *(ChatMessage("assistant" if m.own else "user", _said(m)) for m in thread),
+    said = [
+        *(_said(m, voice) for m in thread),
         ChatMessage("user", "\n\n".join(parts)),
-    ):
+        *(_said(m, voice) for m in later),
+    ]
+    if closing := (voice and voice.closing) or ("(Go on.)" if said[-1].role == "assistant" else ""):
+        said.append(ChatMessage("user", closing))
+    messages = [ChatMessage("user", "(A thread that you began.)")] if said[0].role == "assistant" else []
+    for message in said:
         if messages and messages[-1].role == message.role:
             message = ChatMessage(message.role, f"{messages.pop().text}\n{message.text}")
         messages.append(message)
@@ -221,5 +246,7 @@ def _standing(note: Note) -> str:
     return "(how things stood then)" if passing else ""
 
 
-def _said(message: Message) -> str:
-    return message.text if message.own else f"{message.author}: {message.text}"
+def _said(message: Message, voice: Voice | None) -> ChatMessage:
+    if message.own and (voice is None or message.author == voice.name):
+        return ChatMessage("assistant", message.text)
+    return ChatMessage("user", f"{message.author}: {message.text}")

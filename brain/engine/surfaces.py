@@ -3,6 +3,9 @@
 import zlib
 from collections.abc import Awaitable, Callable, Collection, Iterable
 from typing import TypeVar
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from tzlocal import get_localzone_name
 
 from brain.core.audience import OPERATOR, UNCHECKED, Audience, only
 from brain.core.ports import Action, Surface
@@ -70,6 +73,13 @@ class Surfaces:
         """To one person alone, in the turn's thread."""
         for body in self[turn.surface].render(Reply(text)):
             await self._store.outbox.add(turn, Purpose.SIGNAL, Action.WHISPER, body | {"to": user})
+
+    async def zone_of(self, surface: str, user: str, rooms_zone: str = "") -> str:
+        """Their profile's, or else the room's, or else the box's."""
+        try:
+            return str(ZoneInfo(await self[surface].time_zone(user) or rooms_zone or get_localzone_name() or "UTC"))
+        except (ZoneInfoNotFoundError, ValueError):
+            return "UTC"
 
     async def unchanged(self, reads: Collection[Read]) -> bool:
         return await self.still_readable(reads, OPERATOR, unedited=True)

@@ -31,6 +31,7 @@ _GATHER_SECONDS = 0.25
 @dataclass
 class Activity:
     phase: str = "queued"
+    agent: str = ""
     tool: str = ""
     text: str = ""
     evidence: list[MessageKey] = field(default_factory=list)
@@ -67,10 +68,14 @@ class Tracer:
         if turn.surface != LOCAL:
             now = self.activities.setdefault(turn.id, Activity())
             now.phase, now.tool, now.text = phase, data.get("tool", ""), data.get("text", "")
+            now.agent = turn.agent or now.agent
             if now.evidence != (evidence := data.get("evidence", now.evidence)):
                 now.evidence = evidence
                 self.note(turn, StepKind.EVIDENCE, keys=evidence)
-        self._store.journal.announce(Kind.TURN, "", turn.question, phase=phase, **data)
+        agent = self.activities[turn.id].agent if turn.id in self.activities else ""
+        self._store.journal.announce(
+            Kind.TURN, "", turn.question, phase=phase, **data, **({"agent": agent} if agent else {})
+        )
 
     def leave(self, turn: Turn) -> None:
         self.activities.pop(turn.id, None)

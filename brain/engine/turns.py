@@ -2,8 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, nullcontext, suppress
 from dataclasses import asdict
 from functools import partial
 from typing import Any, Protocol
@@ -12,18 +12,23 @@ from weakref import WeakValueDictionary
 from brain.core.audience import only
 from brain.core.clock import DAY, Clock
 from brain.core.config import TurnsConfig
-from brain.core.errors import ModelError, PromptTooLong, QueueFull, StoreError
+from brain.core.errors import ModelError, PromptTooLong, StoreError
+from brain.core.metering import Account, Cause, charged_to
 from brain.core.tasks import cancel_and_wait
 from brain.core.values import Message, MessageKey
 from brain.engine.answering import Answer, Answerer, NoAnswer, Usage
 from brain.engine.context import Question
+from brain.engine.model_choice import slots_of
 from brain.engine.surfaces import Surfaces, as_read
+from brain.engine.team.part import AgentPart
+from brain.engine.team.team import Team
 from brain.engine.work.desk import Desk
-from brain.engine.work.endings import Endings
+from brain.engine.work.endings import SORRY, Endings, apology
 from brain.engine.work.gate import Interrupted, Paused
 from brain.engine.work.progress import ProgressLine
 from brain.engine.work.work import NothingToSay, Unfinished, Work
 from brain.engine.work.workshop import Workshop
+from brain.models.language_model import LanguageModel
 from brain.models.pacer import Pacer, Priority
 from brain.store.journal import Kind
 from brain.store.store import Store
@@ -36,7 +41,7 @@ log = logging.getLogger(__name__)
 _POLL_SECONDS = 1.0
 _POSTING_SECONDS = 5.0
 _MAX_STARTS = 5
-_SORRY = "Sorry, I couldn't answer that."
+_MOST_PASSES = 50
 
 
 class Requests(Protocol):
@@ -59,36 +64,43 @@ class TurnRunner:
         requests: Requests | None = None,
         errands: Requests | None = None,
         shop: Workshop | None = None,
+        team: Team | None = None,
     ) -> None:
+        self._team = team
         self._requests = [each for each in (requests, errands) if each]
         self._store = store
         self._surfaces = surfaces
         self._shop = shop or Workshop(answerer, store, surfaces, clock)
         self._endings = Endings(self._shop)
-        self._pacer = pacer
+        self._pacers: dict[LanguageModel, Pacer] = {self._shop.model: pacer}
         self._config = config
         self._clock = clock
         self._tasks: dict[Turn, asyncio.Task[None]] = {}
         self._judging: dict[Turn, asyncio.Task[Any]] = {}
-        self._threads: WeakValueDictionary[MessageKey, asyncio.Lock] = WeakValueDictionary()
+        self._threads: WeakValueDictionary[tuple[MessageKey, str], asyncio.Lock] = WeakValueDictionary()
 
     async def run(self) -> None:
         try:
             while True:
-                await self._tend()
-                await self._store.turns.changed.wait(_POLL_SECONDS)
+                await self._store.turns.changed.wait(await self._tend())
         finally:
             await cancel_and_wait(*self._tasks.values(), *self._judging.values())
 
-    async def drain(self) -> None:
-        """Runs the turns that are open now, one after another."""
+    async def drain(self, send: Callable[[], Awaitable[None]] | None = None) -> None:
+        """Runs the turns that are open now, one after another. If it can `send`, also those that agents then begin."""
         for turn in await self._store.updates.pressing():
             await self._shop.steering.read(turn)
             await self._interrupts(turn)
-        for turn in await self._store.turns.open():
-            await self._run(turn)
+        for _ in range(_MOST_PASSES if send and self._store.agents.names else 1):
+            for turn in (turns := await self._store.turns.open()):
+                await self._run(turn)
+                if send:
+                    await send()
+            if not turns:
+                break
 
-    async def _tend(self) -> None:
+    async def _tend(self) -> float:
+        """Returns how long it may rest."""
         self._tasks = {turn: task for turn, task in self._tasks.items() if not task.done()}
         self._judging = {turn: task for turn, task in self._judging.items() if not task.done()}
         for turn in await self._store.updates.pressing():
@@ -99,15 +111,18 @@ class TurnRunner:
             if turn.surface in self._surfaces.ready:
                 await self._endings.stop(turn)
         paused = await self._store.pause.holds()
-        for turn in await self._store.turns.open():
+        turns = await self._store.turns.open()
+        gathering = await self._team.gathering() if self._team else {}
+        for turn in turns:
             if turn.surface not in self._surfaces.ready:
                 continue
             if await self._question(turn) is None:
                 await self._halt(turn)
                 await self._endings.end(turn, TurnState.WITHDRAWN, "the question was deleted")
-            elif turn not in self._tasks and not paused:
+            elif turn not in self._tasks and turn not in gathering and not paused:
                 self._tasks[turn] = task = asyncio.create_task(self._run(turn))
                 task.add_done_callback(lambda _: self._store.turns.changed.ring())
+        return min([_POLL_SECONDS, *(due_at - self._clock.now() for due_at in gathering.values())])
 
     async def _interrupts(self, turn: Turn) -> bool:
         updates = await self._store.updates.of(turn)
@@ -122,11 +137,12 @@ class TurnRunner:
         await self._shop.clear_scratch(turn)
 
     async def _run(self, turn: Turn) -> None:
-        usage, queued_at = Usage(), self._clock.now()
+        usage, queued_at, part = Usage(), self._clock.now(), None
         try:
             try:
-                async with self._its_turn(turn) as line:
-                    await self._answer(turn, line, usage, queued_at)
+                part = await self._part_in(turn)
+                async with self._its_turn(turn, part) as line:
+                    await self._answer(turn, part, line, usage, queued_at)
             except Waiting:
                 return await self._rest(turn, line, self._figures(usage, queued_at))
             except Interrupted:
@@ -134,7 +150,8 @@ class TurnRunner:
             except StoreError:
                 raise
             except Exception as error:
-                await self._fail(turn, error, self._figures(usage, queued_at))
+                with suppress(Interrupted):
+                    await self._fail(turn, part, error, self._figures(usage, queued_at))
             await self._shop.clear_scratch(turn)
         except Exception as error:  # the turn stays open, and is started again
             log.error("%s", error, exc_info=not isinstance(error, StoreError))
@@ -143,11 +160,18 @@ class TurnRunner:
             self._shop.tracer.leave(turn)
         return None
 
+    async def _part_in(self, turn: Turn) -> AgentPart | None:
+        if self._team and (turn.agent or self._store.agents.names) and (asked := await self._question(turn)):
+            return await self._team.part_in(turn, asked, by_code=await self._taker(asked) is not None)
+        return None
+
     async def _rest(self, turn: Turn, line: ProgressLine, figures: dict[str, Any]) -> None:
         await line.rest()
         await self._store.journal.record(Kind.TURN, "waits for approval", turn.question, phase="waiting", **figures)
 
-    async def _fail(self, turn: Turn, error: Exception, figures: dict[str, Any]) -> None:
+    async def _fail(self, turn: Turn, part: AgentPart | None, error: Exception, figures: dict[str, Any]) -> None:
+        if part and await part.recover(error, figures):
+            return None
         idle = isinstance(error, NoAnswer) and turn.optional and not await self._store.calls.of(turn.id)
         if idle or isinstance(error, NothingToSay):
             return await self._endings.end(turn, TurnState.SILENT, "the model had nothing to add", **figures)
@@ -157,18 +181,21 @@ class TurnRunner:
         elif not isinstance(error, NoAnswer | PromptTooLong | Unfinished):
             log.warning("%s", error)
         reason = str(error) if foreseen else f"an unexpected {type(error).__name__}"
-        return await self._endings.fail(turn, _apology(error), reason, **figures)
+        return await self._endings.fail(turn, apology(error), reason, **figures)
 
     @asynccontextmanager
-    async def _its_turn(self, turn: Turn) -> AsyncIterator[ProgressLine]:
-        """One turn at a time in a thread, so that each sees the last one's answer."""
-        self._watch(turn, "queued", {})
-        root = MessageKey(turn.question.channel, turn.thread_ts or turn.question.ts)
+    async def _its_turn(self, turn: Turn, part: AgentPart | None) -> AsyncIterator[ProgressLine]:
+        """One turn at a time for each agent in a thread, so that each sees its last one's answer."""
+        self._watch(part.turn if part else turn, "queued", {})
         line = ProgressLine(self._store, self._surfaces, self._config, turn)
         showing = asyncio.create_task(line.run(lambda: sum(not task.done() for task in self._tasks.values()) - 1))
         try:
-            async with self._threads.setdefault(root, asyncio.Lock()):
-                await self._earlier_replies_posted(root)
+            async with (
+                self._threads.setdefault((turn.root, part.name if part else ""), asyncio.Lock()),
+                self._team.at_work(part) if self._team and part else nullcontext(),
+            ):
+                if not part:
+                    await self._earlier_replies_posted(turn.root)
                 yield line
         finally:
             await cancel_and_wait(showing)
@@ -179,12 +206,14 @@ class TurnRunner:
                 while await self._store.outbox.has_reply_waiting(root):
                     await asyncio.sleep(_POSTING_SECONDS / 100)
 
-    async def _answer(self, turn: Turn, line: ProgressLine, usage: Usage, queued_at: float) -> None:
-        store, begun = self._store, False
+    async def _answer(
+        self, turn: Turn, part: AgentPart | None, line: ProgressLine, usage: Usage, queued_at: float
+    ) -> None:
+        store, shop, begun = self._store, part.shop if part else self._shop, False
 
         @asynccontextmanager
         async def seat() -> AsyncIterator[None]:
-            async with self._pacer.slot(Priority.PERSON, turn.user):
+            async with self._pacer_of(shop.model).slot(Priority.PERSON, turn.user):
                 await self._unless_paused()
                 await begin()  # not before: a turn that only waited in the queue has crashed nothing
                 yield
@@ -192,7 +221,7 @@ class TurnRunner:
         async def begin() -> None:
             nonlocal begun
             if not begun and await store.turns.count_start(turn) > _MAX_STARTS:
-                raise Unfinished(f"{_SORRY} I was interrupted each time that I tried. Please ask again.")
+                raise Unfinished(f"{SORRY} I was interrupted each time that I tried. Please ask again.")
             begun = True
 
         try:
@@ -206,32 +235,53 @@ class TurnRunner:
                 taker = None if scheduled else await self._taker(message)
                 if resumed or taker:
                     await begin()
-                desk, answer = None, await taker.answer(turn, question) if taker else None
-                if answer is None:
-                    desk = Desk(self._shop, turn, question, scheduled=scheduled)
-                    line.work = Work(self._shop, desk, usage, partial(self._watch, turn), seat)
-                    self._shop.tracer.activities[turn.id].spent = line.work.spent
-                    answer = await line.work.run()
-                await self._reply(turn, message, answer, desk, self._figures(usage, queued_at))
+                reply = partial(self._reply, turn, part, message, partial(self._figures, usage, queued_at))
+                if taker and (answer := await taker.answer(turn, question)):
+                    await reply(None, answer)
+                    continue
+                if part:
+                    await part.caught_up()
+                desk = Desk(shop, turn, question, scheduled=scheduled, part=part)
+                line.work = Work(shop, desk, usage, partial(self._watch, part.turn if part else turn), seat)
+                shop.tracer.activities[turn.id].spent = line.work.spent
+                cause = Cause.SCHEDULED if scheduled else Cause.ASKED
+                with charged_to(part.account if part else Account(cause, message.channel, turn.id)):
+                    await line.work.run(partial(reply, desk))
         except (asyncio.CancelledError, Interrupted):
             await store.turns.count_start(turn, -begun)  # a clean stop is no crash
             raise
         return None
 
     async def _reply(
-        self, turn: Turn, asked: Message, answer: Answer, desk: Desk | None, figures: dict[str, Any]
+        self,
+        turn: Turn,
+        part: AgentPart | None,
+        asked: Message,
+        spent: Callable[[], dict[str, Any]],
+        desk: Desk | None,
+        answer: Answer,
     ) -> None:
         """Unless it was edited or added to meanwhile: then the turn stays open, and answers that."""
+        answer, figures = part.meant(answer) if part else answer, spent()
         reads = list(dict.fromkeys([*(desk.point.reads if desk else ()), *map(as_read, answer.read)]))
         bodies = await self._endings.render(turn, answer.reply)
+        ending = (turn, TurnState.ANSWERED, answer.reason, answer.reply, reads, answer.effect, bodies)
+        send = partial(self._endings.end, *ending, **figures)
         async with self._store.transaction():  # so that nothing is added to the turn between the look and its end
             if answer.effect:
                 await self._unless_paused()
             latest = await self._question(turn)
-            if latest and latest.text == asked.text and not (desk and await desk.has_unread_updates()):
-                await self._endings.end(
-                    turn, TurnState.ANSWERED, answer.reason, answer.reply, reads, answer.effect, bodies, **figures
-                )
+            if not latest or latest.text != asked.text or (desk and await desk.has_unread_updates()):
+                return
+            if part and desk:
+                await part.deliver(answer, send, reads, desk.updates, figures)
+            else:
+                await (part.post(send) if part else send())
+
+    def _pacer_of(self, model: LanguageModel) -> Pacer:
+        if model not in self._pacers:
+            self._pacers[model] = Pacer(self._clock, slots_of(model.config), self._config.queue_limit)
+        return self._pacers[model]
 
     async def _unless_paused(self) -> None:
         if await self._store.pause.holds():
@@ -254,18 +304,3 @@ class TurnRunner:
 
     def _figures(self, usage: Usage, since: float) -> dict[str, Any]:
         return asdict(usage) | {"seconds": round(self._clock.now() - since, 2)}
-
-
-def _apology(error: Exception) -> str:
-    """For the asker, who may be an outsider: no addresses or paths. The operator has those in the journal."""
-    if isinstance(error, Unfinished):
-        return str(error)
-    if isinstance(error, PromptTooLong):
-        return f"{_SORRY} It is too long for my model to read; please send a shorter part."
-    if isinstance(error, QueueFull):
-        return f"{_SORRY} Too many questions are waiting; please ask again in a while."
-    if isinstance(error, NoAnswer):
-        return f"{_SORRY} My model gave no usable answer; please try other words."
-    if isinstance(error, ModelError):
-        return f"{_SORRY} My language model is unavailable; please try again later, or tell whoever runs me."
-    return f"{_SORRY} Something went wrong on my side, and it is in my log; please try again."

@@ -1,6 +1,7 @@
 """What kind of request a text is, by its form. Most cues are English; a question mark works in any language."""
 
 import re
+from collections.abc import Sequence
 from enum import StrEnum
 
 from brain.core.language import ENGLISH, language_of
@@ -73,11 +74,27 @@ _UNSPACED_CUES = (
 )
 
 
-def without_address(text: str, name: str) -> str:
+def without_address(text: str, name: str, agents: Sequence[str] = ()) -> str:
     """The request itself, without the name that it was put to."""
     name = re.escape(name)
     text = re.sub(rf"^\W*(?:{_GREETING}[\s,!]+)?@?(?:{name})(?![a-z\d_'’])[\s,:;!，、：—–-]*", "", text, flags=_I)
-    return re.sub(rf"\s?@(?:{name})\b|,\s(?:{name})(?=[?!.\s]*$)", "", text, flags=_I).strip()
+    text = re.sub(rf"\s?@(?:{name})\b|,\s(?:{name})(?=[?!.\s]*$)", "", text, flags=_I).strip()
+    return _without_agents(text, agents) if agents else text
+
+
+def _without_agents(text: str, agents: Sequence[str]) -> str:
+    """A name stays where it is the subject, as in "Ada owns what?"."""
+    one = rf"@?(?:{'|'.join(map(re.escape, sorted(agents, key=len, reverse=True)))})(?![a-z\d_'’])"
+    listed = rf"{one}(?:[\s,&、]{{1,3}}(?:and\s)?{one}){{0,20}}"
+    marks = r"[,:;!，、：—–-]"
+    opening = rf"[^\w@]{{0,5}}(?:{_GREETING}[\s,!]+)?"
+    if found := re.match(rf"{opening}{listed}\s*{marks}+\s*", text, _I):
+        return text[found.end() :]
+    if found := re.match(rf"{opening}({listed})\s*", text, _I):
+        rest = text[found.end() :]
+        if "@" in found[1] or not rest or opens_like_a_request(rest):
+            return rest
+    return re.sub(rf"(?:,\s|\s(?=@)){one}(?=[?!.\s]*$)", "", text, flags=_I)
 
 
 def intent_of(request: str) -> Intent:

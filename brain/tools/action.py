@@ -38,6 +38,7 @@ class Caller:
     is_operator: bool = False
     members_only: bool = False  # it is known that no guest or outsider reads the room
     scheduled: bool = False  # a job is running, and nobody has just asked
+    agent: str = ""  # whose turn it is
 
     @property
     def is_member(self) -> bool:

@@ -24,6 +24,8 @@ def said(seconds, author, text, **fields):
 
 @pytest.fixture
 def play(alone, tmp_path):
+    alone.settings["team"] = {"nudges": False}
+
     async def played(rooms, *, answers=False, mode=None):
         everyone = ["UNOOR", "UTHEO", "UKIM", "UBOT"]
         files = {
@@ -156,3 +158,30 @@ async def test_invited_is_the_same_in_every_mode_and_an_edit_is_not_seen_before_
     played = [(await play(history, mode=mode))[0] for mode in Mode]
     assert len({tuple(row["invited"] for row in rows) for rows in played}) == 1
     assert not any(row["spoke"] for rows in played for row in rows)
+
+
+@pytest.mark.parametrize("answers", [False, True])
+async def test_a_nudge_is_a_row_of_its_own_with_no_ts(play, alone, answers):
+    alone.settings["team"] = {}
+    eng = [said(5000, "UTHEO", f"<@UKIM> {QUESTION}"), said(9000, "UKIM", "Lunch is here")]
+    rows, summary = await play(KNOWN | {"eng": eng}, answers=answers)
+    assert [(row["ts"], row["action"], row["spoke"]) for row in rows[1:]] == [
+        (at(5000), "PASS", False),
+        (None, "NUDGE", True),
+        (at(9000), "PASS", False),
+    ]
+    assert (rows[2]["thread_ts"], (rows[2]["reply"] or "").startswith(ANSWER)) == (at(5000), answers)
+    assert (rows[1]["reply"], summary["messages"], summary["nudges"]) == (None, 3, 1)
+
+
+async def test_a_nudge_does_not_see_an_edit_before_it_was_made(play, alone):
+    alone.settings["team"] = {}
+    history = {"ops": [said(0, "UNOOR", FACT, edited={"ts": at(90_000)})], "eng": [said(5000, "UTHEO", QUESTION)]}
+    assert not any(row["spoke"] for row in (await play(history, answers=True))[0])
+
+
+async def test_agents_answer_in_a_replay_too(play, alone):
+    alone.settings["agents"] = [{"name": "Ada"}, {"name": "Bo"}]
+    alone.model.script.extend(["Apples.", "Boats.", "PASS"])
+    rows, _ = await play({"eng": [said(5000, "UTHEO", "Ada and Bo, write a line")]}, answers=True)
+    assert rows[0]["reply"] == "Apples.\nBoats."

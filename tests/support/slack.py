@@ -316,7 +316,7 @@ class Slack(Server):
         if self.rooms[channel].get("is_archived"):
             raise SlackError("is_archived")
         _check_content(arguments)
-        kept = {key: arguments[key] for key in ("thread_ts", "metadata", "blocks") if key in arguments}
+        kept = {key: arguments[key] for key in ("thread_ts", "metadata", "blocks", "username") if key in arguments}
         if not re.fullmatch(r"[\w-]+", kept.get("metadata", {}).get("event_type", "")):
             kept.pop("metadata", None)
         message = self.write(channel, BRAIN, arguments["text"], bot_id=BRAIN_BOT, **kept)

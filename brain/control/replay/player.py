@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection
 
 from brain.control.builder import ReplayRow, ReplaySummary
 from brain.control.replay.report import Report
+from brain.core.audience import only
 from brain.core.clock import VirtualClock
 from brain.core.config import Config
 from brain.core.errors import ModelError
@@ -24,7 +25,7 @@ from brain.engine.unprompted.lookout import said_since
 from brain.store.journal import Entry
 from brain.store.replaying import Record
 from brain.store.store import Store
-from brain.store.turns import TurnState
+from brain.store.turns import Turn, TurnState
 from brain.surfaces.slack.export import Export
 from brain.surfaces.slack.replayed import ReplayedSlack
 
@@ -115,23 +116,40 @@ class Player:
     async def _pass_time(self, until: float | None, journal: Journal) -> None:
         """Stops at each moment at which people's chance to answer runs out."""
         investigator = self._engine.investigator
-        while due := [at for at in (*self._due, *(f.next_due for f in self._forecasts)) if at is not None]:
+        while due := [at for at in await self._times() if at is not None]:
             if until is not None and min(due) > until:
                 break
             self._clock.advance_to(min(due))
             for forecast in self._forecasts:  # first, or they would take Brain's real post for someone's answer
                 await forecast.settle(self._clock.now(), self._has_answer)
+            await self._engine.sweeper.sweep()
             while case := next((c for c in await investigator.review() if c.due_at <= self._clock.now()), None):
                 await investigator.pursue(case, self._findings)
-                await self._send(journal)
+                await (self._nudge(case.turn, journal) if case.turn.further else self._send(journal))
             self._due = [at for at in self._due if at > self._clock.now()]
             self._found.clear()
             self._report.hear(journal)
         self._clock.advance_to(until or 0)
 
+    async def _times(self) -> list[float | None]:
+        return [*self._due, *(forecast.next_due for forecast in self._forecasts), await self._store.stalls.next_time()]
+
+    async def _nudge(self, turn: Turn, journal: Journal) -> None:
+        await self._engine.courier.drain()
+        self._report.hear(journal)
+        reply = "\n".join(post.text for post in self._slack.posted) or None
+        self._slack.posted.clear()
+        ending = self._report.endings.pop(turn.id, None)
+        about = await self._store.messages.get(only(turn.question.channel), turn.question)
+        if ending and ending.data.get("model_calls"):
+            self._report.used(turn.question, Usage(model_calls=1))
+        if ending and about and ending.data["phase"] in (TurnState.ANSWERED, TurnState.DRAFTED):
+            room = self._export.rooms[about.channel]
+            self._report.nudged(about, room, self._clock.now(), ending, reply if self._answers else None)
+
     async def _send(self, journal: Journal) -> None:
         if self._answers:
-            await self._engine.turns.drain()
+            await self._engine.turns.drain(self._engine.courier.drain)
         for turn in await self._store.turns.open():
             await self._store.turns.finish(turn, TurnState.SKIPPED)
         await self._engine.courier.drain()

@@ -18,10 +18,12 @@ from brain.store.turns import TurnState
 from brain.surfaces.slack.export import Export
 
 AS_PLAYED = "as played"
+NUDGE = "NUDGE"
 
 
 class Report:
     def __init__(self, on_row: Callable[[ReplayRow], None]) -> None:
+        self.endings: dict[int, Entry] = {}  # of nudges, by turn
         self._on_row = on_row
         self._rows: dict[MessageKey, ReplayRow] = {}
         self._investigated: set[MessageKey] = set()  # and not yet concluded
@@ -39,6 +41,7 @@ class Report:
         self._rows[key] = {
             "channel": key.channel,
             "ts": key.ts,
+            "thread_ts": message.thread_ts if message else None,
             "action": Act.PASS,
             "emoji": None,
             "reason": "not kept: it was deleted or forgotten, or is past its retention",
@@ -53,6 +56,14 @@ class Report:
             "author": message.author if message else "",
             "text": message.text if message else "",
         }
+
+    def nudged(self, about: Message, room: Room, at: float, ending: Entry, reply: str | None) -> None:
+        """Its `author` and `text` are those of the message that was left open."""
+        self.open(key := MessageKey(room.id, f"{at:.6f}{self._counts['nudges']:04}"), room, about)
+        self._note(row := self._rows[key], ending)
+        row.update({"ts": None, "thread_ts": about.root_ts, "action": NUDGE, "reason": ending.reason})
+        row.update({"verdict": MessageClass.CONTEXT, "reply": reply})
+        self._counts.update(nudges=1)
 
     def verdict(self, key: MessageKey) -> str:
         return self._rows[key]["verdict"]
@@ -72,7 +83,9 @@ class Report:
     def hear(self, journal: asyncio.Queue[Entry]) -> None:
         while not journal.empty():
             entry = journal.get_nowait()
-            if row := self._rows.get(entry.about):
+            if entry.data.get("nudge"):
+                self.endings[entry.data["turn"]] = entry
+            elif row := self._rows.get(entry.about):
                 self._note(row, entry)
 
     def flush(self) -> None:
@@ -80,7 +93,7 @@ class Report:
             row = self._rows.pop(key)
             passive = row["verdict"] == MessageClass.PASSIVE
             self._counts.update(
-                messages=1,
+                messages=row["ts"] is not None,
                 passive=passive,
                 asked=row["verdict"] == MessageClass.EXPLICIT and row["action"] != Act.PASS,
                 reactions=passive and bool(row["emoji"]),
@@ -110,6 +123,7 @@ class Report:
             "passive": counts["passive"],
             "asked": counts["asked"],
             "reached_a_model": len(self._generated),
+            "nudges": counts["nudges"],
             "days": days,
             "answers": answers,
             "modes": {
@@ -134,7 +148,7 @@ class Report:
                 self._investigated.add(entry.about)
             if data.get("model_calls"):
                 self._generated.add(entry.about)
-        elif entry.kind is Kind.TURN and entry.reason:
+        elif entry.kind is Kind.TURN and entry.reason and "phase" in data:
             self._investigated.discard(entry.about)
             row["outcome"], row["spoke"] = entry.reason, data["phase"] in (TurnState.ANSWERED, TurnState.DRAFTED)
             row["sources"] = [{"channel": channel, "ts": ts} for channel, ts in data.get("sources", ())]

@@ -50,6 +50,7 @@ async def replay(
             slack = ReplayedSlack(clock, config.name)
             engine = Engine(config, store, models, [slack], clock, 0, Path(folder), rehearsal=True)
             engine.triager.may_generate = engine.investigator.may_generate = options.answers
+            await engine.roster.load()
             await engine.indexer.prepare()
             for model in filter(None, (models.main, models.triage) if options.answers else ()):
                 await model.loader.ready()

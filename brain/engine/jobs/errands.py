@@ -22,7 +22,7 @@ class Errands:
 
     async def takes(self, message: Message) -> bool:
         """ "Cancel job 4711" may be about a build, so a job is taken for Brain's only if it has one like it."""
-        errand = errand_in(without_address(message.text, self._name))
+        errand = errand_in(without_address(message.text, self._name, self._store.agents.names))
         if isinstance(errand, RunJob) or (isinstance(errand, CancelJobs) and "remind" not in message.text.lower()):
             return bool(
                 await self._store.jobs.get(errand.id) if errand.id else await self._store.jobs.count(message.user)
@@ -31,7 +31,10 @@ class Errands:
 
     async def answer(self, turn: Turn, question: Question) -> Answer | None:
         assert question.message
-        asked, errand = question.message, errand_in(without_address(question.text, self._name))
+        asked, errand = (
+            question.message,
+            errand_in(without_address(question.text, self._name, self._store.agents.names)),
+        )
         if errand is None:
             return None
         if isinstance(errand, ListJobs):

@@ -4,9 +4,6 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
-
-from tzlocal import get_localzone_name
 
 from brain.core.audience import Audience
 from brain.core.clock import Clock
@@ -113,12 +110,7 @@ class Planner:
             await self._store.journal.record(Kind.AUDIT, reason, job.request, job=job.id)
 
     async def _zone(self, asked: Message) -> str:
-        """Their profile's, or else the box's."""
-        surface = self._surfaces[(await self._store.directory.room(asked.channel)).surface]
-        try:
-            return str(ZoneInfo(await surface.time_zone(asked.user) or get_localzone_name() or "UTC"))
-        except (ZoneInfoNotFoundError, ValueError):
-            return "UTC"
+        return await self._surfaces.zone_of((await self._store.directory.room(asked.channel)).surface, asked.user)
 
 
 def described(job: Job) -> str:

@@ -10,6 +10,7 @@ from brain.core.audience import only
 from brain.core.clock import Clock
 from brain.core.config import Config
 from brain.core.errors import BrainError, ModelError, StoreError
+from brain.core.metering import Account, Cause, charged_to
 from brain.core.restraint import Mode
 from brain.core.scores import Act
 from brain.core.tasks import cancel_and_wait
@@ -141,7 +142,8 @@ class Triager:
         usage = Usage()
         try:
             async with self._pacer.slot(Priority.UNPROMPTED, waiting.key.channel):
-                scores = settled(first.scores, await written_scores(self._model, scene, usage))
+                with charged_to(Account(Cause.TRIAGE, waiting.key.channel)):
+                    scores = settled(first.scores, await written_scores(self._model, scene, usage))
             await self._act(waiting, scene.message, replace(first, scores=scores), started, **asdict(usage))
         except StoreError as error:
             log.error("%s", error)  # it is still waiting, and is judged again

@@ -70,7 +70,7 @@ class Inquiry:
         recalled = (
             await self._loader.load(replace(question, least_fit=LOOSEST_FIT), recall_query(core), Intent.QUESTION)
         ).notes
-        if not (notes := usable(recalled, core, question.message)):
+        if not (notes := usable(recalled, core, question.message, question.as_of)):
             return Lead(False, False, "memory holds no statement on it")
         notes, prospect, heads = await self._ranked(question.text, notes)
         worth_a_call, likely = self._promise(notes[0], prospect, heads)
@@ -78,7 +78,7 @@ class Inquiry:
             return Lead(False, False, "memory only shares its subject")
         if Role.DIFFERING in (recalled[0].role, notes[0].role):
             return Lead(False, False, "the sources conflict")
-        now = question.message.at if question.message else self._clock.now()
+        now = question.as_of or (question.message.at if question.message else self._clock.now())
         if is_stale(notes[0], core, now):
             return Lead(False, False, "what memory holds was only true at the time")
         sound = [note for note in notes if note.role is not Role.DIFFERING and not is_stale(note, core, now)]

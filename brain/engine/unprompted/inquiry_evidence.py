@@ -40,14 +40,14 @@ _NO_HELP = re.compile(
 )
 
 
-def usable(notes: Sequence[Note], question: str, asked: Message | None) -> list[Note]:
+def usable(notes: Sequence[Note], question: str, asked: Message | None, as_of: float | None = None) -> list[Note]:
     """Each cut down to the lines that tell something, and the message that those reply to."""
     earlier = [
         note
         for note in notes
         if note.role not in (Role.WRITER, Role.PERHAPS_FORMER)
         and (note.role is not Role.FORMER or note.version)
-        and not (asked and any(max(m.at, m.edited_at) > asked.at or m.key == asked.key for m in note.read))
+        and not (asked and any(max(m.at, m.edited_at) > (as_of or asked.at) or m.key == asked.key for m in note.read))
     ]
     narrowed = (_narrowed(note, question, asked) for note in earlier)
     return [note for note in narrowed if told_in(note, question) and not _is_on_a_sibling(note, question)]

@@ -4,19 +4,22 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from contextlib import nullcontext
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 
 from brain.core.audience import only
 from brain.core.clock import Clock
 from brain.core.config import TurnsConfig
-from brain.core.errors import ModelError, StoreError
+from brain.core.errors import ModelError, OverBudget, StoreError
+from brain.core.metering import Account, Cause, charged_to
 from brain.core.ports import Action
 from brain.core.tasks import cancel_and_wait
 from brain.core.values import Message
 from brain.engine.answering import Answer, Usage, Watcher
 from brain.engine.context import Question
+from brain.engine.stalled.nudger import Nudger
 from brain.engine.surfaces import Surfaces, as_read
+from brain.engine.team.choosing import Chooser
 from brain.engine.tracing import Tracer
 from brain.engine.unprompted.inquiry import Inquiry, Silence
 from brain.engine.unprompted.lookout import Lookout, said_since
@@ -26,6 +29,7 @@ from brain.store.investigations import Investigation, Spent
 from brain.store.journal import Kind
 from brain.store.outbox import Purpose
 from brain.store.store import Store
+from brain.store.talk import Saying
 from brain.store.turns import Turn, TurnState
 
 log = logging.getLogger(__name__)
@@ -47,7 +51,10 @@ class Investigator:
         pacer: Pacer,
         clock: Clock,
         tracer: Tracer | None = None,
+        nudger: Nudger | None = None,
+        chooser: Chooser | None = None,
     ) -> None:
+        self._nudger, self._chooser = nudger, chooser
         self._tracer = tracer or Tracer(TurnsConfig(), store, surfaces, clock)
         self.may_generate = True  # otherwise it goes by the evidence alone, and writes nothing
         self._store = store
@@ -104,8 +111,13 @@ class Investigator:
             if await self._store.turns.count_start(case.turn) > _MAX_STARTS:
                 return await self._end(case, TurnState.SILENT, f"given up after {_MAX_STARTS} starts", usage, started)
             if message := await self._store.messages.get(only(case.turn.question.channel), case.turn.question):
-                found = await (findings(message, usage) if findings else self.findings(message, usage, case.turn))
+                case = replace(case, turn=await self._with_agent(case.turn, message))
+                cause = Cause.NUDGE if case.turn.further else Cause.UNPROMPTED
+                with charged_to(Account(cause, message.channel, case.turn.id, case.turn.agent)):
+                    found = await self._found(case.turn, message, usage, findings)
                 await self._conclude(case, message, found, usage, started)
+        except OverBudget as error:
+            await self._end(case, TurnState.SILENT, str(error), usage, started)
         except StoreError as error:
             log.error("%s", error)  # the turn stays open, and is started again
         except Exception as error:
@@ -116,6 +128,21 @@ class Investigator:
         finally:
             self._tracer.leave(case.turn)
         return None
+
+    async def _with_agent(self, turn: Turn, message: Message) -> Turn:
+        if turn.agent or not (self._chooser and self._store.agents.names):
+            return turn
+        ranked = await self._chooser.ranked(turn.root, turn.user, message.text, Cause.UNPROMPTED)
+        return await self._store.turns.give_to(turn, ranked[0][0].name) if ranked else turn
+
+    async def _found(
+        self, turn: Turn, message: Message, usage: Usage, findings: Findings | None
+    ) -> Answer | Silence | None:
+        if not (turn.further and self._nudger):
+            return await (findings(message, usage) if findings else self.findings(message, usage, turn))
+        self._tracer.watch(turn, "recalling", {})
+        following = partial(self._tracer.following, turn)
+        return await self._nudger.findings(turn, usage, following, may_generate=self.may_generate)
 
     async def findings(self, message: Message, usage: Usage, turn: Turn | None = None) -> Answer | Silence | None:
         """Changes nothing. None stands for an answer that the evidence promises, where no model may write it."""
@@ -163,6 +190,8 @@ class Investigator:
             await store.investigations.spend(asked.channel, Spent.POST, shadow=case.shadow, turn=turn)
             for body in bodies:
                 await store.outbox.add(turn, Purpose.REPLY, Action.POST, body)
+            if bodies and turn.agent:
+                await store.talk.spoke(turn, Saying.REPLY)
             if case.shadow:
                 await store.investigations.keep_draft(turn, draft)
             reason = found.reason if found else "the evidence seems to answer it"
@@ -188,6 +217,7 @@ class Investigator:
         self, case: Investigation, state: TurnState, reason: str, usage: Usage, started: float, **data: object
     ) -> None:
         figures = asdict(usage) | {"seconds": round(self._clock.now() - started, 2)}
+        data |= {"nudge": True, "turn": case.turn.id} if case.turn.further else {}
         await self._store.journal.record(
             Kind.TURN, reason, case.turn.question, phase=state, unprompted=True, **figures, **data
         )

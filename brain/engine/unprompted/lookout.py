@@ -10,6 +10,7 @@ from brain.core.clock import Clock
 from brain.core.ports import Action
 from brain.core.restraint import Mode
 from brain.core.values import Message, MessageKey
+from brain.engine.stalled.matters import Open
 from brain.engine.surfaces import Surfaces
 from brain.engine.unprompted.allowance import STALE_SECONDS, bar_to_speaking
 from brain.engine.unprompted.answered import overtaken
@@ -52,9 +53,19 @@ class Lookout:
         spending = await store.investigations.spending(room.id, shadow=case.shadow, but_for=turn)
         muted = await store.restraints.is_muted(MessageKey(room.id, turn.thread_ts))
         since = {message.ts: message for message in (*unheard, *await said_since(store, question))}
-        return overtaken(question, sorted(since.values(), key=lambda m: m.at), draft) or bar_to_speaking(
-            room, rules, spending, now, muted=muted
+        later = sorted(since.values(), key=lambda message: message.at)
+        moved = (
+            await self._has_stirred(turn, question, later, draft) if turn.further else overtaken(question, later, draft)
         )
+        return moved or bar_to_speaking(room, rules, spending, now, muted=muted)
+
+    async def _has_stirred(self, turn: Turn, question: Message, later: Sequence[Message], draft: str) -> str | None:
+        """A nudge is for one state of its thread."""
+        nudge, stall = await self._store.stalls.nudge_of(turn), await self._store.stalls.get(turn.root)
+        new = [message for message in later if nudge and message.at > nudge.last_at and not message.own]
+        if not (nudge and stall) or stall.last_at != nudge.last_at or any(m.root_ts == turn.thread_ts for m in new):
+            return "the thread is no longer quiet"
+        return overtaken(question, new, draft) if nudge.matter == Open.QUESTION else None
 
     async def last_look(self, turn: Turn, post: str) -> str | None:
         """Asks the surface too, which shows what is still on its way here and what Brain may not keep."""

@@ -21,6 +21,7 @@ class Entry(BaseModel):
 
 
 class Checkpoint(BaseModel):
+    agent: str = ""  # whose steps these are
     steps: int = 0
     seconds: float = 0.0
     groups: dict[str, str] = {}  # those that are open, oldest first, with what was wanted of each

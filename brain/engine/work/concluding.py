@@ -33,7 +33,7 @@ def concluded(
 
     shown = "\n".join([draft.prompt.request.system, *(message.text for message in draft.prompt.request.messages)])
     shown += "\n".join(call.arguments for call in calls)
-    if answerer.models.main.config.is_small and (unsupported(draft.text, shown) or admits_ignorance(draft.text)):
+    if answerer.model.config.is_small and (unsupported(draft.text, shown) or admits_ignorance(draft.text)):
         return unfinished("", "the draft was not borne out, so the tools' results are shown", calls)
     text = "\n\n".join(filter(None, [draft.text, accounts.caveats(calls)]))
     return Answer(Reply(text, sources_of(added, notes, _CITED_IN_PASSING)), "written from the tools' results")

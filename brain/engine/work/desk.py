@@ -11,6 +11,7 @@ from brain.engine.surfaces import as_read
 from brain.engine.work.checkpoint import Checkpoint, Entry
 from brain.engine.work.gate import Interrupted
 from brain.engine.work.helpers import open_tools, read_more
+from brain.engine.work.part import Part
 from brain.engine.work.toolbox import AT_TERMINAL
 from brain.engine.work.workshop import Workshop
 from brain.store.calls import Call, CallState
@@ -27,8 +28,11 @@ class Outdated(Interrupted):
 
 
 class Desk:
-    def __init__(self, shop: Workshop, turn: Turn, question: Question, *, scheduled: bool = False) -> None:
-        self.turn, self.asked, self.scheduled = turn, question, scheduled
+    def __init__(
+        self, shop: Workshop, turn: Turn, question: Question, *, scheduled: bool = False, part: Part | None = None
+    ) -> None:
+        self.turn, self.asked, self.scheduled, self.part = turn, question, scheduled, part
+        self._agent = part.name if part else ""
         self.point = Checkpoint()
         self.updates: dict[str, Message] = {}
         self._shop, self._store = shop, shop.store
@@ -53,6 +57,10 @@ class Desk:
 
     async def load(self) -> None:
         self.point = await checkpoint_of(self._shop, self.turn)
+        if self.point.entries and self.point.agent != self._agent:
+            self.point.steps = 0
+            await self.start_over()
+        self.point.agent = self._agent
         updates = await self._store.updates.of(self.turn)
         self.updates = {u.message.ts: u.message for u in updates if u.message.ts in self.point.taken}
 
@@ -65,7 +73,7 @@ class Desk:
     async def start_over(self) -> None:
         """The budgets go on, so that a turn that is always outdated still ends."""
         store = self._store
-        self.point, self.updates = Checkpoint(steps=self.point.steps, seconds=self.point.seconds), {}
+        self.point, self.updates = Checkpoint(agent=self._agent, steps=self.point.steps, seconds=self.point.seconds), {}
         await self._shop.clear_scratch(self.turn)
         async with store.transaction():
             await self._shop.approvals.withdraw(self.turn)
@@ -81,6 +89,8 @@ class Desk:
     async def verify(self) -> Caller:
         """Raises `Outdated` unless all that it has read may still be said where it answers."""
         store, turn, caller = self._store, self.turn, await self.caller()
+        if self.part:
+            await self.part.check()
         if await store.turns.is_stale(turn):
             raise Outdated
         if not self.point.entries:
@@ -115,6 +125,8 @@ class Desk:
         return False
 
     async def has_unread_updates(self) -> bool:
+        if self.part:
+            await self.part.check()
         updates = await self._store.updates.of(self.turn)
         if any(update.steer in (Steer.STOP, Steer.REPLACE) for update in updates):
             raise Interrupted
@@ -141,7 +153,7 @@ class Desk:
             members_only = checked and await directory.holds_only_members(channel, turn.user)
         room = await directory.room(channel) if channel else None
         is_operator = at_terminal or turn.user in self._shop.config.operators
-        return Caller(person, room, self.asked.message, turn.id, is_operator, members_only, self.scheduled)
+        return Caller(person, room, self.asked.message, turn.id, is_operator, members_only, self.scheduled, self._agent)
 
     async def reachable(self, caller: Caller) -> Sequence[Action]:
         by_group = await self._shop.toolbox.reachable(caller, list(self.point.groups))

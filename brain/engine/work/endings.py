@@ -7,17 +7,22 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from brain.core.errors import ModelError, OverBudget, PromptTooLong, QueueFull
 from brain.core.ports import Action, Payload
 from brain.core.values import Reply
+from brain.engine.answering import NoAnswer
 from brain.engine.work import accounts
 from brain.engine.work.desk import checkpoint_of
 from brain.engine.work.gate import journal_call
+from brain.engine.work.work import Unfinished
 from brain.engine.work.workshop import Workshop
 from brain.store.calls import CallState
 from brain.store.journal import Kind
 from brain.store.outbox import Purpose, SendState
 from brain.store.turns import Read, Turn, TurnState
 from brain.store.updates import Steer, Update
+
+SORRY = "Sorry, I couldn't answer that."
 
 
 class Endings:
@@ -54,8 +59,10 @@ class Endings:
             # An edit notifies nobody, so the notice gives way to a fresh post and does not become it.
             if any(n.state is not SendState.DROPPED for n in await store.outbox.posts_of(turn.id, Purpose.NOTICE)):
                 await store.outbox.add(turn, Purpose.NOTICE, Action.DELETE, {})
-            if not await store.turns.is_ordered(turn):
+            if not turn.further and not await store.turns.is_ordered(turn):
                 await store.outbox.add(turn, Purpose.SIGNAL, Action.CLEAR_WORKING, {"ts": turn.question.ts})
+            if agent := await store.turns.agent_of(turn.id):
+                data |= {"agent": agent, "turn": turn.id}
             await store.journal.record(Kind.TURN, reason, turn.question, phase=state, sources=sources, **data)
             await store.keeping.drop_answered()
             if reply:
@@ -63,11 +70,11 @@ class Endings:
                     partial(store.journal.announce, Kind.TURN, "", turn.question, phase=state, text=reply.markdown)
                 )
 
-    async def fail(self, turn: Turn, apology: str, reason: str, **data: Any) -> None:
+    async def fail(self, turn: Turn, sorry: str, reason: str, **data: Any) -> None:
         """With what it found, and what it could not do."""
         async with self._store.transaction():
             calls, point = await self._store.calls.of(turn.id), await checkpoint_of(self._shop, turn)
-            reply = Reply(accounts.salvaged(apology, [call for call in calls if call.result or call.writes]))
+            reply = Reply(accounts.salvaged(sorry, [call for call in calls if call.result or call.writes]))
             await self.end(turn, TurnState.FAILED, reason, reply, point.reads, **data)
 
     async def interrupt(self, turn: Turn, update: Update) -> None:
@@ -110,3 +117,20 @@ class Endings:
                 await journal_call(store, turn, unknown)
         await self._shop.approvals.withdraw(turn)
         await store.calls.put_away(turn.id)
+
+
+def apology(error: Exception) -> str:
+    """For the asker, who may be an outsider: no addresses or paths. The operator has those in the journal."""
+    if isinstance(error, Unfinished):
+        return str(error)
+    if isinstance(error, PromptTooLong):
+        return f"{SORRY} It is too long for my model to read; please send a shorter part."
+    if isinstance(error, QueueFull):
+        return f"{SORRY} Too many questions are waiting; please ask again in a while."
+    if isinstance(error, OverBudget):
+        return f"{SORRY} My budget for today is spent; please ask again tomorrow, or tell whoever runs me."
+    if isinstance(error, NoAnswer):
+        return f"{SORRY} My model gave no usable answer; please try other words."
+    if isinstance(error, ModelError):
+        return f"{SORRY} My language model is unavailable; please try again later, or tell whoever runs me."
+    return f"{SORRY} Something went wrong on my side, and it is in my log; please try again."

@@ -37,7 +37,7 @@ class Joining:
         running = [turn for turn in running if message.thread_ts in (None, turn.thread_ts, turn.question.ts)]
         if not running:
             return not explicit and await self._joins_investigation(message)
-        words = without_address(seen.address.own_words, self._config.name)
+        words = without_address(seen.address.own_words, self._config.name, self._store.agents.names)
         steer = steer_of(words, addressed=explicit)
         if steer is Steer.STOP:
             joined = await self._stop(running, message)
@@ -63,14 +63,20 @@ class Joining:
     async def _add(self, running: list[Turn], message: Message, steer: Steer, *, explicit: bool) -> bool:
         turn = next((turn for turn in reversed(running) if turn.user == message.user), running[-1])
         asked = await self._store.messages.get(only(turn.question.channel), turn.question)
-        if explicit and asked and self._is_command(without_address(asked.text, self._config.name)):
+        if (
+            explicit
+            and asked
+            and self._is_command(without_address(asked.text, self._config.name, self._store.agents.names))
+        ):
             return False
         judge = "rule"
         if steer is Steer.REPLACE and not may_interrupt(self._config, turn, message.user):
             steer, judge = Steer.APPEND, "rule, as the turn is somebody else's"
         if steer is not Steer.REPLACE and len(await self._store.updates.of(turn)) >= MOST_UPDATES:
             return False
-        await self._put(turn, message, steer, judge)
+        for each in running:  # all who were asked together are called off together
+            if each == turn or (steer is Steer.REPLACE and each.question == turn.question):
+                await self._put(each, message, steer, judge)
         if explicit and steer is Steer.APPEND and await self._store.turns.is_waiting(turn):
             await self._surfaces.whisper(turn, message.user, _NOTED)
         return True

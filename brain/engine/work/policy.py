@@ -70,12 +70,12 @@ def _named(action: Action, pattern: str) -> bool:
 
 
 def _covers(rule: RuleConfig, action: Action, caller: Caller) -> bool:
-    in_room = not rule.rooms or (caller.room is not None and any(_is(caller.room, name) for name in rule.rooms))
+    in_room = not rule.rooms or (caller.room is not None and any(is_called(caller.room, name) for name in rule.rooms))
     by_person = not rule.people or caller.person.id.casefold() in (id_.casefold() for id_ in rule.people)
     return _named(action, rule.tool) and in_room and by_person
 
 
-def _is(room: Room, name: str) -> bool:
+def is_called(room: Room, name: str) -> bool:
     has_name = room.kind is not RoomKind.DM and (room.surface == SLACK or name.startswith("#"))
     wanted = name.strip().removeprefix("#").casefold()
     return wanted == room.id.casefold() or (has_name and wanted == room.name.casefold())

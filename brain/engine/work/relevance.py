@@ -22,6 +22,10 @@ _CUES = {
     "sandbox": re.compile(
         r"\b(?:sandbox|(?:run|use|using|with|in) (?:python|the shell|bash|this (?:script|command)))\b", _I
     ),
+    "team": re.compile(
+        r"\b(?:hand (?:\w+ )?(?:over|to)|pass (?:it|this) (?:on )?to|in private|privately|note to self|keep a note)\b",
+        _I,
+    ),
     "code": re.compile(r"\bcode mode\b", _I),
 }
 _DICTATED_POST = re.compile(

@@ -8,6 +8,7 @@ import numpy as np
 
 from brain.core.config import Config
 from brain.core.errors import ModelError
+from brain.core.metering import Account, Cause, charged_to
 from brain.core.text import one_line, shorten
 from brain.core.values import CHAT, Message
 from brain.engine.wording import without_address
@@ -88,7 +89,8 @@ class Steering:
         return Steer.APPEND, "doubt"
 
     async def _settle(self, turn: Turn, message: Message) -> None:
-        steer, judge = await self.judge(without_address(message.text, self._config.name))
+        with charged_to(Account(Cause.TRIAGE, message.channel, turn.id, turn.agent)):
+            steer, judge = await self.judge(without_address(message.text, self._config.name, self._store.agents.names))
         if steer in (Steer.STOP, Steer.REPLACE) and not may_interrupt(self._config, turn, message.user):
             steer, judge = Steer.APPEND, "rule, as the turn is somebody else's"
         if steer is Steer.IGNORE and message.to_brain:

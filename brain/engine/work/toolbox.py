@@ -1,8 +1,9 @@
 """The groups of tools, and which of their tools a model sees at a step."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass
 from itertools import accumulate
 
@@ -18,6 +19,7 @@ from brain.models.language_model import LanguageModel
 from brain.models.tokens import estimate_tokens
 from brain.tools.action import Action, Caller, Group, ToolError
 
+TEAM = "team"
 AT_TERMINAL = Person(OPERATOR, "the operator")
 
 _SMALL_MODEL_TOOLS, _SMALL_MODEL_TOKENS = 5, 600
@@ -52,8 +54,18 @@ class Toolbox:
         ]
         self._apps = [group for group in apps if group.name not in taken and group.name.casefold() not in off]
         self._own = [group for group in own if group.name not in off]
-        self._unknown = sorted(off - {group.name.casefold() for group in (*own, *apps)})
+        self._off = off
+        self._unknown = sorted(off - {TEAM, *(group.name.casefold() for group in (*own, *apps))})
         self.groups: Sequence[Group] = [*self._own, *self._apps]
+
+    def fitted(self, model: LanguageModel, groups: Collection[str] | None, extra: Group) -> "Toolbox":
+        """For an agent: its model, only these groups, and one more that only agents have."""
+        other, wanted = copy(self), {name.casefold() for name in groups or ()}
+        other._model = model
+        other.groups = [group for group in self.groups if groups is None or group.name.casefold() in wanted]
+        if extra.name not in self._off and not self.has(extra.name):
+            other.groups = [extra, *other.groups]
+        return other
 
     @property
     def _small(self) -> bool:

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import replace
 
@@ -11,7 +11,7 @@ from brain.core.errors import BrainError, PromptTooLong
 from brain.core.values import Message
 from brain.engine.answering import Answer, Brief, Draft, Usage, Watcher
 from brain.engine.jobs.quiet import QUIET_INSTRUCTION, has_nothing_to_say
-from brain.engine.prompt import Aids
+from brain.engine.prompt import Aids, Mode, Voice
 from brain.engine.work import accounts, concluding
 from brain.engine.work.checkpoint import Entry
 from brain.engine.work.desk import Desk, Outdated
@@ -49,6 +49,7 @@ class Work:
         self._shop, self._usage, self._watch, self._seat = shop, usage, watch, seat
         self._brief: Brief | None = None
         self._guidance = ""
+        self._voice: Voice | None = None
         self._since: float | None = None
 
     @property
@@ -62,8 +63,11 @@ class Work:
     def notes_found(self) -> int:
         return sum(note.strong for note in self._brief.context.notes) if self._brief else 0
 
-    async def run(self) -> Answer:
-        """Raises `Waiting` for an approval and `Interrupted` for a stop. Either way, its state is saved."""
+    async def run(self, deliver: Callable[[Answer], Awaitable[None]] | None = None) -> Answer:
+        """Raises `Waiting` for an approval and `Interrupted` for a stop. Either way, its state is saved.
+
+        It is delivered before the model's seat is given up, so that whoever has that next can see it.
+        """
         await self.desk.load()
         for _ in range(_MOST_RESTARTS):
             try:
@@ -72,8 +76,11 @@ class Work:
                     async with self._seat():
                         await self._shop.answerer.ready(self._watch)
                         async with self._against_the_clock():
-                            if answer := await self._step():
-                                return answer
+                            answer = await self._step()
+                        if answer and deliver:
+                            await deliver(answer)
+                        if answer:
+                            return answer
             except Outdated:
                 self._brief = None
                 await self.desk.start_over()
@@ -116,6 +123,11 @@ class Work:
             made = draft.completion.calls[:MOST_CALLS_A_STEP]
             await self._note(Entry(step=desk.point.steps + 1, said=draft.text, calls=made), draft)
             return None
+        if desk.part and (signal := desk.part.signal_in(draft.text)):
+            has_news = any(call.changes_things and not call.is_earlier for call in calls)
+            return await self._final(
+                concluding.unfinished("", "it passed after acting", calls) if has_news else signal, []
+            )
         if desk.scheduled and has_nothing_to_say(draft.text) and not accounts.caveats(calls):
             raise NothingToSay
         if accounts.only_promises(draft.text, brief.request):
@@ -132,7 +144,10 @@ class Work:
     async def _briefed(self, caller: Caller, *, anew: bool) -> Brief:
         desk, shop = self.desk, self._shop
         if self._brief is None or anew:
-            self._brief = await shop.answerer.brief(desk.question, self._watch)
+            question, self._voice = await desk.part.look(desk.question, caller) if desk.part else (desk.question, None)
+            self._brief = await shop.answerer.brief(question, self._watch)
+            if self._voice and self._voice.informed:
+                self._brief = replace(self._brief, mode=Mode.FREE)
             guidance = await shop.guidance.for_request(caller, self._brief.request) if shop.guidance else ""
             self._guidance = "\n\n".join(filter(None, [guidance, QUIET_INSTRUCTION if desk.scheduled else ""]))
         asked = "\n".join([self._brief.request, *(m.text for m in desk.updates.values()), *desk.point.directions])
@@ -143,7 +158,9 @@ class Work:
     async def _draft(self, brief: Brief, caller: Caller, calls: Sequence[Call]) -> tuple[Draft, list[Action]]:
         room = self._shop.model.prompt_room
         insist = bool(self.desk.point.entries) or self.desk.scheduled or not self.desk.turn.optional
+        insist = not self.desk.part.may_pass if self.desk.part else insist
         recalled = [*brief.context.thread, *(message for note in brief.context.notes for message in note.read)]
+        recalled += self._voice.read if self._voice else ()
         while True:
             aids, actions = await self._aids(brief, caller, calls, room)
             try:
@@ -158,7 +175,7 @@ class Work:
         shop, point = self._shop, self.desk.point
         steps, trimmed = transcript(point.entries, calls, self.desk.updates, result_tokens(shop), room // 2)
         if self._must_conclude(calls):
-            return Aids(self._guidance, (), (*steps, ChatMessage("user", _LAST_STEP))), []
+            return Aids(self._guidance, (), (*steps, ChatMessage("user", _LAST_STEP)), voice=self._voice), []
         reachable = await shop.toolbox.reachable(caller, list(point.groups))
         spare = max(room // 3, room * 2 // 3 - cost_of(steps))
         actions = await shop.toolbox.in_view(reachable, point.groups, brief.request, spare)
@@ -172,7 +189,8 @@ class Work:
         lean = 0.0
         if not point.entries:  # "yes, do it" is far from every tool, so a thread's request is never held back
             lean = await shop.toolbox.lean(brief.request, actions, may_hold_back=not brief.context.thread)
-        return Aids(self._guidance, tuple(action.tool for action in actions), tuple(steps), lean, unlisted), actions
+        tools = tuple(action.tool for action in actions)
+        return Aids(self._guidance, tools, tuple(steps), lean, unlisted, self._voice), actions
 
     async def _checked(self, brief: Brief, draft: Draft, calls: Sequence[Call]) -> Answer:
         store = self._shop.store

@@ -1,6 +1,7 @@
 """What every turn shares."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from copy import copy
 
 from brain.core.clock import Clock
 from brain.engine.answering import Answerer
@@ -10,6 +11,7 @@ from brain.engine.work.approvals import Approvals
 from brain.engine.work.gate import Gate
 from brain.engine.work.steering import Steering
 from brain.engine.work.toolbox import Toolbox
+from brain.models.language_model import LanguageModel
 from brain.store.store import Store
 from brain.store.turns import Turn
 from brain.tools.action import Group
@@ -38,6 +40,13 @@ class Workshop:
         self.gate = Gate(config, store, surfaces, self.approvals, self.tracer)
         self.steering = Steering(config, store, models)
         self._sandbox = next((group for group in self.toolbox.groups if isinstance(group, SandboxGroup)), None)
+
+    def fitted(self, model: LanguageModel, groups: Collection[str] | None, extra: Group) -> "Workshop":
+        """The same, with an agent's model and tools."""
+        other = copy(self)
+        other.model, other.answerer = model, self.answerer.with_model(model)
+        other.toolbox = self.toolbox.fitted(model, groups, extra)
+        return other
 
     async def open(self) -> None:
         if self._sandbox:

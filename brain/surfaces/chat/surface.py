@@ -109,8 +109,8 @@ class ChatSurface:
     async def post(self, outgoing: Outgoing) -> Message:
         """The message exists once it is stored, which the outbox does as it marks the row sent."""
         ts, text = await self._next_ts(), await self._text(outgoing)
-        thread_ts = outgoing.thread_ts or None
-        return Message(outgoing.channel, ts, BRAIN_USER, self._brain_name, text, thread_ts, from_bot=True, own=True)
+        thread_ts, author = outgoing.thread_ts or None, outgoing.author or self._brain_name
+        return Message(outgoing.channel, ts, BRAIN_USER, author, text, thread_ts, from_bot=True, own=True)
 
     async def update(self, outgoing: Outgoing, ts: str) -> None:
         await rewrite(self._store, MessageKey(outgoing.channel, ts), await self._text(outgoing), self._clock.now())

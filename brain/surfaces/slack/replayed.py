@@ -42,9 +42,8 @@ class ReplayedSlack:
         self._posts += 1
         ts = f"{self._clock.now():.6f}{self._posts % 999 + 1:03}"  # longer than any of Slack's, so never one of them
         thread_ts, text = outgoing.thread_ts or None, outgoing.body["text"]
-        self.posted.append(
-            Message(outgoing.channel, ts, _BRAIN_USER, self._brain_name, text, thread_ts, from_bot=True, own=True)
-        )
+        author = outgoing.author or self._brain_name
+        self.posted.append(Message(outgoing.channel, ts, _BRAIN_USER, author, text, thread_ts, from_bot=True, own=True))
         return self.posted[-1]
 
     async def update(self, outgoing: Outgoing, ts: str) -> None:

@@ -106,6 +106,7 @@ class SlackSurface:
             channel=outgoing.channel,
             thread_ts=outgoing.thread_ts or None,
             **_content(outgoing.body),
+            **_identity(outgoing),
             metadata={"event_type": _METADATA_TYPE, "event_payload": {"id": outgoing.id}},
         )
         if not is_ts(response.get("ts")):
@@ -225,8 +226,13 @@ class SlackSurface:
 
     async def _as_message(self, outgoing: Outgoing, ts: str) -> Message:
         text, us = await self._text(outgoing), self._roster.identity
-        thread_ts = outgoing.thread_ts or None
-        return Message(outgoing.channel, ts, us.user_id, self._config.name, text, thread_ts, from_bot=True, own=True)
+        thread_ts, author = outgoing.thread_ts or None, outgoing.author or self._config.name
+        return Message(outgoing.channel, ts, us.user_id, author, text, thread_ts, from_bot=True, own=True)
+
+
+def _identity(outgoing: Outgoing) -> Payload:
+    given = {"username": outgoing.author, "icon_emoji" if outgoing.icon.startswith(":") else "icon_url": outgoing.icon}
+    return {name: value for name, value in given.items() if value}
 
 
 def _content(body: Payload) -> Payload:

@@ -1,0 +1,89 @@
+"""Who is on record as owning, or knowing about, what a question is on."""
+
+import re
+from dataclasses import dataclass
+
+from brain.core.audience import Audience
+from brain.core.text import tamed
+from brain.core.values import Message
+from brain.engine.admission import Admission
+from brain.engine.notes import asks
+from brain.memory.entities import Entities
+from brain.memory.recall import Recall
+from brain.memory.relations import Tie, relations_in
+from brain.memory.terms import stem, stems, terms
+from brain.models.encoder import Encoder
+from brain.models.loading import LoadState
+from brain.store.store import Store
+
+_HITS, _MOST, _QUERY_TERMS = 20, 3, 24
+_NEAR_ON_ONE_WORD, _NEAR_ON_MORE = 0.45, 0.35  # likeness to the question; chosen on bench/threads/tuning.toml
+_KINDS_OF_THING = set(map(stem, ("project", "service", "team", "system", "app", "tool", "stuff", "questions", "new")))
+_SOMEONE = r"(?P<who>\b[Ii]\b|@?\b[A-Z][a-z]+\b)(?:, who)?"
+_ADVERBS = r"(?:'ve|'m|'s|'ll)?(?: (?:am|is|have|has|will|be|been|now|just|still|also|the one who|basically)){0,3}"
+_IN_CHARGE = re.compile(
+    rf"{_SOMEONE}{_ADVERBS} (?:(?:own|manag|maintain|administer|handl|oversee|coordinat|organis|organiz"
+    rf"|lead)(?:e|es|s|ing)?"
+    r"|runs?|running|ran|look(?:s|ing)? after|deal(?:s|ing)? with|tak(?:e|es|en|ing) (?:over|on|care of)"
+    r"|took over|inherited"
+    r"|built|building|wrote|rewrote|designed|set up|negotiated|did (?:all|the whole)"
+    r"|knows?(?: \w+){0,2} (?:about|inside)"
+    r"|in charge of|responsible for|(?:the|our|your) (?:[\w-]+ ){0,4}(?:admin(?:istrator)?|owner|lead|expert|contact"
+    r"|maintainer|person|guru|dri|rep|specialist|champion|officer|manager))\b"
+    r"|\b(?:[Aa]sk|[Pp]ing|[Tt]alk to|[Cc]ome to|DM|go(?:es)? (?:to|through)|sits? with|belongs? to|over to) "
+    r"(?P<whom>me\b|@?[A-Z][a-z]+\b)|\b(?:(?:is|are) (?:now |all )?mine|my (?:way|baby|area|patch|responsibility))\b"
+    r"|\b(?:is|are) (?P<whose>[A-Z][a-z]+)'s (?:baby|area|patch|responsibility|thing|domain)"
+)
+_DOUBTED = re.compile(r"\b(?:no longer|used to|not|never|maybe|anymore|any more)\b|n't\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Knower:
+    name: str
+    message: Message  # that says so
+
+
+class Knowers:
+    def __init__(
+        self, store: Store, recall: Recall, encoder: Encoder, entities: Entities, admission: Admission
+    ) -> None:
+        self._store, self._recall, self._encoder = store, recall, encoder
+        self._entities, self._admission = entities, admission
+
+    async def of(self, audience: Audience, question: str) -> list[Knower]:
+        """The latest on record first, and none that a later statement has replaced."""
+        question, found = question[:1000], list[Knower]()
+        asked, query = stems(question) - _KINDS_OF_THING, " ".join(terms(question)[:_QUERY_TERMS])
+        for hit in await self._recall.search(audience, query, _HITS) if asked else ():
+            message = hit.message
+            if len(found) == _MOST or not asked & stems(message.text[:2000]) or asks(message):
+                continue
+            if name := await self._named_in(audience, message, question, asked):
+                found += [Knower(name, message)] if await self._admission.admits(message) else []
+        return sorted(found, key=lambda knower: -knower.message.at)
+
+    async def _named_in(self, audience: Audience, message: Message, question: str, asked: set[str]) -> str | None:
+        for relation in relations_in(message.text, message):
+            thing = stems(relation.target) - _KINDS_OF_THING
+            if relation.tie in (Tie.OWNS, Tie.KNOWS) and thing and thing <= asked:
+                is_outdated = message in (await self._entities.look_up(audience, relation.target)).outdated
+                return None if is_outdated else relation.subject
+        text = tamed(message.text, 400)
+        if message.in_file or message.from_bot or not (name := await self._in_charge(text, message.author)):
+            return None
+        if self._encoder.loader.state is not LoadState.READY:
+            return None
+        said, wanted = await self._encoder.encode([text, question])
+        return name if said @ wanted >= (_NEAR_ON_MORE if len(asked & stems(text)) > 1 else _NEAR_ON_ONE_WORD) else None
+
+    async def _in_charge(self, text: str, author: str) -> str | None:
+        for found in _IN_CHARGE.finditer(text):
+            clause = re.split(r"[.!;,] ", text[: found.end()])[-1]
+            who = (found["who"] or found["whom"] or found["whose"] or "I").lstrip("@")
+            if _DOUBTED.search(clause):
+                continue
+            if who.lower() in ("i", "me"):
+                return author
+            if who in self._store.agents.names or await self._store.directory.people_called(who):
+                return who
+        return None

@@ -1,0 +1,1 @@
+"""Threads that have gone quiet with something left open."""

@@ -1,0 +1,99 @@
+"""What a quiet conversation has left open. Pure."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+from brain.core.text import tamed
+from brain.core.values import Message
+from brain.engine.stalled.promises import promises, stands_unkept
+from brain.engine.unprompted.answered import overtaken
+from brain.engine.unprompted.core_question import asks_something, core_question, split_sentences
+from brain.engine.wording import is_question
+from brain.memory.terms import terms
+
+_SEEKS = re.compile(
+    r"\b(?:any ?(?:one|body)|some ?(?:one|body)|any (?:ideas?|pointers|tips|clues?)|wondering|(?:need|want) to know"
+    r"|not sure (?:how|who|where|what|if)|can'?t (?:find|remember|figure)|does anyone|where'?s|who'?s"
+    r"|what'?s|how do)\b",
+    re.IGNORECASE,
+)
+_BURIED_UNDER = 10  # later top-level messages, one of which may have been its answer
+_ASKED_WITHIN = 600
+_SHORT_QUESTION_TERMS = 2
+
+
+class Open(StrEnum):
+    REQUEST = "an unanswered request"
+    QUESTION = "an open question"
+    PROMISE = "a promised step"
+    APPROVAL = "work that waits for approval"
+
+
+@dataclass(frozen=True)
+class Matter:
+    kind: Open
+    message: Message
+    setting: Message | None = None  # the earlier message that says what it is about
+
+    @property
+    def question(self) -> str:
+        """With its setting, if it cannot stand alone."""
+        text = self.message.text
+        stands_alone = len(terms(core_question(text))) > _SHORT_QUESTION_TERMS
+        return text if stands_alone or self.setting is None else f"{self.setting.text.rstrip('.')}. {text}"
+
+
+def may_leave_open(message: Message) -> bool:
+    """Quick, as it is asked of every message."""
+    return not message.from_bot and (_asks(message.text) or promises(message.text))
+
+
+def matters_in(thread: Sequence[Message], before: Sequence[Message], after: Sequence[Message]) -> list[Matter]:
+    """The latest first. `before` and `after` are the top-level messages around it. A request may have been answered."""
+    said = [message for message in thread if not message.own and message.text]
+    found = []
+    for index, message in reversed(list(enumerate(said))):
+        since = sorted((m for m in (*said[index + 1 :], *after) if m.at > message.at and not m.own), key=lambda m: m.at)
+        setting = said[0] if index else None
+        if message.from_bot:
+            continue
+        if message.to_brain:
+            in_thread = [later for later in since if later.root_ts == message.root_ts]
+            found += [Matter(Open.REQUEST, message, setting)] if not overtaken(message, in_thread) else []
+        elif any(later.own and later.at > message.at for later in thread):
+            continue
+        elif promises(message.text) and (asked := _asked_in(message, said[:index], before)):
+            if stands_unkept(message, asked, since if said[1:] else [_as_reply(m, message) for m in since]):
+                found.append(Matter(Open.PROMISE, message, None if asked == message else asked))
+        elif _is_open_question(message, since, buried=not said[1:] and len(after) > _BURIED_UNDER):
+            found.append(Matter(Open.QUESTION, message, setting))
+    return found
+
+
+def _asks(text: str) -> bool:
+    text = tamed(text, 600)
+    return bool(_SEEKS.search(text)) or any(map(is_question, split_sentences(text)))
+
+
+def _is_open_question(message: Message, since: Sequence[Message], *, buried: bool) -> bool:
+    if buried or not _asks(message.text) or not asks_something(core_question(message.text)):
+        return False
+    return overtaken(message, since) is None
+
+
+def _asked_in(promise: Message, earlier: Sequence[Message], before: Sequence[Message]) -> Message | None:
+    """What it answers. A promise that is made to nobody keeps nobody waiting."""
+    if any(message.user != promise.user for message in earlier):
+        return earlier[0]
+    if re.search(r"(?<![\w.])@\w|\byou\b", promise.text[:400], re.IGNORECASE):
+        return promise
+    last = before[-1] if before and not promise.thread_ts else None
+    is_near = last and last.user != promise.user and promise.at - last.at < _ASKED_WITHIN and _asks(last.text)
+    return last if is_near else None
+
+
+def _as_reply(message: Message, promise: Message) -> Message:
+    """Where people use no threads, whatever its author says next may be the step."""
+    return replace(message, thread_ts=promise.ts) if message.user == promise.user else message

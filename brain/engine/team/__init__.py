@@ -1,0 +1,1 @@
+"""Several agents in one room: who wakes, who may speak, and when they stop."""

@@ -1,0 +1,221 @@
+"""One agent's run of one turn: what it has seen, and what becomes of what it writes."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Collection
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from brain.core.agents import AgentConfig
+from brain.core.errors import ModelError
+from brain.core.metering import Account, Cause
+from brain.core.values import Reply
+from brain.engine.answering import Answer, NoAnswer
+from brain.engine.context import Question
+from brain.engine.grounding import admits_ignorance
+from brain.engine.prompt import Voice
+from brain.engine.team.addressing import is_nod
+from brain.engine.team.assigning import Assigner
+from brain.engine.team.freshness import Freshness, Held, Seen
+from brain.engine.team.looking import Looking, NothingToGoOn
+from brain.engine.team.principles import closing, passes, stands_by_draft
+from brain.engine.team.repeats import repeats
+from brain.engine.team.roster import Roster
+from brain.engine.team.rounds import Rounds
+from brain.engine.team.tools import MAX_LETTER_CHARS
+from brain.engine.work.endings import Endings, apology
+from brain.engine.work.gate import Interrupted
+from brain.engine.work.workshop import Workshop
+from brain.store.claims import Claim
+from brain.store.talk import Said, Saying
+from brain.store.turns import Read, Turn, TurnState
+from brain.store.wakes import Wake
+from brain.tools.action import Caller
+
+Send = Callable[[], Awaitable[None]]
+
+_DECLINED = Answer(Reply(""), "it had nothing to add")
+_STANDS = Answer(Reply(""), "it stands by its draft")
+_NO_ANSWER = NoAnswer("No agent gave an answer.")
+_POLL_SECONDS, _SEATED_SECONDS = 0.01, 2.0
+_MOST_HOLDS = 40  # twice the messages that the floors let its teammates write
+
+
+class Barred(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Crew:
+    """What every part shares."""
+
+    roster: Roster
+    assigner: Assigner
+    rounds: Rounds
+    freshness: Freshness
+    looking: Looking
+    endings: Endings
+
+
+@dataclass(frozen=True)
+class _HeldDraft:
+    answer: Answer
+    seen: Seen
+    token: str
+
+
+class AgentPart:
+    def __init__(self, crew: Crew, shop: Workshop, agent: AgentConfig, turn: Turn, wake: Wake, request: str) -> None:
+        self.name, self.shop, self.turn = agent.name, shop, turn
+        self.account = Account(wake.cause, turn.question.channel, turn.id, agent.name)
+        self.claim: Claim | None = None
+        self.may_pass = False
+        self._crew, self._store, self._agent, self._wake, self._request = crew, shop.store, agent, wake, request
+        self._seen = 0
+        self._held: _HeldDraft | None = None
+
+    @property
+    def is_alone(self) -> bool:
+        """Nobody else owes the person this answer."""
+        return self._wake.cause in (Cause.ASKED, Cause.MAIL) and not self._wake.reports_to
+
+    async def check(self) -> None:
+        member = self._crew.roster.get(self.name)
+        if member is None or member.paused or await self._store.turns.agent_of(self.turn.id) != self.name:
+            raise Interrupted
+        if self.claim and not await self._store.claims.stands(self.claim):
+            raise Interrupted
+
+    async def caught_up(self) -> list[Said]:
+        """Once no reply of its conversation is still in the outbox, where nobody can read it."""
+        while True:
+            talk = await self._store.talk.of(self.turn.root)
+            if not any(said.on_its_way for said in talk):
+                return talk
+            await asyncio.sleep(_POLL_SECONDS)
+
+    async def look(self, question: Question, caller: Caller) -> tuple[Question, Voice]:
+        crew, wake, small = self._crew, self._wake, self.shop.model.config.is_small
+        try:
+            talk = await asyncio.wait_for(self.caught_up(), _SEATED_SECONDS)
+        except TimeoutError:
+            raise Interrupted from None  # it waits again, without the model's seat
+        if why := await crew.rounds.bar(self.turn, wake.cause):
+            raise Barred(why)
+        self._seen = talk[-1].seq if talk else 0  # before the thread is read, so it claims no more than it saw
+        question, voice = await crew.looking.look(self._agent, self.turn, wake, question, caller, small=small)
+        together = wake.cause in (Cause.TOGETHER, Cause.ROUND, Cause.CALLED)
+        self.may_pass = wake.cause is not Cause.SCHEDULED and (
+            together or self.turn.optional or await crew.assigner.could_follow(self.turn, wake)
+        )
+        draft = self._held.answer.reply.markdown if self._held else ""
+        last = closing(self.name, together=together, may_pass=self.may_pass, small=small, held_draft=draft)
+        return question, replace(voice, closing="\n".join(filter(None, [voice.closing, last])))
+
+    def signal_in(self, draft: str) -> Answer | None:
+        if stands_by_draft(draft):
+            return _STANDS if self._held else _DECLINED
+        return _DECLINED if passes(draft) else None
+
+    def meant(self, answer: Answer) -> Answer:
+        return self._held.answer if self._held and answer.reason == _STANDS.reason else answer
+
+    async def deliver(
+        self, answer: Answer, send: Send, reads: Collection[Read], taken: Collection[str], figures: dict[str, Any]
+    ) -> None:
+        """In the caller's transaction. If the reply is held, the turn stays open, and its author decides again."""
+        crew, turn, wake, text = self._crew, self.turn, self._wake, answer.reply.markdown
+        await self.check()
+        if not text and not wake.company:
+            return await self._step_aside(answer.reason, figures)
+        if wake.reports_to:
+            by_mail = partial(crew.rounds.answer, turn, wake, text[:MAX_LETTER_CHARS])
+            if await crew.rounds.bar(turn, wake.cause) or any(
+                call.secret_of for call in await self._store.calls.of(turn.id)
+            ):
+                return await self._step_aside("its answer may not be passed on", figures)
+            return await crew.endings.end(turn, TurnState.ANSWERED, "answered by mail", None, reads, by_mail, **figures)
+        held = self._held if self._held and answer is self._held.answer else None
+        seen, self._held = held.seen if held else Seen(self._seen, tuple(taken)), None
+        if why := await crew.rounds.bar(turn, wake.cause):
+            return await self._step_aside(why, figures)
+        # Even a pass is checked, or the agent would sleep through the post that came as it passed.
+        fresh = await crew.freshness.check(turn, seen, held.token if held else "", alone=self.is_alone)
+        if isinstance(fresh, Held):
+            if text and not (fresh.by_peer or self.shop.model.config.is_small):
+                self._held = _HeldDraft(answer, seen, fresh.token)
+            return await self._step_aside("it was held too often", figures) if fresh.count >= _MOST_HOLDS else None
+        if why := await self._needless(text) if text else answer.reason:
+            return await self._step_aside(why, figures, repeated=bool(text))
+        await self._store.wakes.save(turn, replace(wake, seen=fresh))
+        await self.post(send)
+        if wake.cause is not Cause.SCHEDULED:
+            await crew.rounds.after_post(turn, wake, self._request, text)
+        return None
+
+    async def post(self, send: Send) -> None:
+        """By itself only for a receipt that code has written, which no later message can make stale."""
+        if await self._store.turns.is_open(self.turn):
+            await send()
+            await self._store.talk.spoke(self.turn, Saying.REPLY)
+
+    async def recover(self, error: Exception, figures: dict[str, Any]) -> bool:
+        """False if the turn is to fail as any other would."""
+        store, turn = self._store, self.turn
+        async with store.transaction():
+            if isinstance(error, Barred | NothingToGoOn):
+                await self._step_aside(str(error) or "what woke it has gone", figures)
+                return True
+            declined = isinstance(error, NoAnswer)
+            if declined and self._wake.company:
+                await self.deliver(_DECLINED, _never, (), (), figures)
+                return True
+            has_acted = any(call.changes_things for call in await store.calls.of(turn.id))
+            if not isinstance(error, ModelError) or (has_acted and not self.is_alone):
+                return False
+            await self._step_aside(_DECLINED.reason if declined else "it failed", figures, error=error)
+        return True
+
+    async def _needless(self, text: str) -> str | None:
+        store, turn = self._store, self.turn
+        asked = next((s.seq for s in await store.talk.of(turn.root) if s.ts == turn.question.ts), 0)
+        own_counts = self._wake.cause is not Cause.ASKED  # a person may ask the same thing again
+        for agent, said in await store.talk.replies_after(turn.root, asked):
+            if (agent != self.name or own_counts) and repeats(text, said):
+                return f"its reply repeated {agent}'s"
+        if self._wake.cause in (Cause.ROUND, Cause.CALLED) and is_nod(text, self._crew.roster.names):
+            return "it only thanked or agreed"
+        if self._wake.cause is Cause.ROUND and admits_ignorance(text):
+            return "it only said that it does not know"
+        return None
+
+    async def _step_aside(
+        self, why: str, figures: dict[str, Any], *, error: Exception | None = None, repeated: bool = False
+    ) -> None:
+        """The next agent takes over, or whoever waits is told. A person is never left with silence."""
+        crew, store, turn, wake = self._crew, self._store, self.turn, self._wake
+        if not await store.turns.is_open(turn):
+            return None
+        failed = error is not None and not isinstance(error, NoAnswer)
+        reason = f"{self.name} stepped aside, as {why}" + (
+            f": {error}" if isinstance(error, ModelError) and failed else ""
+        )
+        others = [(t, state) for t, state in await store.wakes.for_request(turn) if t != turn]
+        replied = {said.turn_id for said in await store.talk.of(turn.root) if said.kind is Saying.REPLY}
+        in_hand = repeated or any(
+            state in (TurnState.OPEN, TurnState.STOPPED) or t.id in replied for t, state in others
+        )
+        wanted = failed or not all(each.optional for each in (turn, *(t for t, _ in others)))
+        if wanted and not in_hand and (successor := await crew.assigner.successor(turn, wake, self._request)):
+            await crew.assigner.give(turn, wake, successor.name, f"{reason}; {successor.name} takes over", **figures)
+            return None
+        if wanted and not (in_hand or wake.reports_to):
+            return await crew.endings.fail(turn, apology(error or _NO_ANSWER), reason, **figures)
+        owes_a_letter = wake.reports_to and not any(state is TurnState.OPEN and t.id > turn.id for t, state in others)
+        if owes_a_letter and not await crew.rounds.bar(turn, wake.cause):
+            await crew.rounds.answer(turn, wake, "I have no answer to that.")
+        return await crew.endings.end(turn, TurnState.FAILED if failed else TurnState.SILENT, reason, **figures)
+
+
+async def _never() -> None:
+    raise AssertionError("A pass is not sent.")
