@@ -71,11 +71,11 @@ class Tabs(Bar):
     def on_resize(self) -> None:
         """Where there is little room, neighbours share the space between them."""
         tabs, lit = [], "bold reverse $primary"
-        roomy, after_shown = self.size.width >= 84, False
+        roomy, gap, after_shown = self.size.width >= 92, " " * (self.size.width >= 84), False
         for number, name in enumerate(SCREENS, 1):
             mark, shown = "!" * (self._waiting and name == "approvals"), name == self._shown
             lead = (" ", lit if shown or (after_shown and not roomy) else "")
-            label = text((f"{number} ", NOTE), name.title(), (mark, f"bold {WARN}"))
+            label = text((f"{number}{gap}", NOTE), name.title(), (mark, f"bold {WARN}"))
             label = text((label.plain, lit)) if shown else label
             tail = (" ", lit * shown) if roomy or number == len(SCREENS) else ""
             tabs.append(Segment(text(lead, label, tail), f"show('{name}')"))

@@ -52,7 +52,7 @@ class ChatPane(Pane):
         if self._room is None or event["channel"] != self._room["channel"]:
             return False
         if event["kind"] == "turn" and not event["reason"] and (line := self._lines.get(event["ts"])):
-            line.show_draft(event.get("draft", ""))
+            line.show_draft(event.get("draft", ""), event.get("agent", ""))
         return bool(event["reason"]) or event["kind"] in ("reaction", "outbox", "message")
 
     def label_of(self, action: str) -> str | None:

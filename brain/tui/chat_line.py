@@ -69,8 +69,8 @@ class ChatLine(VerticalGroup, can_focus=True):
             self._draw_body()
             self._draw_foot()
 
-    def show_draft(self, draft: str) -> None:
-        self._draft = draft
+    def show_draft(self, draft: str, agent: str = "") -> None:
+        self._draft, self._brain = draft, agent or self._brain
         self._draw_foot()
 
     def _draw_body(self) -> None:

@@ -44,7 +44,7 @@ _NAMES = {
     "pagedown": "PgDn",
 }
 
-# In the order of their digits and function keys.
+# In the order of their digits and function keys. F9 pauses, so the ninth has F10.
 SCREENS = {
     "live": "messages, verdicts and running turns",
     "chat": "the built-in channels, threads and your DM",
@@ -54,6 +54,7 @@ SCREENS = {
     "memory": "what any room or person could find",
     "schedules": "jobs, reminders and wakeups",
     "system": "Slack, models, spend, tools and the log",
+    "team": "agents, their notes, claims, holds and nudges",
 }
 
 _REVEAL = Key("v", "reveal", "Reveal", "Reveal private text, which is audited, or hide it again")
@@ -64,7 +65,7 @@ _RETRACT = Key("r", "retract", "Retract", "Delete Brain's post")
 KEYS: dict[str, tuple[Key, ...]] = {
     "everywhere": (
         *(
-            Key(f"{n},f{n}", f"show('{name}')", name.title(), f"Go to {name.title()}: {what}", False, True)
+            Key(f"{n},f{n + (n > 8)}", f"show('{name}')", name.title(), f"Go to {name.title()}: {what}", False, True)
             for n, (name, what) in enumerate(SCREENS.items(), 1)
         ),
         Key("p,f9", "pause", "Pause", "Pause all of Brain's speech and actions, or resume", priority=True),
@@ -153,6 +154,14 @@ KEYS: dict[str, tuple[Key, ...]] = {
     "system": (
         Key("m", "change_model", "Change model", "Change the main model, with no restart"),
         Key("d", "default_model", "As in file", "Go back to the main model in config.toml"),
+    ),
+    "team": (
+        Key("a", "add", "Add", "Add an agent"),
+        Key("enter", "open", "Open", "Edit the agent, read the note or letter, or open the turn"),
+        Key("o", "turn", "Turn", "Open the turn that it is on"),
+        Key("space", "hold", "Pause it", "Pause the agent, whose work goes to the next, or resume it"),
+        Key("x", "remove", "Remove", "Remove the agent, or the note or letter"),
+        _REVEAL,
     ),
     "guide": (
         Key("d", "demo", "Try the demo", "Play the demo's day"),

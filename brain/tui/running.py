@@ -5,7 +5,7 @@ from textual.content import Content
 from brain.control.watch_api import TurnView
 from brain.core.text import one_line
 from brain.tui.listing import Listing
-from brain.tui.text import GOOD, WARN, bar, cited, said, span, text
+from brain.tui.text import GOOD, OWN, WARN, bar, cited, said, span, text
 
 _PHASES = {
     "grace": "people first",
@@ -31,7 +31,11 @@ class TurnPanel(Listing[TurnView]):
         self.row_height = 2 if self.size.height < 6 else min(self.size.height, 5)
 
     def lines_of(self, item: TurnView, width: int) -> list[Content]:
-        who = text((f"{item['asker']} in {item['room']}: ", "bold"), said(item["request"], 400))
+        who = text(
+            (f"{item['agent']} for " if item["agent"] else "", OWN),
+            (f"{item['asker']} in {item['room']}: ", "bold"),
+            said(item["request"], 400),
+        )
         phase = text((f"{'!' if item['phase'] == 'waiting' else '◌'} {phase_of(item)}  ", WARN))
         if self.row_height == 2:
             budget = text((f"  {_budget(item)}", "dim"))

@@ -162,9 +162,13 @@ class TurnPane(Pane):
 
 
 def _who(turn: TurnView) -> str:
-    return f"{turn['asker']} in {turn['room']}"
+    return f"{turn['agent']} for " * bool(turn["agent"]) + f"{turn['asker']} in {turn['room']}"
 
 
 def _cells(turn: TurnView) -> list[Piece]:
-    request = text((f"{turn['asker']}: ", "bold") if turn["asker"] else "", said(turn["request"], 200))
+    request = text(
+        (f"{turn['agent']} for " * bool(turn["agent"]), "dim"),
+        (f"{turn['asker']}: ", "bold") if turn["asker"] else "",
+        said(turn["request"], 200),
+    )
     return [(str(turn["id"]), "dim"), (clock(turn["started_at"]), "dim"), state_of(turn), turn["room"], request]

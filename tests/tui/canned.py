@@ -33,7 +33,7 @@ QUESTION = message("Does anyone know how long backups are kept?", "Mateo", "#gen
 TURN = dict(id=7, channel="C1", ts="1.0", room="#eng", asker="王芳", request=WIDE_TEXT, cause="asked", state="open")
 TURN |= dict(phase="writing", tool="", text="Releases go out on Wednesdays, 周三", evidence=[SOURCE], hidden=False)
 TURN |= dict(started_at=NOW - 60, steps=1, most_steps=12, seconds=14, most_seconds=900, model_calls=1)
-TURN |= dict(prompt_tokens=412, completion_tokens=20, cost=0.0015)
+TURN |= dict(agent="", woken_by="asked", prompt_tokens=412, completion_tokens=20, cost=0.0015)
 REQUEST = dict(id="a1b2c3d", tool="close_ticket", arguments={"id": "88", "note": HOSTILE}, arguments_text="{}", turn=7)
 REQUEST |= dict(about="", asker="Noor", room="#eng", carries=["#hiring"], expires_at=NOW + 43_200, state="waiting")
 REQUEST |= dict(outcome="", why="it may change something", asked_at=NOW - 30)
@@ -44,6 +44,10 @@ CHANNEL |= dict(reactions_an_hour=4, quiet_hours="22:00-07:00", set_by={"mode": 
 CHANNEL |= dict(moved_by_thumbs=4, posts_this_hour=1)
 FACT = dict(id=3, text=SOURCE["text"], kind="decision", told=False, at=NOW - 900_000, scope="organisation")
 FACT |= dict(sources=[SOURCE], current=True)
+AGENT = dict(name="Birch", role="releases", icon="", persona="", model="", tools=None, rooms=[], budget="", turns=0)
+AGENT |= dict(set_by="config.toml", in_file=True, status="idle", turn=None, cause="", room="", request="", tokens=1840)
+AGENT |= dict(cost=0, budget_share=None)
+HOLD = dict(at=NOW - 50, kind="hold", agent="Birch", room="#eng", turn=7, what="held by a teammate")
 SAID = dict(thread_ts=None, own=False, working=False, reactions=[], sources=[])
 
 EVENTS = [
@@ -128,6 +132,18 @@ ANSWERS = {
         | dict(room="#eng", paused=False, runs=[dict(at=NOW - 86_400, outcome="posted")])
     ],
     "wakeups": [dict(id=8, text=WIDE_TEXT, author="王芳", room="#eng", next_at=NOW + 30, paused=True)],
+    "agents": [
+        AGENT | dict(status="working", turn=7, turns=2, cause="asked", room="#eng", request=WIDE_TEXT),
+        AGENT | dict(name="白桦", role=HOSTILE, status="paused", cost=0.42),
+        AGENT | dict(name="Cedar", role="billing", status="over budget", budget_share=1.02),
+    ],
+    "team_activity": [
+        HOLD | dict(kind="claim", what="has the request"),
+        HOLD,
+        HOLD | dict(kind="nudge", what="nudged"),
+    ],
+    "spend": [dict(name="asked", calls=9, tokens=5200, cost=0.4), dict(name="nudge", calls=1, tokens=320, cost=0)],
+    "agent_papers": [dict(id=1, sender="", text=HOSTILE), dict(id=2, sender="Cedar", text="(private)")],
     "vitals": dict(
         link=[1] * 30 + [0, 0] + [1] * 8,
         queue=[n * n % 5 for n in range(40)],

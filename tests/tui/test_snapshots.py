@@ -16,7 +16,7 @@ from tests.support.screens import screen, shows
 from tests.tui.canned import NOW, Canned
 
 SNAPSHOTS = Path(__file__).with_name("snapshots")
-KEYS = {name: f"f{number}" for number, name in enumerate(SCREENS, 1)} | {"help": "question_mark"}
+KEYS = {name: f"f{number}" for number, name in enumerate(SCREENS, 1)} | {"team": "f10", "help": "question_mark"}
 
 
 @pytest.fixture(autouse=True)
