@@ -26,7 +26,7 @@ _IN_CHARGE = re.compile(
     rf"|lead)(?:e|es|s|ing)?"
     r"|runs?|running|ran|look(?:s|ing)? after|deal(?:s|ing)? with|tak(?:e|es|en|ing) (?:over|on|care of)"
     r"|took over|inherited"
-    r"|built|building|wrote|rewrote|designed|set up|negotiated|did (?:all|the whole)"
+    r"|migrated|implemented|(?:do|does) (?:all|our)|the one to|built|shipped|building|wrote|rewrote|designed|set up|negotiated|did (?:all|the whole)"
     r"|knows?(?: \w+){0,2} (?:about|inside)"
     r"|in charge of|responsible for|(?:the|our|your) (?:[\w-]+ ){0,4}(?:admin(?:istrator)?|owner|lead|expert|contact"
     r"|maintainer|person|guru|dri|rep|specialist|champion|officer|manager))\b"

@@ -10,7 +10,7 @@ from brain.core.values import Message
 from brain.engine.stalled.promises import promises, stands_unkept
 from brain.engine.unprompted.answered import overtaken
 from brain.engine.unprompted.core_question import asks_something, core_question, split_sentences
-from brain.engine.wording import is_question
+from brain.engine.wording import is_question, leans_on_context
 from brain.memory.terms import terms
 
 _SEEKS = re.compile(
@@ -18,6 +18,23 @@ _SEEKS = re.compile(
     r"|not sure (?:how|who|where|what|if)|can'?t (?:find|remember|figure)|does anyone|where'?s|who'?s"
     r"|what'?s|how do)\b",
     re.IGNORECASE,
+)
+_DOES_NOT_KNOW = re.compile(
+    r"^\W*(?:\+1|same\b|me too|ditto|following|oo+h|oh no|ugh|yikes|hm+\W*$)|\b(?:no (?:idea|clue)"
+    r"|not a clue|beats me|dunno|idk"
+    r"|not sure|(?:don'?t|do not|wouldn'?t) know|(?:can'?t|don'?t) (?:remember|recall|help)"
+    r"|good (?:question|q)\b|wonder(?:ed|ing)"
+    r"|(?:like|love|need|want) to know|not my (?:area|patch|department)|before my time|curious"
+    r"|never \w+ (?:it|one|that))|\bsorry\W*$",
+    re.IGNORECASE,
+)
+_OFFERS_A_LEAD = re.compile(
+    r"\b(?:but|ask|try|maybe|check|think|probably|ping|guess|should|look|it'?s (?:in|on|at|under))\b|[@#]\w"
+    r"|https?:|(?<!\+)\d",
+    re.IGNORECASE,
+)
+_UNMARKED_QUESTION = re.compile(
+    r"\b(?:wh(?:ere|o|at|en|y|ich)|how)(?:'s| (?:is|are|do|does|did|can))\b[^.?!]*$", re.IGNORECASE
 )
 _BURIED_UNDER = 10  # later top-level messages, one of which may have been its answer
 _ASKED_WITHIN = 600
@@ -41,7 +58,9 @@ class Matter:
     def question(self) -> str:
         """With its setting, if it cannot stand alone."""
         text = self.message.text
-        stands_alone = len(terms(core_question(text))) > _SHORT_QUESTION_TERMS
+        text += "?" * bool(_UNMARKED_QUESTION.search(text[-200:]))
+        core = core_question(text)
+        stands_alone = len(terms(core)) > _SHORT_QUESTION_TERMS and not leans_on_context(core)
         return text if stands_alone or self.setting is None else f"{self.setting.text.rstrip('.')}. {text}"
 
 
@@ -80,7 +99,13 @@ def _asks(text: str) -> bool:
 def _is_open_question(message: Message, since: Sequence[Message], *, buried: bool) -> bool:
     if buried or not _asks(message.text) or not asks_something(core_question(message.text)):
         return False
-    return overtaken(message, since) is None
+    return overtaken(message, [later for later in since if not _cannot_help(later, message)]) is None
+
+
+def _cannot_help(reply: Message, question: Message) -> bool:
+    """It says that its author does not know, or wonders too, and offers no lead."""
+    text = tamed(reply.text, 200)
+    return reply.user != question.user and bool(_DOES_NOT_KNOW.search(text)) and not _OFFERS_A_LEAD.search(text)
 
 
 def _asked_in(promise: Message, earlier: Sequence[Message], before: Sequence[Message]) -> Message | None:

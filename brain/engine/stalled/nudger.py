@@ -14,8 +14,9 @@ from brain.core.values import Message, MessageKey, Reply, Source
 from brain.engine.answering import Answer, Usage
 from brain.engine.context import Question
 from brain.engine.knowers import Knower, Knowers
-from brain.engine.ladder.assessing import Assessor
+from brain.engine.ladder.assessing import Assessor, Scene
 from brain.engine.ladder.evaluator import bars_for
+from brain.engine.ladder.talk import Talk
 from brain.engine.notes import excerpt
 from brain.engine.stalled.matters import Matter, Open, matters_in
 from brain.engine.stalled.promises import NEVER, overdue_at, stands_unkept
@@ -93,7 +94,7 @@ class Nudger:
                 else overdue_at(message, await self._zone(stall, message))
             )
             return Prospect(matter, due_at, otherwise=_reminder(matter))
-        if matter.kind is Open.QUESTION and not await self._is_open_to_all(message):
+        if matter.kind is Open.QUESTION and not await self._is_open_to_all(matter):
             return None
         text = without_address(matter.question, self._name, self._store.agents.names)
         audience = partial(self._surfaces.audience, message.channel, message.user)
@@ -149,10 +150,12 @@ class Nudger:
         unanswered = all(state in (TurnState.FAILED, TurnState.SILENT) for _, state in turns)
         return matter if unanswered and all(m.ts in apologies for m in later if m.own) else None
 
-    async def _is_open_to_all(self, message: Message) -> bool:
+    async def _is_open_to_all(self, matter: Matter) -> bool:
+        message = replace(matter.message, thread_ts=None, text=matter.question)
         room = await self._store.directory.room(message.channel)
         bars = bars_for((await self._restraint.rules(room)).mode, await self._restraint.shift(room.id))
-        found = await self._assessor.assess(await self._assessor.scene(message))
+        # By its words alone: that nobody has taken it up says more now than who was talking then.
+        found = await self._assessor.assess(Scene(message, (), Talk()))
         return found.scores.usefulness >= bars.usefulness - _BELOW_THE_BAR
 
     async def _is_settled_elsewhere(self, matter: Matter) -> bool:

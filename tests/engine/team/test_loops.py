@@ -1,6 +1,6 @@
 """Agents fall silent, whatever their models say."""
 
-from itertools import count
+from itertools import count, pairwise
 
 import pytest
 
@@ -41,7 +41,7 @@ async def test_agents_that_never_pass_stop_at_twenty_and_a_persons_next_question
     ts = await rig.say("CENG", "UNOOR", "Agents, discuss this for ever")
     names = [name for name, _ in posts(rig, ts)]
     assert len(names) == 20
-    assert all(name != following for name, following in zip(names, names[1:], strict=False))
+    assert all(name != following for name, following in pairwise(names))
     await rig.say("CENG", "UAPP", "@Ada go on!", thread_ts=ts, bot_id="BOTHER")
     assert len(posts(rig, ts)) == 20
     assert len(await ask(rig, "Gus, write a line", thread_ts=ts)) == 21
