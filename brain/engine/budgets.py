@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 UNPROMPTED_SHARE = 0.8
 
 _TOLD = "budgets.told"
-_FOR_A_PERSON = (Cause.ASKED, Cause.TOGETHER, Cause.SCHEDULED)
+_FOR_A_PERSON = (Cause.ASKED, Cause.TOGETHER, Cause.MAIL, Cause.SCHEDULED)
 
 
 @dataclass(frozen=True)

@@ -102,7 +102,13 @@ class Router:
         self, surface: str, seen: MessageSeen, verdict: Verdict, saved: Saved, joined_at: float | None
     ) -> None:
         message, now = seen.message, self._clock.now()
-        if not self._team.nudges or message.own or saved is Saved.SAME or now - message.at > QUIET_AT_MOST_SECONDS:
+        if (
+            not self._team.nudges
+            or message.from_bot
+            or message.own
+            or saved is Saved.SAME
+            or now - message.at > QUIET_AT_MOST_SECONDS
+        ):
             return
         if seen.arrival is Arrival.LIVE or (
             seen.arrival is not Arrival.BACKGROUND and message.at >= (joined_at or now)

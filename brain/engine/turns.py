@@ -118,11 +118,17 @@ class TurnRunner:
                 continue
             if await self._question(turn) is None:
                 await self._halt(turn)
-                await self._endings.end(turn, TurnState.WITHDRAWN, "the question was deleted")
+                await self._withdraw(turn)
             elif turn not in self._tasks and turn not in gathering and not paused:
                 self._tasks[turn] = task = asyncio.create_task(self._run(turn))
                 task.add_done_callback(lambda _: self._store.turns.changed.ring())
         return min([_POLL_SECONDS, *(due_at - self._clock.now() for due_at in gathering.values())])
+
+    async def _withdraw(self, turn: Turn) -> None:
+        async with self._store.transaction():
+            if self._team:
+                await self._team.withdrawn(turn)
+            await self._endings.end(turn, TurnState.WITHDRAWN, "the question was deleted")
 
     async def _interrupts(self, turn: Turn) -> bool:
         updates = await self._store.updates.of(turn)

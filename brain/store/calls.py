@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from brain.core.values import Attachment, MessageKey
 from brain.store.database import Database, Row
+from brain.store.turns import Turn
 
 EARLIER = "earlier"  # the place of a write that was made before the turn started over
 
@@ -63,6 +64,17 @@ class Calls:
     async def of(self, turn_id: int) -> list[Call]:
         rows = await self._db.peek("SELECT * FROM calls WHERE turn = ? ORDER BY rowid", (turn_id,))
         return [_call(row) for row in rows]
+
+    async def of_teammates(self, turn: Turn) -> list[Call]:
+        """The writes that the same request's other turns have made or were denied, as this turn's earlier ones."""
+        rows = await self._db.peek(
+            """SELECT c.rowid AS number, c.* FROM calls c WHERE turn != ?3 AND writes AND NOT contained
+               AND state NOT IN ('refused', 'repeated', 'expired') AND turn IN (
+                   SELECT id FROM turns WHERE channel = ?1 AND ts = ?2
+                   UNION ALL SELECT id FROM turns WHERE channel = ?1 AND asked = ?2)""",
+            (*turn.question, turn.id),
+        )
+        return [replace(_call(r), place=f"{EARLIER} {r['number']}", arguments="", result="", reads=()) for r in rows]
 
     async def save(self, turn_id: int, call: Call) -> None:
         await self._db.write(

@@ -33,6 +33,11 @@ _OFFERS_A_LEAD = re.compile(
     r"|https?:|(?<!\+)\d",
     re.IGNORECASE,
 )
+_ONLY_DROPS_ITS_SUBJECT = re.compile(  # "will ping her", "was in the CMS anyway"
+    r"(?:will|would|was|did|can|have|should|do) (?!(?:the|a|an|i|we|you|he|she|they|it|this|that|there|our"
+    r"|my|any\w*) )[^?]*$",
+    re.IGNORECASE,
+)
 _UNMARKED_QUESTION = re.compile(
     r"\b(?:wh(?:ere|o|at|en|y|ich)|how)(?:'s| (?:is|are|do|does|did|can))\b[^.?!]*$", re.IGNORECASE
 )
@@ -61,6 +66,8 @@ class Matter:
         text += "?" * bool(_UNMARKED_QUESTION.search(text[-200:]))
         core = core_question(text)
         stands_alone = len(terms(core)) > _SHORT_QUESTION_TERMS and not leans_on_context(core)
+        if self.setting and _asks(self.setting.text):  # or that would be answered in its place
+            return text
         return text if stands_alone or self.setting is None else f"{self.setting.text.rstrip('.')}. {text}"
 
 
@@ -93,7 +100,9 @@ def matters_in(thread: Sequence[Message], before: Sequence[Message], after: Sequ
 
 def _asks(text: str) -> bool:
     text = tamed(text, 600)
-    return bool(_SEEKS.search(text)) or any(map(is_question, split_sentences(text)))
+    return bool(_SEEKS.search(text)) or any(
+        is_question(each) and not _ONLY_DROPS_ITS_SUBJECT.match(each) for each in split_sentences(text)
+    )
 
 
 def _is_open_question(message: Message, since: Sequence[Message], *, buried: bool) -> bool:

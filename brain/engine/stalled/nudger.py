@@ -35,6 +35,7 @@ from brain.store.turns import Turn, TurnState
 Following = Callable[[Iterable[Message]], AbstractContextManager[None]]  # traces the calls that read these
 
 _AROUND, _QUOTED_CHARS = 60, 200
+_DONE_EMOJI = ("white_check_mark", "heavy_check_mark", "ballot_box_with_check", "done", "resolved")
 _APPROVAL_SECONDS = HOUR
 _BELOW_THE_BAR = 20  # people have had their chance, so a question need be less surely open than for a first answer
 
@@ -79,7 +80,11 @@ class Nudger:
             return []
         before = await messages.latest(here, root.channel, before=thread[0].at, limit=1)
         after = await messages.after(here, thread[0], limit=_AROUND, in_thread=False)
-        found = [await self._as_it_stands(matter) for matter in matters_in(thread, before, after)]
+        if not (left_open := matters_in(thread, before, after)):
+            return []
+        reactions = await self._store.reactions.in_room(here, root.channel, thread[0].at)
+        ticked = {reaction.key for reaction in reactions if reaction.emoji in _DONE_EMOJI}
+        found = [await self._as_it_stands(each) for each in left_open if ticked.isdisjoint((root, each.message.key))]
         return [matter for matter in found if matter and not await self._store.stalls.was_nudged(matter.message.key)]
 
     async def prospect(self, stall: Stall, matter: Matter) -> Prospect | None:

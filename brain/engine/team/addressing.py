@@ -15,10 +15,11 @@ _GREETING = r"(?:(?:hi|hey|hello|ok|okay|morning|and|also|so|now)\b[\s,!]+)?"
 _SPOKEN_OF = re.compile(r"\b(?:about|with|for|from|of|by|is|was|does|did|has|whether|if|that|than|when) @(?=\w)", _I)
 _GROUP = r"(?:every(?:one|body)|all|team|folks|(?:all |dear )?agents)"
 _TO_ALL = re.compile(
-    rf"^\W*{_GREETING}{_GROUP}\s*(?:[,:!—–]|- |$)|, {_GROUP}\W*$|^\W*(?:大家|各位)|你们|你們|轮流|輪流"
-    r"|\b(?:all|each|every one|both|the rest|(?:two|three|four|five|six|seven|eight|\d+)) of you\b"
-    r"|\b(?:you (?:all|both|each)|y'all)\b|\b(?:each|every) agent (?:should|must|to|please|\w+s\b)"
-    r"|\btak(?:e|ing) turns\b",
+    rf"^\W*{_GREETING}{_GROUP}\s*(?:[,:!—–]|- |$)|, {_GROUP}\W*$|^\W*(?:大家|各位|[请請]?[轮輪]流)"
+    r"|你[们們].{0,8}(?:[轮輪]流|各自|每[个個人]|分[别別])"
+    r"|\b(?:all|each|every one|both|the rest|two|three|four|five|six|seven|eight|\d+) of you\b|\byou (?:both|each)\b"
+    r"|\b(?:can|could|would|will|want|like) (?:you all|y'all)\b|\b(?:each|every) agent (?:should|must|to|please)\b"
+    r"|(?:^|[.!,] |\b(?:please|you) )take turns\b|(?:^|, )taking turns\b",
     _I,
 )
 _EVERYONE_DO = re.compile(

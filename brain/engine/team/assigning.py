@@ -55,15 +55,17 @@ class Assigner:
     async def successor(self, turn: Turn, wake: Wake, request: str) -> AgentConfig | None:
         if await self.could_follow(turn, wake):
             for agent, _ in await self._chooser.ranked(turn.root, turn.user, request, wake.cause):
-                if agent.name not in wake.tried and not await self._budgets.bar(agent.name, wake.cause):
+                if agent.name not in (turn.agent, *wake.tried, *wake.company) and not await self._budgets.bar(
+                    agent.name, wake.cause
+                ):
                     return agent
         return None
 
     async def could_follow(self, turn: Turn, wake: Wake) -> bool:
-        if wake.cause not in (Cause.ASKED, Cause.SCHEDULED) or len(wake.tried) >= MOST_TRIED:
+        if wake.cause in (Cause.ROUND, Cause.CALLED) or wake.reports_to or len(wake.tried) >= MOST_TRIED:
             return False
         present = self._roster.present(await self._store.directory.room(turn.question.channel))
-        untried = [agent.name for agent in present if agent.name not in wake.tried]
+        untried = [agent.name for agent in present if agent.name not in (turn.agent, *wake.tried, *wake.company)]
         return not all([await self._budgets.bar(name, wake.cause) for name in untried])
 
     async def give(self, turn: Turn, wake: Wake, agent: str, reason: str, **data: Any) -> tuple[Turn, Wake]:
@@ -82,7 +84,9 @@ class Assigner:
             if not await store.turns.is_open(turn):
                 return turn, wake
             for agent in agents[1:]:
-                await store.wakes.save(further := await store.turns.add_further(turn, agent), wake)
+                await store.wakes.save(
+                    further := await store.turns.add_further(turn, agent), replace(wake, tried=(agent,))
+                )
                 for message in added:
                     await store.turns.add_update(further, message.key)
             return await self.give(turn, wake, agents[0], f"several were asked: {', '.join(agents)}")

@@ -1,5 +1,6 @@
 """What intake does for a team: hears agents' names, makes one wakeup of a burst, and keeps conversations in order."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -23,7 +24,11 @@ from brain.store.turns import Turn, TurnState
 from brain.store.updates import Steer
 from brain.store.wakes import Wake
 
-_LONGEST_BURST = 4  # times `burst_seconds`, so that someone who keeps typing is still answered
+_ASKS_OR_OFFERS = re.compile(
+    r"[?？]|\b(?:if you|let me know|say the word|say so|tell me|i (?:can|could|suggest|propose)|happy to|confirm)\b",
+    re.IGNORECASE,
+)
+LONGEST_BURST = 4  # times `burst_seconds`, so that someone who keeps typing is still answered
 
 
 class Listening:
@@ -45,13 +50,13 @@ class Listening:
         return Verdict(MessageClass.EXPLICIT, "calls the agents") if calls_the_agents(seen.address.own_words) else None
 
     async def only_agrees(self, seen: MessageSeen) -> bool:
-        """Unless an agent has just asked something, to which it is then the answer."""
+        """Unless an agent has just asked or offered something, to which it is then the answer."""
         message = seen.message
         if not self._names or seen.files or not only_agrees(message.text, [self._name, *self._names]):
             return False
         earlier = await self._store.messages.leading_up_to(only(message.channel), message, limit=30)
         own = [m for m in earlier if m.own and message.thread_ts in (None, m.root_ts)]
-        return not (own and "?" in without_sources(own[-1].text)[-200:])
+        return not (own and _ASKS_OR_OFFERS.search(without_sources(own[-1].text)[-300:]))
 
     async def opened(self, turn: Turn) -> None:
         if self._names:
@@ -99,7 +104,7 @@ class Listening:
         if message.thread_ts not in (asked.thread_ts, asked.root_ts):
             return False
         taken = await self._store.updates.of(turn)
-        if abs(message.at - asked.at) > _LONGEST_BURST * self._burst or len(taken) >= MOST_UPDATES:
+        if abs(message.at - asked.at) > LONGEST_BURST * self._burst or len(taken) >= MOST_UPDATES:
             return False
         first, then = (without_address(each.text, self._name, self._names) for each in (asked, message))
         if any(command_in(words) or errand_in(words) for words in (first, then)):

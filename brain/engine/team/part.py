@@ -22,10 +22,12 @@ from brain.engine.team.principles import closing, passes, stands_by_draft
 from brain.engine.team.repeats import repeats
 from brain.engine.team.roster import Roster
 from brain.engine.team.rounds import Rounds
+from brain.engine.team.succession import Succession
 from brain.engine.team.tools import MAX_LETTER_CHARS
-from brain.engine.work.endings import Endings, apology
+from brain.engine.work.endings import Endings
 from brain.engine.work.gate import Interrupted
 from brain.engine.work.workshop import Workshop
+from brain.memory.terms import stems
 from brain.store.claims import Claim
 from brain.store.talk import Said, Saying
 from brain.store.turns import Read, Turn, TurnState
@@ -36,8 +38,8 @@ Send = Callable[[], Awaitable[None]]
 
 _DECLINED = Answer(Reply(""), "it had nothing to add")
 _STANDS = Answer(Reply(""), "it stands by its draft")
-_NO_ANSWER = NoAnswer("No agent gave an answer.")
-_POLL_SECONDS, _SEATED_SECONDS = 0.01, 2.0
+_FIRST_POLL_SECONDS, _LONGEST_POLL_SECONDS, _SEATED_SECONDS = 0.005, 1.0, 2.0
+_TELLS_BY_ITSELF = 3  # words; with fewer, a peer's "Yes, fine" may be the answer to another question
 _MOST_HOLDS = 40  # twice the messages that the floors let its teammates write
 
 
@@ -55,6 +57,7 @@ class Crew:
     freshness: Freshness
     looking: Looking
     endings: Endings
+    succession: Succession
 
 
 @dataclass(frozen=True)
@@ -71,13 +74,14 @@ class AgentPart:
         self.claim: Claim | None = None
         self.may_pass = False
         self._crew, self._store, self._agent, self._wake, self._request = crew, shop.store, agent, wake, request
+        self._step_aside = partial(crew.succession.step_aside, turn, wake, request)
         self._seen = 0
         self._held: _HeldDraft | None = None
 
     @property
     def is_alone(self) -> bool:
         """Nobody else owes the person this answer."""
-        return self._wake.cause in (Cause.ASKED, Cause.MAIL) and not self._wake.reports_to
+        return self._wake.cause in (Cause.ASKED, Cause.MAIL) and not (self._wake.reports_to or self._wake.company)
 
     async def check(self) -> None:
         member = self._crew.roster.get(self.name)
@@ -88,11 +92,12 @@ class AgentPart:
 
     async def caught_up(self) -> list[Said]:
         """Once no reply of its conversation is still in the outbox, where nobody can read it."""
+        pause = _FIRST_POLL_SECONDS
         while True:
             talk = await self._store.talk.of(self.turn.root)
             if not any(said.on_its_way for said in talk):
                 return talk
-            await asyncio.sleep(_POLL_SECONDS)
+            await asyncio.sleep(pause := min(pause * 1.3, _LONGEST_POLL_SECONDS))
 
     async def look(self, question: Question, caller: Caller) -> tuple[Question, Voice]:
         crew, wake, small = self._crew, self._wake, self.shop.model.config.is_small
@@ -109,7 +114,14 @@ class AgentPart:
             together or self.turn.optional or await crew.assigner.could_follow(self.turn, wake)
         )
         draft = self._held.answer.reply.markdown if self._held else ""
-        last = closing(self.name, together=together, may_pass=self.may_pass, small=small, held_draft=draft)
+        last = closing(
+            self.name,
+            together=together,
+            may_pass=self.may_pass,
+            small=small,
+            held_draft=draft,
+            stands_in_for=wake.tried[0] if wake.company and wake.tried[1:] else "",
+        )
         return question, replace(voice, closing="\n".join(filter(None, [voice.closing, last])))
 
     def signal_in(self, draft: str) -> Answer | None:
@@ -121,18 +133,22 @@ class AgentPart:
         return self._held.answer if self._held and answer.reason == _STANDS.reason else answer
 
     async def deliver(
-        self, answer: Answer, send: Send, reads: Collection[Read], taken: Collection[str], figures: dict[str, Any]
+        self,
+        answer: Answer,
+        send: Send | None,
+        reads: Collection[Read],
+        taken: Collection[str],
+        figures: dict[str, Any],
     ) -> None:
         """In the caller's transaction. If the reply is held, the turn stays open, and its author decides again."""
         crew, turn, wake, text = self._crew, self.turn, self._wake, answer.reply.markdown
         await self.check()
-        if not text and not wake.company:
+        if not text and (self.is_alone or wake.reports_to or wake.cause is Cause.SCHEDULED):
             return await self._step_aside(answer.reason, figures)
         if wake.reports_to:
             by_mail = partial(crew.rounds.answer, turn, wake, text[:MAX_LETTER_CHARS])
-            if await crew.rounds.bar(turn, wake.cause) or any(
-                call.secret_of for call in await self._store.calls.of(turn.id)
-            ):
+            is_secret = any(call.secret_of for call in await self._store.calls.of(turn.id))
+            if is_secret or await crew.rounds.bar(turn, wake.cause):
                 return await self._step_aside("its answer may not be passed on", figures)
             return await crew.endings.end(turn, TurnState.ANSWERED, "answered by mail", None, reads, by_mail, **figures)
         held = self._held if self._held and answer is self._held.answer else None
@@ -145,8 +161,10 @@ class AgentPart:
             if text and not (fresh.by_peer or self.shop.model.config.is_small):
                 self._held = _HeldDraft(answer, seen, fresh.token)
             return await self._step_aside("it was held too often", figures) if fresh.count >= _MOST_HOLDS else None
-        if why := await self._needless(text) if text else answer.reason:
-            return await self._step_aside(why, figures, repeated=bool(text))
+        if not (text and send):
+            return await self._step_aside(answer.reason, figures)
+        if why := await self._needless(text):
+            return await self._step_aside(why, figures, is_answered=True)
         await self._store.wakes.save(turn, replace(wake, seen=fresh))
         await self.post(send)
         if wake.cause is not Cause.SCHEDULED:
@@ -166,56 +184,26 @@ class AgentPart:
             if isinstance(error, Barred | NothingToGoOn):
                 await self._step_aside(str(error) or "what woke it has gone", figures)
                 return True
-            declined = isinstance(error, NoAnswer)
-            if declined and self._wake.company:
-                await self.deliver(_DECLINED, _never, (), (), figures)
+            if isinstance(error, NoAnswer):
+                await self.deliver(_DECLINED, None, (), (), figures)
                 return True
             has_acted = any(call.changes_things for call in await store.calls.of(turn.id))
             if not isinstance(error, ModelError) or (has_acted and not self.is_alone):
                 return False
-            await self._step_aside(_DECLINED.reason if declined else "it failed", figures, error=error)
+            await self._step_aside("it failed", figures, fault=error)
         return True
 
     async def _needless(self, text: str) -> str | None:
         store, turn = self._store, self.turn
         asked = next((s.seq for s in await store.talk.of(turn.root) if s.ts == turn.question.ts), 0)
-        own_counts = self._wake.cause is not Cause.ASKED  # a person may ask the same thing again
+        is_owed = self._wake.cause is Cause.ASKED
+        if is_owed and len(stems(text[:1000])) < _TELLS_BY_ITSELF:
+            return None
         for agent, said in await store.talk.replies_after(turn.root, asked):
-            if (agent != self.name or own_counts) and repeats(text, said):
+            if (agent != self.name or not is_owed) and repeats(text, said):  # a person may ask the same thing again
                 return f"its reply repeated {agent}'s"
         if self._wake.cause in (Cause.ROUND, Cause.CALLED) and is_nod(text, self._crew.roster.names):
             return "it only thanked or agreed"
         if self._wake.cause is Cause.ROUND and admits_ignorance(text):
             return "it only said that it does not know"
         return None
-
-    async def _step_aside(
-        self, why: str, figures: dict[str, Any], *, error: Exception | None = None, repeated: bool = False
-    ) -> None:
-        """The next agent takes over, or whoever waits is told. A person is never left with silence."""
-        crew, store, turn, wake = self._crew, self._store, self.turn, self._wake
-        if not await store.turns.is_open(turn):
-            return None
-        failed = error is not None and not isinstance(error, NoAnswer)
-        reason = f"{self.name} stepped aside, as {why}" + (
-            f": {error}" if isinstance(error, ModelError) and failed else ""
-        )
-        others = [(t, state) for t, state in await store.wakes.for_request(turn) if t != turn]
-        replied = {said.turn_id for said in await store.talk.of(turn.root) if said.kind is Saying.REPLY}
-        in_hand = repeated or any(
-            state in (TurnState.OPEN, TurnState.STOPPED) or t.id in replied for t, state in others
-        )
-        wanted = failed or not all(each.optional for each in (turn, *(t for t, _ in others)))
-        if wanted and not in_hand and (successor := await crew.assigner.successor(turn, wake, self._request)):
-            await crew.assigner.give(turn, wake, successor.name, f"{reason}; {successor.name} takes over", **figures)
-            return None
-        if wanted and not (in_hand or wake.reports_to):
-            return await crew.endings.fail(turn, apology(error or _NO_ANSWER), reason, **figures)
-        owes_a_letter = wake.reports_to and not any(state is TurnState.OPEN and t.id > turn.id for t, state in others)
-        if owes_a_letter and not await crew.rounds.bar(turn, wake.cause):
-            await crew.rounds.answer(turn, wake, "I have no answer to that.")
-        return await crew.endings.end(turn, TurnState.FAILED if failed else TurnState.SILENT, reason, **figures)
-
-
-async def _never() -> None:
-    raise AssertionError("A pass is not sent.")

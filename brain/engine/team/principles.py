@@ -30,10 +30,14 @@ def preface(agent: AgentConfig, teammates: Sequence[AgentConfig], notes: Sequenc
     return "\n".join(filter(None, lines))
 
 
-def closing(name: str, *, together: bool, may_pass: bool, small: bool, held_draft: str = "") -> str:
+def closing(
+    name: str, *, together: bool, may_pass: bool, small: bool, held_draft: str = "", stands_in_for: str = ""
+) -> str:
     parts = []
     if together:
         parts.append(f"It is your turn, {name}. Write only your own next message.")
+    if stands_in_for:
+        parts.append(f"{stands_in_for} cannot answer, so do what was asked of {stands_in_for}.")
     if held_draft:
         draft = shorten(one_line(held_draft), _DRAFT_CHARS)
         parts.append(

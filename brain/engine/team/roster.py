@@ -91,7 +91,9 @@ class Roster:
     async def set_paused(self, name: str, paused: bool, set_by: str) -> Member:
         agent = self.named(name).agent
         changed = replace((await self._store.agents.changes()).get(agent.key, AgentChanges()), paused=paused)
-        return await self._save(agent.key, changed, f"{agent.name} was {'paused' if paused else 'resumed'}", set_by)
+        member = await self._save(agent.key, changed, f"{agent.name} was {'paused' if paused else 'resumed'}", set_by)
+        await self._free_work()
+        return member
 
     async def remove(self, name: str, set_by: str) -> None:
         """With its notes and its mail."""
@@ -106,6 +108,13 @@ class Roster:
             await store.journal.record(Kind.AUDIT, f"The agent {name} was removed through {set_by}.")
         store.keeping.changed.ring()
         await self.load()
+        await self._free_work()
+
+    async def _free_work(self) -> None:
+        """An absent agent's turn does not wait for its approval: whoever takes it over withdraws that."""
+        for turn in await self._store.turns.unfinished_in():
+            if turn.agent and ((member := self.get(turn.agent)) is None or member.paused):
+                await self._store.turns.set_waiting(turn, False)
 
     async def _save(self, key: str, changes: AgentChanges, what: str, set_by: str) -> Member:
         async with self._store.transaction():

@@ -46,7 +46,8 @@ class Rounds:
         if is_nod(post, names):
             return await self._record(turn, f"{turn.agent} only thanked or agreed, which wakes nobody")
         others = await store.wakes.for_request(turn)
-        unwakeable = {turn.agent, *(t.agent for t, state in others if state in (TurnState.OPEN, TurnState.FAILED))}
+        writing = [each for each, its_wake in await self._open(turn) if not its_wake.reports_to]  # a hold tells those
+        unwakeable = {turn.agent, *(t.agent for t in writing), *(t.agent for t, s in others if s is TurnState.FAILED)}
         floor, barred = await self.floor(turn), dict[str, list[str]]()
         for agent in self._roster.present(await store.directory.room(turn.question.channel)):
             # A small model never finds that it has nothing to add, so only the request can give it a second round.
@@ -66,25 +67,45 @@ class Rounds:
 
     async def bar_to_letter(self, turn: Turn, wake: Wake) -> str | None:
         letters = await self._letters(turn)
-        return bar_to_letter(await self.floor(turn), turn.agent, len(wake.reports_to) + 2, letters, self._config)
+        owed = len(wake.reports_to) + 2 + sum(bool(its_wake.reports_to) for _, its_wake in await self._open(turn))
+        return bar_to_letter(await self.floor(turn), turn.agent, owed, letters, self._config)
 
     async def send(self, turn: Turn, wake: Wake, to: str, text: str) -> None:
         """Its answer comes back by mail, and wakes the sender."""
         if (count := len(await self._letters(turn))) >= LETTERS_A_CHECK and count % LETTERS_A_CHECK < 2:
             await self._record(turn, f"the agents' mail was checked again after {count} letters, and may go on")
         woken = None if is_nod(text, self._roster.names) else replace(wake, reports_to=(*wake.reports_to, turn.agent))
-        await self._deliver(turn, to, text, woken)
+        await self._deliver(turn, to, text, woken, "" if woken else ", only to thank or agree")
 
     async def answer(self, turn: Turn, wake: Wake, text: str) -> None:
-        """Even a bare yes wakes whoever asked, since a person is waiting for them."""
-        await self._deliver(turn, wake.reports_to[-1], text, replace(wake, reports_to=wake.reports_to[:-1]))
+        """The last answer wakes whoever asked, even if it is a bare yes, since a person is waiting for them."""
+        more_to_come = any(
+            its_wake.reports_to[: len(wake.reports_to)] == wake.reports_to for _, its_wake in await self._open(turn)
+        )
+        woken = None if more_to_come else replace(wake, reports_to=wake.reports_to[:-1])
+        await self._deliver(turn, wake.reports_to[-1], text, woken)
 
-    async def _deliver(self, turn: Turn, to: str, text: str, wake: Wake | None) -> None:
+    async def is_awaited(self, turn: Turn, wake: Wake) -> bool:
+        """Whether an answer to a letter of this turn's agent is still to come."""
+        chain = (*wake.reports_to, turn.agent)
+        return any(
+            its_wake.reports_to[: len(chain)] == chain or (each.agent == turn.agent and its_wake.cause is Cause.MAIL)
+            for each, its_wake in await self._open(turn)
+        )
+
+    async def _open(self, turn: Turn) -> list[tuple[Turn, Wake]]:
+        """The request's other open turns."""
+        others = [t for t, state in await self._store.wakes.for_request(turn) if state is TurnState.OPEN and t != turn]
+        return [(each, wake) for each in others if (wake := await self._store.wakes.of(each))]
+
+    async def _deliver(self, turn: Turn, to: str, text: str, wake: Wake | None, why: str = "") -> None:
         letter = await self._store.papers.write(turn, text, to)
         await self._store.talk.spoke(turn, Saying.LETTER)
-        await self._record(turn, f"{turn.agent} wrote to {to}" + ("" if wake else ", only to thank or agree"))
+        await self._record(turn, f"{turn.agent} wrote to {to}{why}")
         if wake:
-            await self._wake(turn, to, Wake(Cause.MAIL, reports_to=wake.reports_to, letter=letter))
+            await self._wake(
+                turn, to, Wake(Cause.MAIL, company=wake.company, reports_to=wake.reports_to, letter=letter)
+            )
 
     async def _letters(self, turn: Turn) -> list[str]:
         spoken, _ = await self._store.talk.unasked(turn.root)

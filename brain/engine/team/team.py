@@ -4,17 +4,18 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from brain.core.agents import AgentConfig
 from brain.core.clock import Clock
 from brain.core.metering import Cause
 from brain.core.tasks import cancel_and_wait, keep_running
 from brain.core.values import Message
 from brain.engine.team.assigning import Assigner, request_of
 from brain.engine.team.freshness import Freshness
+from brain.engine.team.listening import LONGEST_BURST
 from brain.engine.team.looking import Looking
-from brain.engine.team.part import AgentPart, Barred, Crew
+from brain.engine.team.part import AgentPart, Crew
 from brain.engine.team.roster import Roster
 from brain.engine.team.rounds import Rounds
+from brain.engine.team.succession import Succession
 from brain.engine.team.tools import TeamGroup
 from brain.engine.work.endings import Endings
 from brain.engine.work.gate import Interrupted
@@ -31,7 +32,9 @@ class Team:
     def __init__(self, shop: Workshop, roster: Roster, assigner: Assigner, rounds: Rounds, clock: Clock) -> None:
         config, store = shop.config, shop.store
         looking = Looking(config, store, shop.surfaces, roster, clock)
-        self.crew = Crew(roster, assigner, rounds, Freshness(config.team, store), looking, Endings(shop))
+        freshness, endings = Freshness(config.team, store), Endings(shop)
+        succession = Succession(store, assigner, rounds, endings)
+        self.crew = Crew(roster, assigner, rounds, freshness, looking, endings, succession)
         self._shop, self._store, self._roster, self._clock = shop, store, roster, clock
         self._tools = TeamGroup(store, roster, assigner, rounds)
         self._claim_seconds = config.team.claim_seconds
@@ -52,8 +55,8 @@ class Team:
         present = self._roster.present(await store.directory.room(turn.question.channel))
         if turn.agent not in (agent.name for agent in present):
             if wake.cause not in (Cause.ASKED, Cause.SCHEDULED):
-                absent = AgentPart(self.crew, self._shop, AgentConfig(name=turn.agent), turn, wake, asked.text)
-                await absent.recover(Barred("it is absent"), {})
+                async with store.transaction():
+                    await self.crew.succession.step_aside(turn, wake, asked.text, "it is absent", {})
                 raise Interrupted
             turn, wake = await assigner.assign(turn, asked, wake, by_code=by_code)
         if (member := self._roster.get(turn.agent)) is None:
@@ -62,6 +65,16 @@ class Team:
         shop = self._shop.fitted(self._shop.answerer.models.of(agent), agent.tools, self._tools)
         return AgentPart(self.crew, shop, agent, turn, wake, asked.text)
 
+    async def withdrawn(self, turn: Turn) -> None:
+        """What was said to Brain in the same burst as a deleted message is still to be answered."""
+        store, longest = self._store, LONGEST_BURST * self._shop.config.team.burst_seconds
+        for update in await store.updates.of(turn) if self._roster and not turn.further else ():
+            message = update.message
+            in_burst = message.to_brain and message.at - float(turn.question.ts) <= longest
+            if in_burst and (successor := await store.turns.take_up(turn.surface, message)):
+                return await store.updates.hand_on(turn, successor, message.at)
+        return None
+
     @asynccontextmanager
     async def at_work(self, part: AgentPart) -> AsyncIterator[None]:
         """Holds the request's claim for as long as this run lives, however long one model call takes."""
@@ -69,6 +82,9 @@ class Team:
             yield
             return
         task = request_of(part.turn)
+        if part.turn.further and not await self._store.claims.take(task, part.name, self._claim_seconds, resuming=True):
+            yield  # a teammate on the same request has it, which must not keep this answer waiting
+            return
         while not (claim := await self._store.claims.take(task, part.name, self._claim_seconds, resuming=True)):
             await asyncio.sleep(_CLAIM_POLL_SECONDS)
         part.claim = claim

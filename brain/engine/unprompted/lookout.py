@@ -62,7 +62,9 @@ class Lookout:
     async def _has_stirred(self, turn: Turn, question: Message, later: Sequence[Message], draft: str) -> str | None:
         """A nudge is for one state of its thread."""
         nudge, stall = await self._store.stalls.nudge_of(turn), await self._store.stalls.get(turn.root)
-        new = [message for message in later if nudge and message.at > nudge.last_at and not message.own]
+        said = [message for message in later if not (message.own or message.from_bot)]
+        kept = await self._store.messages.with_text([message.key for message in said])
+        new = [message for message in said if message.key not in kept or (nudge and message.at > nudge.last_at)]
         if not (nudge and stall) or stall.last_at != nudge.last_at or any(m.root_ts == turn.thread_ts for m in new):
             return "the thread is no longer quiet"
         return overtaken(question, new, draft) if nudge.matter == Open.QUESTION else None

@@ -10,6 +10,8 @@ from brain.store.calls import Call, CallState
 
 OPEN_TOOLS = "open_tools"
 
+TEAM_TOOLS = ("hand_over", "message_agent", "keep_note")  # their results are for the model alone
+
 _FINDINGS, _FINDING_CHARS = 4, 400
 _PROGRESS_LINES, _PROGRESS_CHARS = 4, 140
 _PROMISE_CHARS = 320
@@ -50,7 +52,7 @@ def claims_a_deed(draft: str) -> bool:
 
 
 def findings(calls: Sequence[Call]) -> list[Call]:
-    own = (OPEN_TOOLS, READ_MORE)
+    own = (OPEN_TOOLS, READ_MORE, *TEAM_TOOLS)
     return [
         c for c in calls if c.state is CallState.DONE and c.tool not in own and not c.is_earlier and not c.is_nested
     ]

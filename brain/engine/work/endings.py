@@ -74,6 +74,7 @@ class Endings:
         """With what it found, and what it could not do."""
         async with self._store.transaction():
             calls, point = await self._store.calls.of(turn.id), await checkpoint_of(self._shop, turn)
+            calls += await self._store.calls.of_teammates(turn) if sorry else []
             reply = Reply(accounts.salvaged(sorry, [call for call in calls if call.result or call.writes]))
             await self.end(turn, TurnState.FAILED, reason, reply, point.reads, **data)
 
@@ -102,6 +103,8 @@ class Endings:
 
     async def _account(self, turn: Turn) -> str:
         calls = await self._store.calls.of(turn.id)
+        others = [each for each, state in await self._store.wakes.for_request(turn) if state is TurnState.OPEN]
+        calls += await self._store.calls.of_teammates(turn) if others == [turn] else []
         return "\n".join(filter(None, [accounts.done(calls), accounts.caveats(calls)]))
 
     async def _put_away(self, turn: Turn, *, with_files: bool) -> None:

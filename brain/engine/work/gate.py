@@ -27,7 +27,7 @@ from brain.store.calls import MAY_HAVE_RUN, Call, CallState
 from brain.store.journal import Kind
 from brain.store.store import Store
 from brain.store.traces import StepKind
-from brain.store.turns import Turn
+from brain.store.turns import Turn, TurnState
 from brain.tools.action import Action, Arguments, Caller, Preview, Result, Risk, ToolError, Waiting
 
 log = logging.getLogger(__name__)
@@ -157,6 +157,8 @@ class Gate:
             await self._unless_paused(turn, call)
             asked = next((a for a in await store.approvals.unspent(turn) if a.proposal.place == call.place), None)
             approved = await self._is_approved(turn, asked, proposal)
+            if bench.caller.agent and action.risk is Risk.WRITES:
+                await self._refuse_teammates_call(turn, call)
             if unread and not asked and (call.writes or verdict.ruling is Ruling.ASK):
                 raise _NotRun("Not run, as a new message came first. Read it, and call again if that is still wanted.")
             if not approved and (asked or verdict.ruling is Ruling.ASK):
@@ -168,6 +170,18 @@ class Gate:
         if call.writes and not action.atomic:
             await store.db.sync()  # not even a power cut may forget that this was tried
         return f"approved ({asked.id})" if asked else verdict.reason
+
+    async def _refuse_teammates_call(self, turn: Turn, call: Call) -> None:
+        """A request may have several agents' turns, and each thing is done, or denied, once for all of them."""
+        theirs = await self._store.calls.of_teammates(turn)
+        if any(each.tool == call.tool and each.state is CallState.DENIED for each in theirs):
+            raise _NotRun("Not run: a person has denied this already. Do not try again.", CallState.REPEATED)
+        made = [each.fingerprint for each in theirs]
+        for other, state in await self._store.wakes.for_request(turn):
+            if other != turn and state is TurnState.OPEN:
+                made += [each.proposal.fingerprint for each in await self._store.approvals.unspent(other)]
+        if call.fingerprint in made:
+            raise _NotRun("Not run again: this call was made already for this request.", CallState.REPEATED)
 
     async def _unless_paused(self, turn: Turn, call: Call) -> None:
         """The operator's own question at the terminal cannot wait, and may still read Brain's memory."""
@@ -226,7 +240,12 @@ class Gate:
         async with store.transaction():
             if result.effect:
                 await scene.has_unread_updates()
-                await result.effect()
+                try:
+                    if bench.caller.agent and action.risk is Risk.WRITES:  # nothing of it was on record until now
+                        await self._refuse_teammates_call(turn, call)
+                    await result.effect()
+                except _NotRun as refusal:
+                    result, state = Result(str(refusal)), refusal.state
             if result.files:
                 await store.calls.attach(turn.id, result.files)
             call = replace(call, state=state, result=_bounded(result.text), reads=reads)

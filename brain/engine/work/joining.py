@@ -8,6 +8,7 @@ from brain.engine.classify import Verdict
 from brain.engine.commands import command_in
 from brain.engine.jobs.wording import errand_in
 from brain.engine.surfaces import Surfaces
+from brain.engine.team.addressing import called
 from brain.engine.wording import without_address
 from brain.engine.work.steering import may_interrupt
 from brain.engine.work.steering_rules import steer_of
@@ -35,6 +36,8 @@ class Joining:
             return False
         running = await self._store.turns.unfinished_in(message.channel)
         running = [turn for turn in running if message.thread_ts in (None, turn.thread_ts, turn.question.ts)]
+        if named := called(without_address(seen.address.own_words, self._config.name), self._store.agents.names):
+            running = [turn for turn in running if turn.agent in ("", *named)]
         if not running:
             return not explicit and await self._joins_investigation(message)
         words = without_address(seen.address.own_words, self._config.name, self._store.agents.names)
@@ -61,6 +64,10 @@ class Joining:
         return bool(running)
 
     async def _add(self, running: list[Turn], message: Message, steer: Steer, *, explicit: bool) -> bool:
+        if explicit and steer is not Steer.REPLACE:  # a further turn may pass, and the request would go with it
+            running = [turn for turn in running if not turn.further]
+        if not running:
+            return False
         turn = next((turn for turn in reversed(running) if turn.user == message.user), running[-1])
         asked = await self._store.messages.get(only(turn.question.channel), turn.question)
         if (

@@ -173,7 +173,8 @@ class Work:
 
     async def _aids(self, brief: Brief, caller: Caller, calls: Sequence[Call], room: int) -> tuple[Aids, list[Action]]:
         shop, point = self._shop, self.desk.point
-        steps, trimmed = transcript(point.entries, calls, self.desk.updates, result_tokens(shop), room // 2)
+        theirs = await shop.store.calls.of_teammates(self.desk.turn) if self.desk.part else []
+        steps, trimmed = transcript(point.entries, [*theirs, *calls], self.desk.updates, result_tokens(shop), room // 2)
         if self._must_conclude(calls):
             return Aids(self._guidance, (), (*steps, ChatMessage("user", _LAST_STEP)), voice=self._voice), []
         reachable = await shop.toolbox.reachable(caller, list(point.groups))

@@ -84,6 +84,8 @@ async def test_after_three_declines_nothing_is_spent_until_the_thread_changes(ri
         return sum("nothing to add" in reason for reason in await rig.reasons())
 
     await later(rig, 5 * HOUR, 10 * MINUTE)
+    await ask_the_room(rig, "Status: unchanged", user="UAPP", bot_id="BOTHER", thread_ts=ts)
+    await later(rig, 10 * MINUTE)
     assert await looks() == 3
     await ask_the_room(rig, "bump", thread_ts=ts)
     await later(rig, 6 * MINUTE)
@@ -102,7 +104,7 @@ async def test_a_promise_is_recalled_to_its_author_only_once_it_is_overdue(rig):
     assert rig.model.requests == []
 
 
-@pytest.mark.parametrize("how", ["in the thread", "elsewhere", "called off", "tomorrow"])
+@pytest.mark.parametrize("how", ["in the thread", "elsewhere", "ticked", "called off", "tomorrow"])
 async def test_a_promise_that_was_kept_called_off_or_is_for_another_day_is_left_alone(rig, how):
     await knowing(rig)
     ts = await promised(rig, *["I'll send them tomorrow"] * (how == "tomorrow"))
@@ -110,6 +112,9 @@ async def test_a_promise_that_was_kept_called_off_or_is_for_another_day_is_left_
         await ask_the_room(rig, "q3.xlsx", user="UNOOR", thread_ts=ts)
     elif how == "elsewhere":
         await ask_the_room(rig, "The Q3 figures are in the drive.", "COPS", "UNOOR")
+    elif how == "ticked":
+        await rig.slack.react("CENG", ts, "UTHEO", "white_check_mark")
+        await rig.settled()
     elif how == "called off":
         await ask_the_room(rig, "thanks, but no need any more", thread_ts=ts)
     await later(rig, 7 * HOUR, 30 * MINUTE)
@@ -162,6 +167,16 @@ async def test_a_thread_that_stirs_while_the_nudge_is_written_gets_none(rig):
     await ask_the_room(rig, "hm", user="UNOOR", thread_ts=ts)
     rig.model.gate.set()
     await after_grace(rig, 0)
+    assert said(rig, ts) == []
+
+
+async def test_an_answer_that_brain_may_not_keep_still_counts_as_one(rig):
+    await knowing(rig)
+    await rig.store.keeping.opt_out("UOLA")
+    ts = await ask_the_room(rig, TO_NOOR)
+    await ask_the_room(rig, "Priya does", user="UOLA", thread_ts=ts)
+    await ask_the_room(rig, "will ping her", thread_ts=ts)
+    await later(rig, HOUR, 6 * MINUTE)
     assert said(rig, ts) == []
 
 

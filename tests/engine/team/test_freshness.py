@@ -126,6 +126,9 @@ async def test_a_reply_that_repeats_a_peers_is_refused(rig):
             "The nightly backup failed because the storage volume filled up, so delete old snapshots first.",
             True,
         ),
+        ("Turn the flag off.", "Turn the flag on.", False),
+        ("Roll back from 5 to 4.", "Roll back from 4 to 5.", False),
+        ("Marek owns billing and Priya search.", "Priya owns billing and Marek search.", False),
         ("👍", "🎉", False),
     ],
 )

@@ -68,9 +68,9 @@ async def test_an_agent_never_answers_itself(rig):
     assert len(await ask(rig, "Ada, write a line")) == len(rig.model.calls) == 1
 
 
-async def test_a_persons_agreement_wakes_nobody_unless_it_answers_a_question(rig):
+async def test_a_persons_agreement_wakes_nobody_unless_it_takes_up_an_offer(rig):
     await staffed(rig).start()
-    rig.model.minds["Ada"] = ["A line.", "Shall I write more?", "More."]
+    rig.model.minds["Ada"] = ["A line.", "Say the word, and I will write more.", "More."]
     ts = await rig.say("CENG", "UNOOR", "Ada, write a line")
     for said in ("Ada, agreed", "thanks Ada!"):
         await rig.say("CENG", "UNOOR", said, thread_ts=ts)
@@ -151,7 +151,8 @@ def test_who_is_called(text, names):
 def test_who_is_asked_together_and_what_is_only_a_nod():
     together = ["everyone count to five", "can you all say hi?", "what does each of you do?", "大家好，轮流说一个字"]
     alone = ["does everyone get a bonus?", "everyone gets a bonus, right?", "is the team offsite on?", "all good?"]
-    assert [asks_all(text) for text in together + alone] == [True] * 4 + [False] * 4
+    alone += ["how do we take turns on call?", "do you all have a VPN guide?", "你们的退款政策是什么？"]
+    assert [asks_all(text) for text in together + alone] == [True] * 4 + [False] * 7
     nods = ["Thanks, @Bo!", "You're welcome, Ada. Happy to help!", "I agree with Bo.", "+1", "Great point, Bo"]
     more = ["Thanks! Bo, can you check?", "I agree, but Friday is risky.", "7", "千", "Thursday.", "Thanks, next is 4"]
     assert [is_nod(text, list(ROLES)) for text in nods + more] == [True] * 5 + [False] * 6
