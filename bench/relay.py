@@ -87,7 +87,7 @@ async def local(game: str, runs: int) -> None:
             before, started = await rig.store.db.read_value("SELECT max(id) FROM journal") or 0, time.monotonic()
             posts = await thread_after(rig, request)
             reasons = [r[0] for r in await rig.store.db.read("SELECT reason FROM journal WHERE id > ?", (before,))]
-            said = [post.text.strip(" .。") for post in posts]
+            said = [post.text.strip(' .。"') for post in posts]
             races = sum(shown.get((post.author, post.text[-20:]), index) < index for index, post in enumerate(posts))
             right = sum(text == step for text, step in zip(said, steps, strict=False))
             found = Counter(

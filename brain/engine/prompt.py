@@ -57,7 +57,8 @@ class Voice:
     asked_at: float  # what was said after this is shown after the request
     read: tuple[Message, ...] = ()  # all that its notes and letters rest on
     closing: str = ""
-    informed: bool = False  # another agent has written to it, so its answer need not be in the evidence
+    free: bool = False  # its answer need not be in the evidence
+    cues: tuple[str, ...] = ()  # if set, teammates' posts are shown as the model's own: the first's cue, and the rest's
 
 
 @dataclass(frozen=True)
@@ -197,7 +198,7 @@ def _messages(
     said = [
         *(_said(m, voice) for m in thread),
         ChatMessage("user", "\n\n".join(parts)),
-        *(_said(m, voice) for m in later),
+        *(_turns(later, voice) if voice and voice.cues else (_said(m, voice) for m in later)),
     ]
     if closing := (voice and voice.closing) or ("(Go on.)" if said[-1].role == "assistant" else ""):
         said.append(ChatMessage("user", closing))
@@ -207,6 +208,20 @@ def _messages(
             message = ChatMessage(message.role, f"{messages.pop().text}\n{message.text}")
         messages.append(message)
     return tuple(messages)
+
+
+def _turns(later: Sequence[Message], voice: Voice) -> list[ChatMessage]:
+    """Shown its teammates' posts as a person's words, a small model copies the last."""
+    shown: list[ChatMessage] = []
+    first, following = voice.cues
+
+    def cue(name: str) -> ChatMessage:
+        return ChatMessage("user", (first if all(each.role == "user" for each in shown) else following).format(name))
+
+    for message in later:
+        posted = ChatMessage("assistant", f"{message.author}: {message.text}")
+        shown += [cue(message.author), posted] if message.own else [_said(message, voice)]
+    return [*shown, cue(voice.name)]
 
 
 def _note(note: Note, request: str, terse: bool) -> str:

@@ -1,5 +1,6 @@
 """What an agent is shown: its request, the conversation as it is now, its notes, and the letter that woke it."""
 
+import re
 from dataclasses import replace
 from functools import partial
 
@@ -17,6 +18,7 @@ from brain.engine.surfaces import Surfaces
 from brain.engine.team.addressing import bare_request
 from brain.engine.team.principles import preface
 from brain.engine.team.roster import Roster
+from brain.engine.wording import is_question
 from brain.memory.terms import stems
 from brain.store.outbox import Purpose
 from brain.store.papers import Paper
@@ -26,6 +28,9 @@ from brain.store.wakes import Wake
 from brain.tools.action import Caller
 
 _NOTES, _LETTERS = 3, 6
+_HANDING_OVER = re.compile(
+    r"^(?:please )?(?:hand|pass) (?:it|this|that) (?:over |on )?to [^:,]{1,33}[:,]\s*(?=\S)", re.IGNORECASE
+)
 
 
 class NothingToGoOn(Exception):
@@ -40,6 +45,7 @@ class Looking:
         self, agent: AgentConfig, turn: Turn, wake: Wake, question: Question, caller: Caller, *, small: bool
     ) -> tuple[Question, Voice]:
         request = bare_request(question.text, self._config.name, self._roster.names, together=bool(wake.company))
+        request = _HANDING_OVER.sub("", request) if wake.tried[1:] else request
         since = await self._said_since(turn, question)
         question = replace(question, text=request or "Hello!", remarks=(*question.remarks, *since))
         read = partial(self._papers, agent, turn, wake, caller, request, small)
@@ -60,9 +66,13 @@ class Looking:
         if wake.reports_to[-1:] == tuple(letter.sender for letter in letters[-1:]) != ():
             question, voice = self._put_by(letters[-1].sender, letters.pop().text, question, voice)
         said = [f'{letter.sender} wrote to {letter.agent} in private: "{one_line(letter.text)}"' for letter in letters]
-        if wake.reports_to:
+        if small and wake.cause is not Cause.MAIL:  # it would only repeat a note that came with the request
+            said = []
+        if wake.reports_to and not small:
             said.append(f"(Your reply goes to {wake.reports_to[-1]} alone.)")
-        return question, replace(voice, closing="\n".join(said), informed=bool(letters))
+        return question, replace(
+            voice, closing="\n".join(said), free=bool(letters) or (bool(wake.company) and not is_question(request))
+        )
 
     async def _said_since(self, turn: Turn, question: Question) -> list[Message]:
         """Its agents' progress lines and cards are no part of the conversation."""

@@ -14,11 +14,11 @@ from brain.engine.answering import Answer, NoAnswer
 from brain.engine.context import Question
 from brain.engine.grounding import admits_ignorance
 from brain.engine.prompt import Voice
-from brain.engine.team.addressing import is_nod
+from brain.engine.team.addressing import asks_for_turns, is_nod
 from brain.engine.team.assigning import Assigner
 from brain.engine.team.freshness import Freshness, Held, Seen
 from brain.engine.team.looking import Looking, NothingToGoOn
-from brain.engine.team.principles import closing, passes, stands_by_draft
+from brain.engine.team.principles import closing, cues, passes, stands_by_draft
 from brain.engine.team.repeats import repeats
 from brain.engine.team.roster import Roster
 from brain.engine.team.rounds import Rounds
@@ -122,6 +122,8 @@ class AgentPart:
             held_draft=draft,
             stands_in_for=wake.tried[0] if wake.company and wake.tried[1:] else "",
         )
+        if small and wake.cause in (Cause.TOGETHER, Cause.ROUND):
+            voice = replace(voice, cues=cues(in_turns=asks_for_turns(self._request)))
         return question, replace(voice, closing="\n".join(filter(None, [voice.closing, last])))
 
     def signal_in(self, draft: str) -> Answer | None:

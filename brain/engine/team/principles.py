@@ -21,7 +21,14 @@ _PASSING = re.compile(
 
 def preface(agent: AgentConfig, teammates: Sequence[AgentConfig], notes: Sequence[str], *, small: bool) -> str:
     """A small model gives any name that it is shown as an answer, so it is not told of its teammates."""
-    lines = [" ".join(filter(None, [agent.role and f"Your role: {agent.role.rstrip('.')}.", agent.persona]))]
+    lines = [
+        " ".join(
+            filter(
+                None,
+                [agent.role and f"You help with anything, and look after: {agent.role.rstrip('.')}.", agent.persona],
+            )
+        )
+    ]
     if teammates and not small:
         listed = (f"{each.name} ({shorten(each.role, _ROLE_CHARS)})" if each.role else each.name for each in teammates)
         lines.append(f"Your fellow agents: {', '.join(listed)}. {_PRINCIPLES}")
@@ -34,7 +41,7 @@ def closing(
     name: str, *, together: bool, may_pass: bool, small: bool, held_draft: str = "", stands_in_for: str = ""
 ) -> str:
     parts = []
-    if together:
+    if together and not small:
         parts.append(f"It is your turn, {name}. Write only your own next message.")
     if stands_in_for:
         parts.append(f"{stands_in_for} cannot answer, so do what was asked of {stands_in_for}.")
@@ -46,6 +53,13 @@ def closing(
     if may_pass and not small:
         parts.append(f"If {'you have nothing to add' if together else 'you cannot take this on'}, reply {PASS}.")
     return f"({' '.join(parts)})" if parts else ""
+
+
+def cues(*, in_turns: bool) -> tuple[str, str]:
+    """A small model carries a sequence on best as its narrator, and speaks for itself best when it is spoken to."""
+    if in_turns:
+        return "{0} goes first. Write only {0}'s message.", "Next is {0}."
+    return "{0}, you go first. Write only your message.", "{0}, your turn."
 
 
 def passes(draft: str) -> bool:

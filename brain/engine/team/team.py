@@ -62,7 +62,10 @@ class Team:
         if (member := self._roster.get(turn.agent)) is None:
             return None
         agent = member.agent
-        shop = self._shop.fitted(self._shop.answerer.models.of(agent), agent.tools, self._tools)
+        model = self._shop.answerer.models.of(agent)
+        # The words that open these tools for a small model were meant for the first agent, and each would act on them.
+        tools = None if model.config.is_small and (wake.cause is not Cause.ASKED or wake.tried[1:]) else self._tools
+        shop = self._shop.fitted(model, agent.tools, tools)
         return AgentPart(self.crew, shop, agent, turn, wake, asked.text)
 
     async def withdrawn(self, turn: Turn) -> None:

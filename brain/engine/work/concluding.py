@@ -11,7 +11,7 @@ from brain.engine.prompt import Mode
 from brain.engine.work import accounts
 from brain.engine.work.recalling import RECALLING
 from brain.engine.work.transcript import READ_MORE
-from brain.store.calls import Call
+from brain.store.calls import Call, CallState
 
 _CITED_IN_PASSING = 3
 _NOTHING_CHANGED = "_(I used no tool for this, so nothing has been changed.)_"
@@ -46,6 +46,17 @@ def receipt(calls: Sequence[Call]) -> Answer | None:
         return None
     text = "\n\n".join(filter(None, [*(call.result for call in done), accounts.caveats(calls, failures=True)]))
     return Answer(Reply(text), "the tools' own account of what was done")
+
+
+def after_team_call(calls: Sequence[Call]) -> Answer | None:
+    """A small model goes on calling. After a letter there is nothing to say until its answer comes."""
+    if [call.state for call in calls] != [CallState.DONE] or calls[0].tool not in accounts.TEAM_TOOLS:
+        return None
+    return (
+        Answer(Reply("Noted."), "it kept a note")
+        if calls[0].tool == "keep_note"
+        else Answer(Reply(""), "it waits for mail")
+    )
 
 
 def unfinished(opening: str, reason: str, calls: Sequence[Call]) -> Answer:

@@ -16,16 +16,18 @@ from brain.models.loading import LoadState
 from brain.tools.action import Action
 
 _I = re.IGNORECASE
+_TEAM_CUES = {
+    "hand_over": re.compile(r"^(?:please )?(?:hand|pass) (?:it|this|that) (?:over|on|to)\b", _I),
+    "message_agent": re.compile(r"^(?:please )?(?:ask|message|tell) @?\w+ (?:in private|privately)\b", _I),
+    "keep_note": re.compile(r"^(?:please )?(?:keep a note|note to self)\b", _I),
+}
 _CUES = {
     "slack": re.compile(r"\b(?:post|send|announce|share|tell)\b.*#[\w-]|/archives/|\bsearch (?:in )?#", _I | re.S),
     "schedule": re.compile(r"\b(?:reminders?|remind me (?:to|in|at|on)|schedule an?|recurring|scheduled jobs?)\b", _I),
     "sandbox": re.compile(
         r"\b(?:sandbox|(?:run|use|using|with|in) (?:python|the shell|bash|this (?:script|command)))\b", _I
     ),
-    "team": re.compile(
-        r"\b(?:hand (?:\w+ )?(?:over|to)|pass (?:it|this) (?:on )?to|in private|privately|note to self|keep a note)\b",
-        _I,
-    ),
+    "team": re.compile("|".join(cue.pattern for cue in _TEAM_CUES.values()), _I),
     "code": re.compile(r"\bcode mode\b", _I),
 }
 _DICTATED_POST = re.compile(
@@ -49,7 +51,8 @@ def calls_for(request: str, group: str, known: Sequence[Action], *, is_app: bool
 
 def only_tool_for(request: str) -> str | None:
     """Where a request gives all that one call needs. Shown other tools too, a small model wanders off to them."""
-    return "post_message" if _DICTATED_POST.match(request[:_QUERY_CHARS].strip()) else None
+    cues = {"post_message": _DICTATED_POST, **_TEAM_CUES}
+    return next((tool for tool, cue in cues.items() if cue.match(request[:_QUERY_CHARS].strip())), None)
 
 
 class Relevance:

@@ -11,6 +11,7 @@ from brain.core.config import Config
 from brain.core.text import one_line, shorten
 from brain.core.tool_settings.policy import Ruling
 from brain.core.values import Person
+from brain.engine.work.accounts import TEAM_TOOLS
 from brain.engine.work.approvals import OPERATOR
 from brain.engine.work.policy import is_always_denied, judge
 from brain.engine.work.relevance import Relevance, calls_for, only_tool_for
@@ -24,6 +25,7 @@ AT_TERMINAL = Person(OPERATOR, "the operator")
 
 _SMALL_MODEL_TOOLS, _SMALL_MODEL_TOKENS = 5, 600
 _MENU_TOKENS = 170
+_DICTATED_LEAN = 20.0  # the request says which call to make, so the model only fills it in
 _SUMMARY_CHARS = 70
 
 
@@ -58,12 +60,12 @@ class Toolbox:
         self._unknown = sorted(off - {TEAM, *(group.name.casefold() for group in (*own, *apps))})
         self.groups: Sequence[Group] = [*self._own, *self._apps]
 
-    def fitted(self, model: LanguageModel, groups: Collection[str] | None, extra: Group) -> "Toolbox":
+    def fitted(self, model: LanguageModel, groups: Collection[str] | None, extra: Group | None) -> "Toolbox":
         """For an agent: its model, only these groups, and one more that only agents have."""
         other, wanted = copy(self), {name.casefold() for name in groups or ()}
         other._model = model
         other.groups = [group for group in self.groups if groups is None or group.name.casefold() in wanted]
-        if extra.name not in self._off and not self.has(extra.name):
+        if extra and extra.name not in self._off and not self.has(extra.name):
             other.groups = [extra, *other.groups]
         return other
 
@@ -100,6 +102,8 @@ class Toolbox:
         return [g.name for g in self.offered(caller) if g.always or (self._small and self._is_called_for(g, request))]
 
     async def lean(self, request: str, actions: Sequence[Action], *, may_hold_back: bool) -> float:
+        if self._small and only_tool_for(request) in {action.name for action in actions} & {*TEAM_TOOLS}:
+            return _DICTATED_LEAN
         lean = await self._relevance.lean(request, [action.tool for action in actions]) if self._small else 0.0
         named = any(self._is_called_for(group, request) for group in self.groups)
         return lean if may_hold_back and not named else max(lean, 0.0)

@@ -113,6 +113,8 @@ class Work:
         calls = await shop.store.calls.of(desk.turn.id)
         if shop.model.config.is_small and self._was_refused(calls):  # it would say that the thing is done
             return await self._final(concluding.unfinished("", "the action was not approved", calls), [])
+        if shop.model.config.is_small and (last_word := concluding.after_team_call(calls)):
+            return await self._final(last_word, [])
         added_to = desk.updates or desk.point.directions
         receipt = concluding.receipt(calls) if shop.model.config.is_small and not added_to else None
         if receipt and self._must_conclude(calls):
@@ -146,7 +148,7 @@ class Work:
         if self._brief is None or anew:
             question, self._voice = await desk.part.look(desk.question, caller) if desk.part else (desk.question, None)
             self._brief = await shop.answerer.brief(question, self._watch)
-            if self._voice and self._voice.informed:
+            if self._voice and self._voice.free:
                 self._brief = replace(self._brief, mode=Mode.FREE)
             guidance = await shop.guidance.for_request(caller, self._brief.request) if shop.guidance else ""
             self._guidance = "\n\n".join(filter(None, [guidance, QUIET_INSTRUCTION if desk.scheduled else ""]))

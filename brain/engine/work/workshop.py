@@ -41,7 +41,7 @@ class Workshop:
         self.steering = Steering(config, store, models)
         self._sandbox = next((group for group in self.toolbox.groups if isinstance(group, SandboxGroup)), None)
 
-    def fitted(self, model: LanguageModel, groups: Collection[str] | None, extra: Group) -> "Workshop":
+    def fitted(self, model: LanguageModel, groups: Collection[str] | None, extra: Group | None) -> "Workshop":
         """The same, with an agent's model and tools."""
         other = copy(self)
         other.model, other.answerer = model, self.answerer.with_model(model)

@@ -136,3 +136,11 @@ async def test_the_rest_of_a_burst_is_answered_though_its_first_message_is_delet
     await rig.slack.delete("DNOOR", typo)
     await rig.settled()
     assert posts(rig, ts, "DNOOR") == [("Cy", "here you are")]
+
+
+async def test_a_small_model_is_shown_the_one_team_tool_that_was_asked_for_and_uses_it_once(rig):
+    staffed(rig).settings["models"]["main"]["small"] = True
+    await rig.start()
+    rig.model.minds = {"Ada": [writing_to("Bo"), "Bo says: ship small."], "Bo": "Ship small"}
+    assert await ask(rig, "Ada, ask Bo in private to write a motto") == [("Ada", "Bo says: ship small.")]
+    assert [[tool.name for tool in request.tools] for request in rig.model.requests] == [["message_agent"], [], []]
