@@ -9,6 +9,7 @@ from typing import Any
 import typer.main
 
 from brain.cli.main import app
+from brain.core.agents import AgentConfig
 from brain.core.config_file import settings
 from brain.core.tool_settings.apps import AppConfig, OAuthConfig
 from brain.tui.keys import KEYS
@@ -60,6 +61,7 @@ its name and its heading or page, and `ts` is that of the message that shared it
 `reactions`, `investigations` |
 | `drafts`, `mark` | `id`, `question`, `draft`, `sources`, `mark` |
 | `turns list`, `stop`, `steer` | `id`, `channel`, `ts`, `room`, `asker`, `request`, `cause`, `state`, `started_at`, \
+`agent`, `woken_by`, \
 `steps`, `most_steps`, `seconds`, `most_seconds`, `model_calls`, `prompt_tokens`, `completion_tokens`, `cost`, \
 `hidden`, and while it runs `phase`, `tool`, `text`, `evidence` |
 | `turns show` | The same, with `post`, `wiped`, and a `timeline` of `at`, `kind`, `title`, `text`, `messages`, \
@@ -69,8 +71,9 @@ its name and its heading or page, and `ts` is that of the message that shared it
 | `chat send`, `react` | `channel`, `ts`, and after `react`, `emoji` |
 | `why` | `channel`, `ts`, `action`, `emoji`, `reason`, `invited`, `scores`, `mode`, `outcome` |
 | `replay` | For every message: `channel`, `ts`, `action`, `emoji`, `reason`, `invited`, `scores`, `reply`, \
-`verdict`, `spoke`, `outcome`, `sources`, `room`, `author`, `text`. See [Replay](replay.md) |
-| `replay --summary` | `messages`, `passive`, `asked`, `reached_a_model`, `days`, `answers`, `warnings`, and \
+`thread_ts`, `verdict`, `spoke`, `outcome`, `sources`, `room`, `author`, `text`. See [Replay](replay.md) |
+| `replay --summary` | `messages`, `passive`, `asked`, `nudges`, `reached_a_model`, \
+`days`, `answers`, `warnings`, and \
 `modes`, each with `posts`, `posts_a_day`, `reactions`, `reactions_a_day`, `investigations`, `posts_by_room` |
 | `approvals list`, `approve`, `deny` | `id`, `tool`, `arguments`, `arguments_text`, `about`, `asker`, `user`, \
 `channel`, `ts`, `room`, `turn`, `why`, `carries`, `asked_at`, `expires_at`, `state`, `outcome`, `reason` |
@@ -79,6 +82,12 @@ its name and its heading or page, and `ts` is that of the message that shared it
 | `jobs` | `id`, `kind`, `text`, `when`, `next_at`, `paused`, `owner`, `user`, `channel`, `room`, and `runs` of `at`, \
 `outcome` |
 | `wakeups` | `id`, `kind`, `text`, `author`, `channel`, `ts`, `room`, `next_at`, `stale_at`, `paused` |
+| `agents list`, `set`, `pause`, `resume` | Each setting, `set_by`, `in_file`, `status`, the `turn`, `cause`, `room` \
+and `request` that it is on, its open `turns`, and today's `tokens`, `cost`, `budget_share` |
+| `agents notes` | `id`, `agent`, `sender` (empty for a note), `text`, `room`, `at`, `expires_at` |
+| `agents activity` | `at`, `kind`, `agent`, `room`, `channel`, `ts`, `turn`, `what` |
+| `agents remove`, `forget` | `removed` |
+| `spend` | `name`, `calls`, `tokens`, `cost` |
 | `skills list` | `name`, `description`, `folder` |
 | `init` | `manifest`; then `team`, `scopes_known`, `warnings`, `stored` |
 """
@@ -93,7 +102,7 @@ file may be missing. Keys may be in any letter case, and the file may be at most
 {rows}
 
 `[models.triage]` takes the keys of `[models.main]`. `[[tools.rules]]` is described in
-[Approvals](approvals.md#rules). `[[agents]]` is accepted and has no effect in this version; `brain status` says so.
+[Approvals](approvals.md#rules). Each of [the agents](team.md) has a table `[[agents]]` of its own.
 
 | Environment variable | Meaning |
 |---|---|
@@ -108,7 +117,7 @@ apps' `logins/`, the sandbox's `scratch/`, and the demo's home in `demo/`. By de
 KEYS_PAGE = """# Keys
 
 Written by `make docs`, for [the control room](control-room.md). `^k` is Ctrl+K. While you type, use a key that writes
-nothing: F1 to F9, or one with Ctrl.
+nothing: F1 to F10, or one with Ctrl.
 {sections}
 """
 
@@ -128,9 +137,9 @@ def command_rows(command: Any, path: str) -> Iterator[str]:
 
 
 def setting_rows() -> Iterator[str]:
-    tables = (("mcp.NAME", AppConfig), ("mcp.NAME.oauth", OAuthConfig))
-    of_apps = [(f"{table}.{key}", field) for table, model in tables for key, field in model.model_fields.items()]
-    for name, field in (*settings(), *of_apps):
+    tables = (("mcp.NAME", AppConfig), ("mcp.NAME.oauth", OAuthConfig), ("agents", AgentConfig))
+    of_tables = [(f"{table}.{key}", field) for table, model in tables for key, field in model.model_fields.items()]
+    for name, field in (*settings(), *of_tables):
         if field.description and not name.startswith("models.triage"):
             default = "" if field.default is None or field.is_required() else f"`{json.dumps(field.default)}`"
             yield f"| `{name}` | {default} | {field.description} |"

@@ -24,6 +24,7 @@ from brain.store.store import Store
 from brain.store.turn_history import TurnRecord
 from brain.store.turns import TurnState
 
+_OWN_NAMES = "chat:write.customize"
 _LISTED, _REQUEST_CHARS = 100, 200
 _COLUMNS: dict[str, Literal["agent", "channel", "turn", "cause"]] = {
     "agent": "agent",
@@ -138,6 +139,11 @@ async def notes(parts: Parts) -> list[str]:
     groups = {TEAM, *(name.casefold() for name in parts.config.tools.off)}
     groups |= {group.name.casefold() for group in parts.engine.shop.toolbox.groups}
     rooms = await directory.rooms() if any(agent.rooms for agent in agents) else []
+    credentials = parts.slack.link.credentials if parts.slack else None
+    if agents and credentials and credentials.scopes and _OWN_NAMES not in credentials.scopes:
+        found.append(
+            f"The Slack app lacks {_OWN_NAMES}, so agents post under its name; add that scope and reinstall it."
+        )
     for agent in agents:
         if unknown := [name for name in agent.tools or () if name.casefold() not in groups]:
             found.append(f"{agent.name}'s tools name no group: {', '.join(unknown)}.")

@@ -99,6 +99,7 @@ class History:
         reply = Message(question.channel, ts, "UBRAIN", "Brain", text, question.root_ts, from_bot=True, own=True)
         await store.messages.save(reply)
         self.posted.append(reply)
+        await store.papers.write(replace(turn, agent="Ada"), self.sentence(question.channel, question, *read))
 
     async def read(self, way, here, audience):
         store, engine, thing = self.store, self.rig.parts.engine, self.chance.choice(THINGS)
@@ -117,6 +118,8 @@ class History:
             return await store.messages.get(audience, some.key)
         if way == "person":
             return [m for m in (await store.messages.by_person(audience, some.user, limit=20))[0] if not m.own]
+        if way == "notes":
+            return await store.papers.notes(audience, "Ada", 0)
         if way == "document":
             return self.documents and await store.documents.passages(audience, self.chance.choice(self.documents))
         if way == "unprompted":
@@ -136,7 +139,8 @@ class History:
 
 
 WAYS = {
-    "message": 13,
+    "message": 9,
+    "notes": 4,
     "unprompted": 1,
     "person": 8,
     "document": 8,
