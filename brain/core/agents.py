@@ -1,6 +1,7 @@
 """One table of `[[agents]]`."""
 
 import re
+import unicodedata
 from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -16,8 +17,14 @@ DMS = "dm"
 _NOT_NAMES = {"all", "agents", "everyone", "everybody", "team", "here", "channel", "operator", "slackbot"}
 
 
+def name_in(typed: str) -> str:
+    return one_line(unicodedata.normalize("NFKC", typed)).removeprefix("@")
+
+
 def _name(value: str) -> str:
-    if not re.fullmatch(r"[^\W\d_][\w -]{0,31}", name := one_line(value.removeprefix("@"))):
+    name = name_in(value)
+    letters = "".join(each for each in name if not unicodedata.category(each).startswith("M"))
+    if not re.fullmatch(r"[^\W\d_][\w -]{0,31}", letters):
         raise ValueError("should be up to 32 letters, digits, spaces and hyphens, starting with a letter")
     if name.casefold() in _NOT_NAMES:
         raise ValueError("is a word for other people, so it cannot be an agent's name")

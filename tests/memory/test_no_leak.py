@@ -99,7 +99,7 @@ class History:
         reply = Message(question.channel, ts, "UBRAIN", "Brain", text, question.root_ts, from_bot=True, own=True)
         await store.messages.save(reply)
         self.posted.append(reply)
-        await store.papers.write(replace(turn, agent="Ada"), self.sentence(question.channel, question, *read))
+        await store.papers.write(replace(turn, agent="Ada"), self.number(question.channel, question, *read))
 
     async def read(self, way, here, audience):
         store, engine, thing = self.store, self.rig.parts.engine, self.chance.choice(THINGS)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from brain.core.agents import DMS, MOST_AGENTS, AgentConfig
+from brain.core.agents import DMS, MOST_AGENTS, AgentConfig, name_in
 from brain.core.config import Config
 from brain.core.config_file import agent_settings
 from brain.core.errors import BrainError, ConfigError
@@ -131,7 +131,7 @@ class Roster:
 
 
 def _key(name: str) -> str:
-    return one_line(name).removeprefix("@").casefold()
+    return name_in(name).casefold()
 
 
 def _name_in(table: Mapping[str, Any]) -> str:

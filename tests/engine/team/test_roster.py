@@ -11,8 +11,8 @@ from tests.support.team import ask, staffed
 
 def test_an_agents_table_reads_the_same_however_it_was_written():
     main = ModelConfig(provider="ollama", model="small", url="http://gpu-box:11434")
-    clean = {"name": "Birch", "icon": ":rocket:", "rooms": ["#eng", "dm"], "model": "big", "budget": 2000}
-    loose = {"Name ": " @Birch", "ICON": "🚀", "rooms": "#eng, dm", "model": " big", "budget": "2k tokens"}
+    clean = {"name": "Zoë", "icon": ":rocket:", "rooms": ["#eng", "dm"], "model": "big", "budget": 2000}
+    loose = {"Name ": " @Zoe\u0308", "ICON": "🚀", "rooms": "#eng, dm", "model": " big", "budget": "2k tokens"}
     agent = agent_settings(clean, main)
     assert agent == agent_settings(loose, main)
     assert (agent.model.provider, agent.model.url, agent.model.model) == ("ollama", main.url, "big")
