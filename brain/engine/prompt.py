@@ -1,5 +1,6 @@
 """Builds a prompt that fits. The instructions never vary, so that a model's cache of them is reused."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -54,7 +55,7 @@ class Voice:
 
     name: str
     preface: str
-    asked_at: float  # what was said after this is shown after the request
+    asked_at: float = math.inf  # what was said after this is shown after the request
     read: tuple[Message, ...] = ()  # all that its notes and letters rest on
     closing: str = ""
     free: bool = False  # its answer need not be in the evidence

@@ -56,23 +56,28 @@ class Looking:
         voice = Voice(
             agent.name,
             preface(agent, teammates, [note.text for note in notes], small=small),
-            asked_at=question.message.at if question.message else float("inf"),
             read=tuple(dict.fromkeys(source for paper in (*notes, *letters) for source in paper.sources)),
         )
         if wake.cause is Cause.CALLED:
             return await self._called(wake, question, voice, since)
-        if wake.cause is Cause.MAIL and not letters:
+        if wake.cause is Cause.MAIL:
+            return self._by_mail(wake, question, voice, letters, small=small)
+        if wake.company and question.message:
+            return question, replace(voice, asked_at=question.message.at, free=not is_question(request))
+        # A small model would only repeat a note that was handed over with the request.
+        return question, replace(voice, closing="" if small else _quoted(letters))
+
+    def _by_mail(
+        self, wake: Wake, question: Question, voice: Voice, letters: list[Paper], *, small: bool
+    ) -> tuple[Question, Voice]:
+        if not letters:
             raise NothingToGoOn
-        if wake.reports_to[-1:] == tuple(letter.sender for letter in letters[-1:]) != ():
-            question, voice = self._put_by(letters[-1].sender, letters.pop().text, question, voice)
-        said = [f'{letter.sender} wrote to {letter.agent} in private: "{one_line(letter.text)}"' for letter in letters]
-        if small and wake.cause is not Cause.MAIL:  # it would only repeat a note that came with the request
-            said = []
-        if wake.reports_to and not small:
-            said.append(f"(Your reply goes to {wake.reports_to[-1]} alone.)")
-        return question, replace(
-            voice, closing="\n".join(said), free=bool(letters) or (bool(wake.company) and not is_question(request))
-        )
+        *earlier, last = letters
+        aside = f"\n(Your reply goes to {wake.reports_to[-1]} alone.)" if wake.reports_to and not small else ""
+        if wake.reports_to[-1:] == (last.sender,):
+            closing = f"{_quoted(earlier)}{aside}".strip()
+            return _put_by(last.sender, last.text, question), replace(voice, closing=closing)
+        return question, replace(voice, closing=_quoted(letters) + aside, free=True)  # that answer has been checked
 
     async def _said_since(self, turn: Turn, question: Question) -> list[Message]:
         """Its agents' progress lines and cards are no part of the conversation."""
@@ -91,14 +96,9 @@ class Looking:
             raise NothingToGoOn
         text = "\n".join(without_sources(message.text) for message in call)
         request = bare_request(text, self._config.name, self._roster.names, together=False)
-        question, voice = self._put_by(call[0].author, request, question, voice)
+        question = _put_by(call[0].author, request, question)
         question = replace(question, additions=(*question.additions, *call))  # they are its request, and shown once
         return question, replace(voice, asked_at=call[-1].at, read=(*voice.read, *call))
-
-    def _put_by(self, agent: str, text: str, question: Question, voice: Voice) -> tuple[Question, Voice]:
-        """What the person asked is then a part of the thread."""
-        remarks = (*question.remarks, *filter(None, [question.message]))
-        return replace(question, text=text, asker=agent, remarks=remarks), replace(voice, asked_at=float("inf"))
 
     async def _papers(
         self, agent: AgentConfig, turn: Turn, wake: Wake, caller: Caller, request: str, small: bool, audience: Audience
@@ -117,3 +117,12 @@ class Looking:
         ][-_LETTERS:]
         letters = letters if letters and letters[-1].id == wake.letter else []
         return (notes, letters), {source.channel for paper in (*notes, *letters) for source in paper.sources}
+
+
+def _put_by(agent: str, text: str, question: Question) -> Question:
+    """What the person asked is then a part of the thread."""
+    return replace(question, text=text, asker=agent, remarks=(*question.remarks, *filter(None, [question.message])))
+
+
+def _quoted(letters: list[Paper]) -> str:
+    return "\n".join(f'{each.sender} wrote to {each.agent} in private: "{one_line(each.text)}"' for each in letters)

@@ -144,3 +144,14 @@ async def test_a_small_model_is_shown_the_one_team_tool_that_was_asked_for_and_u
     rig.model.minds = {"Ada": [writing_to("Bo"), "Bo says: ship small."], "Bo": "Ship small"}
     assert await ask(rig, "Ada, ask Bo in private to write a motto") == [("Ada", "Bo says: ship small.")]
     assert [[tool.name for tool in request.tools] for request in rig.model.requests] == [["message_agent"], [], []]
+
+
+async def test_a_second_question_in_a_thread_comes_last_in_its_prompt_after_the_first_answer(rig):
+    await staffed(rig).start()
+    rig.model.minds["Ada"] = ["First.", "First.", "Second."]
+    said = await then(rig, await at_work(rig, "Ada"), "Ada, write a poem too?")
+    assert said == [("Ada", "First."), ("Ada", "Second.")]
+    assert [message.text.split("\n")[0] for message in rig.model.requests[-1].messages[-2:]] == [
+        "First.",
+        "Noor: write a poem too?",
+    ]
