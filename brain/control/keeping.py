@@ -70,6 +70,7 @@ async def erase(parts: Parts, wanted: str, *, confirmed: bool) -> ErasureView:
                     await store.messages.delete_room(room.id)
             await store.documents.remove_notes_in(personal_room(person.id))
             await store.undistilled.drop_naming(names)
+            await store.papers.drop_where(lambda text: _names_them(text, names))
             await store.keeping.drop_traces(person.id)
             await store.journal.record(Kind.AUDIT, "The operator erased a person.", user=person.id)
         await store.keeping.purge(expired=False)

@@ -1,5 +1,6 @@
 """Agents' notes and mail. Each is readable only where all that its turn had read is, and goes when any of that does."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from brain.core.audience import Audience
@@ -63,6 +64,11 @@ class Papers:
 
     async def remove(self, id_: int) -> bool:
         return 0 < id_ < 2**63 and bool(await self._db.write("DELETE FROM papers WHERE id = ? RETURNING 1", (id_,)))
+
+    async def drop_where(self, is_doomed: Callable[[str], bool]) -> None:
+        """By their text."""
+        doomed = [(id_,) for id_, text in await self._db.read("SELECT id, text FROM papers") if is_doomed(text)]
+        await self._db.write_many("DELETE FROM papers WHERE id = ?", doomed)
 
     async def drop_all_of(self, agent: str) -> None:
         await self._db.write("DELETE FROM papers WHERE agent = ?", (agent,))

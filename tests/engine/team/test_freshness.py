@@ -186,3 +186,13 @@ async def test_a_card_is_held_while_its_run_lives_and_then_has_one_winner_among_
         assert sum(claim is not None for claim in await asyncio.gather(*tries)) == 1
     await claims.renew(adas, 60)
     assert not await claims.stands(adas)
+
+
+async def test_a_reply_is_still_checked_after_its_channel_has_changed_its_id(store):
+    turn = await store.turns.create(SLACK, Message("C1", "1.0", "U1", "N", "?"))
+    await store.talk.heard(ROOT, Saying.WORD, "1.0", 0)
+    claim = await store.claims.take(Task(Claimable.REQUEST, "1.0", ROOT), "Ada", 60)
+    await store.directory.change_room_id("C1", "C2")
+    root = (await store.turns.get(turn.id)).root
+    assert (len(await store.talk.of(root)), len(await store.claims.in_thread(root))) == (1, 1)
+    assert await store.claims.stands(claim)

@@ -68,3 +68,12 @@ async def test_what_only_some_may_see_of_an_app_goes_into_no_note(tickets, rig):
     await ask(rig, "Ada, write a line")
     assert "not everyone may see" in rig.model.calls[-1].text
     assert await rig.control.agent_papers(name="Ada") == []
+
+
+async def test_erasing_a_person_takes_the_notes_that_name_them_whoever_they_came_from(rig):
+    await staffed(rig).start()
+    rig.model.minds["Ada"] = [opening("team"), calling("keep_note", text=NOTE), "Noted down."]
+    await rig.say("CENG", "UTHEO", "Ada, write that down")
+    assert len(await rig.control.agent_papers(name="Ada")) == 1
+    await rig.control.erase(person="Noor", confirmed=True)
+    assert await rig.control.agent_papers(name="Ada") == []
