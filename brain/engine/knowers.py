@@ -17,23 +17,31 @@ from brain.models.loading import LoadState
 from brain.store.store import Store
 
 _HITS, _MOST, _QUERY_TERMS = 20, 3, 24
-_NEAR_ON_ONE_WORD, _NEAR_ON_MORE = 0.45, 0.35  # likeness to the question; chosen on bench/threads/tuning.toml
+_NEAR_BY_SHARED_WORDS = (0.42, 0.3, 0.25)  # the least likeness, with none, one or more; chosen on the tuning threads
 _KINDS_OF_THING = set(map(stem, ("project", "service", "team", "system", "app", "tool", "stuff", "questions", "new")))
-_SOMEONE = r"(?P<who>\b[Ii]\b|@?\b[A-Z][a-z]+\b)(?:, who)?"
-_ADVERBS = r"(?:'ve|'m|'s|'ll)?(?: (?:am|is|have|has|will|be|been|now|just|still|also|the one who|basically)){0,3}"
+_SOMEONE = r"(?:(?P<who>\b[Ii]\b|@?\b[A-Z][a-z]+\b)(?:, who)?(?:'ve|'m|'s|'ll)? |(?:^|[.!,:] ))"  # or no subject
+_HELPERS = r"(?:(?:am|is|are|have|has|will|be|been|now|just|still|also|basically|finally|finished|the one who) ){0,3}"
+_LOOKS_AFTER = (
+    r"(?:own|manag|maintain|administer|handl|oversee|coordinat|organis|organiz|lead)(?:e|es|s|ing)?|runs?|running|ran"
+    r"|look(?:s|ing)? after|deal(?:s|ing)? with|(?:tak(?:e|es|en|ing)|took) (?:over|on|care of|ownership|charge)"
+    r"|inherited|in charge of|responsible for|(?:do|does|did|doing|done) (?:all|our|the whole|every)|the one to"
+)
+_HAS_MADE = (
+    r"(?:migrat|implement|design|negotiat|configur|integrat|audit|automat)(?:ed|ing)|(?:re)?(?:built|building|wrote"
+    r"|written|writing)|shipped|set(?:ting)? up|knows?(?: \w+){0,2} (?:about|inside)|know the \w+ inside"
+    r"|spent (?:\w+ ){1,3}(?:weeks?|months?|years?)"
+)
+_HAS_THE_POST = (
+    r"(?:the|our|your) (?:[\w-]+ ){0,4}(?:admin(?:istrator)?|owner|lead|expert|contact|maintainer|person|guru|dri|rep"
+    r"|specialist|champion|officer|manager|go-to)"
+)
 _IN_CHARGE = re.compile(
-    rf"{_SOMEONE}{_ADVERBS} (?:(?:own|manag|maintain|administer|handl|oversee|coordinat|organis|organiz"
-    rf"|lead)(?:e|es|s|ing)?"
-    r"|runs?|running|ran|look(?:s|ing)? after|deal(?:s|ing)? with|tak(?:e|es|en|ing) (?:over|on|care of)"
-    r"|took over|inherited"
-    r"|migrated|implemented|(?:do|does) (?:all|our)|the one to|built|shipped|building|wrote|rewrote"
-    r"|designed|set up|negotiated|did (?:all|the whole)"
-    r"|knows?(?: \w+){0,2} (?:about|inside)"
-    r"|in charge of|responsible for|(?:the|our|your) (?:[\w-]+ ){0,4}(?:admin(?:istrator)?|owner|lead|expert|contact"
-    r"|maintainer|person|guru|dri|rep|specialist|champion|officer|manager))\b"
-    r"|\b(?:[Aa]sk|[Pp]ing|[Tt]alk to|[Cc]ome to|DM|go(?:es)? (?:to|through)|sits? with|belongs? to|over to) "
-    r"(?P<whom>me\b|@?[A-Z][a-z]+\b)|\b(?:(?:is|are) (?:now |all )?mine|my (?:way|baby|area|patch|responsibility))\b"
-    r"|\b(?:is|are) (?P<whose>[A-Z][a-z]+)'s (?:baby|area|patch|responsibility|thing|domain)"
+    rf"{_SOMEONE}(?i:{_HELPERS}(?:{_LOOKS_AFTER}|{_HAS_MADE}))\b"
+    rf"|(?P<holder>\bI|@?\b[A-Z][a-z]+)(?:'m|'s| am| is| will be) (?:now )?{_HAS_THE_POST}\b"
+    r"|\b(?i:ask|ping|talk to|shout at|DM|(?:come|go|goes) (?:to|through|via)|sits? with|belongs? to|(?:over|ones?"
+    r"|questions) to) (?P<whom>me\b|@?[A-Z][a-z]+\b)"
+    r"|\b(?:(?:is|are) (?:now |all )?mine|my (?:way|baby|area|patch|responsibility|job|department))\b"
+    r"|\b(?:is|are) (?:now )?(?P<whose>[A-Z][a-z]+)'s (?:baby|area|patch|responsibility|thing|domain|job|now)"
 )
 _DOUBTED = re.compile(r"\b(?:no longer|used to|not|never|maybe|anymore|any more)\b|n't\b", re.IGNORECASE)
 
@@ -57,7 +65,7 @@ class Knowers:
         asked, query = stems(question) - _KINDS_OF_THING, " ".join(terms(question)[:_QUERY_TERMS])
         for hit in await self._recall.search(audience, query, _HITS) if asked else ():
             message = hit.message
-            if len(found) == _MOST or not asked & stems(message.text[:2000]) or asks(message):
+            if len(found) == _MOST or asks(message):
                 continue
             if name := await self._named_in(audience, message, question, asked):
                 found += [Knower(name, message)] if await self._admission.admits(message) else []
@@ -72,15 +80,17 @@ class Knowers:
         text = tamed(message.text, 400)
         if message.in_file or message.from_bot or not (name := await self._in_charge(text, message.author)):
             return None
+        if any(re.search(r"[a-z]\d", word) for word in asked & stems(text)):  # as in "G99", which no encoder knows
+            return name
         if self._encoder.loader.state is not LoadState.READY:
             return None
         said, wanted = await self._encoder.encode([text, question])
-        return name if said @ wanted >= (_NEAR_ON_MORE if len(asked & stems(text)) > 1 else _NEAR_ON_ONE_WORD) else None
+        return name if said @ wanted >= _NEAR_BY_SHARED_WORDS[min(len(asked & stems(text)), 2)] else None
 
     async def _in_charge(self, text: str, author: str) -> str | None:
         for found in _IN_CHARGE.finditer(text):
             clause = re.split(r"[.!;,] ", text[: found.end()])[-1]
-            who = (found["who"] or found["whom"] or found["whose"] or "I").lstrip("@")
+            who = (found["who"] or found["holder"] or found["whom"] or found["whose"] or "I").lstrip("@")
             if _DOUBTED.search(clause):
                 continue
             if who.lower() in ("i", "me"):

@@ -20,12 +20,16 @@ _SEEKS = re.compile(
     re.IGNORECASE,
 )
 _DOES_NOT_KNOW = re.compile(
-    r"^\W*(?:\+1|same\b|me too|ditto|following|oo+h|oh no|ugh|yikes|hm+\W*$)|\b(?:no (?:idea|clue)"
+    r"^\W*(?:\+1|same\b|me too|ditto|following|oo+h|lol|ha(?:ha)+|oh no|ugh|yikes|hm+\W*$)|\b(?:no (?:idea|clue)"
     r"|not a clue|beats me|dunno|idk"
     r"|not sure|(?:don'?t|do not|wouldn'?t) know|(?:can'?t|don'?t) (?:remember|recall|help)"
     r"|good (?:question|q)\b|wonder(?:ed|ing)"
     r"|(?:like|love|need|want) to know|not my (?:area|patch|department)|before my time|curious"
-    r"|never \w+ (?:it|one|that))|\bsorry\W*$",
+    r"|never \w+ (?:it|one|that))|\b(?:sorry|too|as well|either|neither)\W*$|\b(?:couldn'?t|can'?t) (?:tell|say)",
+    re.IGNORECASE,
+)
+_STILL_WAITS = re.compile(
+    r"\b(?:bump\w*|still|again|help|please|pls|urgent|blocked|stuck|waiting|need|fwiw|for context|cc)\b|^\W*$",
     re.IGNORECASE,
 )
 _OFFERS_A_LEAD = re.compile(
@@ -39,8 +43,11 @@ _ONLY_DROPS_ITS_SUBJECT = re.compile(  # "will ping her", "was in the CMS anyway
     re.IGNORECASE,
 )
 _UNMARKED_QUESTION = re.compile(
-    r"\b(?:wh(?:ere|o|at|en|y|ich)|how)(?:'s| (?:is|are|do|does|did|can))\b[^.?!]*$", re.IGNORECASE
+    r"(?:\b(?:wh(?:ere|o|at|en|y|ich)|how)(?:'s| (?:is|are|do|does|did|can))|, (?:what|which"
+    r"|how) \w+(?= \w+$|$))\b[^.?!]*$",
+    re.IGNORECASE,
 )
+_POINTS_BACK = re.compile(r"\b(?:it|that|this|them|these|those)\b", re.IGNORECASE)
 _BURIED_UNDER = 10  # later top-level messages, one of which may have been its answer
 _ASKED_WITHIN = 600
 _SHORT_QUESTION_TERMS = 2
@@ -66,6 +73,7 @@ class Matter:
         text += "?" * bool(_UNMARKED_QUESTION.search(text[-200:]))
         core = core_question(text)
         stands_alone = len(terms(core)) > _SHORT_QUESTION_TERMS and not leans_on_context(core)
+        stands_alone = stands_alone and not _POINTS_BACK.search(core)
         if self.setting and _asks(self.setting.text):  # or that would be answered in its place
             return text
         return text if stands_alone or self.setting is None else f"{self.setting.text.rstrip('.')}. {text}"
@@ -100,7 +108,7 @@ def matters_in(thread: Sequence[Message], before: Sequence[Message], after: Sequ
 
 def _asks(text: str) -> bool:
     text = tamed(text, 600)
-    return bool(_SEEKS.search(text)) or any(
+    return bool(_SEEKS.search(text) or _UNMARKED_QUESTION.search(text[-200:])) or any(
         is_question(each) and not _ONLY_DROPS_ITS_SUBJECT.match(each) for each in split_sentences(text)
     )
 
@@ -108,6 +116,9 @@ def _asks(text: str) -> bool:
 def _is_open_question(message: Message, since: Sequence[Message], *, buried: bool) -> bool:
     if buried or not _asks(message.text) or not asks_something(core_question(message.text)):
         return False
+    theirs = (later for later in since if (later.user, later.root_ts) == (message.user, message.root_ts))
+    if not all(_asks(later.text) or _STILL_WAITS.search(later.text[:400]) for later in theirs):
+        return False  # whatever else its asker has gone on to say may be that they have the answer
     return overtaken(message, [later for later in since if not _cannot_help(later, message)]) is None
 
 

@@ -15,20 +15,26 @@ from brain.tools.schedules.when import schedule_of
 NEVER = float("inf")
 
 _I = re.IGNORECASE
-_NO_STEP = (
-    r"be|never|not|probably|maybe|just say|think|see|miss|pass|skip|admit|say|bet|wait|keep|stop|stay|leave|head|go|eat"
-    r"|believe|remember|need|have (?:the|a|an|what)|take (?:that|your|the stairs)|let you(?! know)|live"
-    r"|survive|join|allow"
-    r"|know|guess|assume|give you that|try (?:not|my best)|show myself|catch|grab (?:a |some )?(?:coffee|lunch)"
+_STEP = (
+    r"add|answer|approve|ask|book|bring|build|bump|call|cancel|change|chase|check|circle back|clean|clear|close|confirm"
+    r"|correct|create|deal with|delete|deploy|dig|disable|do (?:it|that|this|them|the)|double-check|draft|drop|email"
+    r"|enable|escalate|export|file|find|finish|fix|follow up|forward|generate|get|give (?:it|them|her|him)"
+    r"|grab (?:it|this"
+    r"|that)|grant|handle|have (?:a look|it|them|that)|investigate|invite|let you know|log|look (?:into|at"
+    r"|for|it up)|make"
+    r"|merge|message|move|open|order|own|patch|pay|phone|pick|ping|post|prepare|print|process|publish|pull|push|put|raise"
+    r"|reach out|re\w{2,}|ring|roll|rotate|run|schedule|send|set|share|ship|sign|sort|speak|submit|swap"
+    r"|switch|take (?:a"
+    r" look|it|this|that one|care)|talk to|test|track|turn|update|upload|verify|write"
 )
-_WILL = re.compile(
-    rf"(?:\bi(?:'ll| will|'m going to| am going to|'m gonna)|\blet me|(?:^|[,.] )will(?! you"
-    rf"| do\b)) (?!(?:{_NO_STEP})\b)\w+",
-    _I,
+_I_WILL = r"(?:\bi(?:'ll| will|'m going to| am going to|'m gonna)|\blet me|(?:^|[,.] )will(?! you))"
+_TAKES_A_STEP = re.compile(
+    rf"{_I_WILL} (?:(?:just|go|go and|quickly|also|try to|try and) )?(?!remember|regret)(?:{_STEP})\b", _I
 )
 _ONLY_WITH_A_TIME = re.compile(
-    r"\bi can(?!'t|not) \w+|\b(?:will|'ll|should) be (?!back|on|out|off|away|late|in (?!your))"
-    r"|\byou'll have|\bwill do\b",
+    rf"{_I_WILL} (?!be|never|not|probably|maybe|see|leave|head|need|join|miss|wait|eat)\w+|\bi can(?!'t|not) \w+"
+    r"|\b(?:will|'ll|should) be (?!back|on|out|off|away|late|there|free|in (?!your))|\byou'll (?:have|get)"
+    r"|^\W*(?:sure|yep|yup|ok(?:ay)?|no problem|np|can do)\b|\b(?:to|with) you\b",
     _I,
 )
 _CLAIMS = re.compile(
@@ -72,7 +78,7 @@ _ACKNOWLEDGED_WITHIN = 600  # thanks that come later are for the thing itself
 def promises(text: str) -> bool:
     text = tamed(text, 400)
     is_dated = any(cue.search(text) for cue in (_SPAN, _CLOCK, *(cue for cue, _ in _PARTS_OF_DAY)))
-    commits = _WILL.search(text) or _CLAIMS.search(text) or (is_dated and _ONLY_WITH_A_TIME.search(text))
+    commits = _TAKES_A_STEP.search(text) or _CLAIMS.search(text) or (is_dated and _ONLY_WITH_A_TIME.search(text))
     return bool(commits) and not text.rstrip().endswith("?")
 
 

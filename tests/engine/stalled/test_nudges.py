@@ -228,7 +228,13 @@ def test_when_a_promise_is_overdue(text, minutes):
 
 @pytest.mark.parametrize(
     "text",
-    ["I'll be honest, I liked it", "I'll be back at 11", "I'll never doubt you", "will you do it?", "I can see why"],
+    [
+        "I'll be honest, I liked it",
+        "I'll be back at 11",
+        "I'll never doubt you",
+        "will you do it?",
+        "I'll look fabulous",
+    ],
 )
 def test_what_promises_nothing(text):
     assert not promises(text)
