@@ -14,7 +14,7 @@ from brain.engine.ladder.invitation import invited
 from brain.engine.ladder.probe import Probe
 from brain.engine.ladder.scoring import Signals, is_plainly_nothing, mood_of, scores_of, usefulness
 from brain.engine.ladder.talk import EARLIER, Talk, read_talk
-from brain.engine.ladder.tone import tone_of
+from brain.engine.ladder.tone import Tone, tone_of
 from brain.engine.unprompted.answered import overtaken
 from brain.engine.unprompted.lookout import said_since
 from brain.engine.wording import without_address
@@ -76,7 +76,10 @@ class Assessor:
         return Assessment(signals.invited, scores_of(signals), mood, known)
 
     async def mood(self, text: str) -> Mood:
-        return mood_of(tone_of(text, await self._vector(text)))[0]
+        return mood_of(await self.tone(text))[0]
+
+    async def tone(self, text: str) -> Tone:
+        return tone_of(text, await self._vector(text))
 
     async def _vector(self, text: str) -> Vectors | None:
         """None where the heads' weights do not apply."""

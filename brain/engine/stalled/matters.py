@@ -20,11 +20,12 @@ _SEEKS = re.compile(
     re.IGNORECASE,
 )
 _DOES_NOT_KNOW = re.compile(
-    r"^\W*(?:\+1|same\b|me too|ditto|following|oo+h|lol|ha(?:ha)+|oh no|ugh|yikes|hm+\W*$)|\b(?:no (?:idea|clue)"
+    r"^\W*(?:\+1|same\b|me too|ditto|following|oo+h|weird|odd|strange|huh|lol|ha(?:ha)+|oh no|ugh|yikes"
+    r"|hm+\W*$)|\b(?:no (?:idea|clue)"
     r"|not a clue|beats me|dunno|idk"
     r"|not sure|(?:don'?t|do not|wouldn'?t) know|(?:can'?t|don'?t) (?:remember|recall|help)"
     r"|good (?:question|q)\b|wonder(?:ed|ing)"
-    r"|(?:like|love|need|want) to know|not my (?:area|patch|department)|before my time|curious"
+    r"|(?:like|love|need|want) to know|not my (?:area|patch|department)|before my time|curious|(?:not|never) seen"
     r"|never \w+ (?:it|one|that))|\b(?:sorry|too|as well|either|neither)\W*$|\b(?:couldn'?t|can'?t) (?:tell|say)",
     re.IGNORECASE,
 )
@@ -91,7 +92,7 @@ def matters_in(thread: Sequence[Message], before: Sequence[Message], after: Sequ
     for index, message in reversed(list(enumerate(said))):
         since = sorted((m for m in (*said[index + 1 :], *after) if m.at > message.at and not m.own), key=lambda m: m.at)
         setting = said[0] if index else None
-        if message.from_bot:
+        if message.from_bot or (setting and _cannot_help(message, setting) and "?" not in message.text):
             continue
         if message.to_brain:
             in_thread = [later for later in since if later.root_ts == message.root_ts]

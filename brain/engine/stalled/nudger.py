@@ -14,9 +14,7 @@ from brain.core.values import Message, MessageKey, Reply, Source
 from brain.engine.answering import Answer, Usage
 from brain.engine.context import Question
 from brain.engine.knowers import Knower, Knowers
-from brain.engine.ladder.assessing import Assessor, Scene
-from brain.engine.ladder.evaluator import bars_for
-from brain.engine.ladder.talk import Talk
+from brain.engine.ladder.assessing import Assessor
 from brain.engine.notes import excerpt
 from brain.engine.stalled.matters import Matter, Open, matters_in
 from brain.engine.stalled.promises import NEVER, overdue_at, stands_unkept
@@ -37,7 +35,8 @@ Following = Callable[[Iterable[Message]], AbstractContextManager[None]]  # trace
 _AROUND, _QUOTED_CHARS = 60, 200
 _DONE_EMOJI = ("white_check_mark", "heavy_check_mark", "ballot_box_with_check", "done", "resolved")
 _APPROVAL_SECONDS = HOUR
-_BELOW_THE_BAR = 20  # people have had their chance, so a question need be less surely open than for a first answer
+_LEAST_SEEKING = 30
+_LENIENCY = 0.5  # with a doubtful answer, now that nobody else has one; chosen on the tuning threads
 
 
 @dataclass(frozen=True)
@@ -99,7 +98,7 @@ class Nudger:
                 else overdue_at(message, await self._zone(stall, message))
             )
             return Prospect(matter, due_at, otherwise=_reminder(matter))
-        if matter.kind is Open.QUESTION and not await self._is_open_to_all(matter):
+        if matter.kind is Open.QUESTION and not await self._seeks_something(matter):
             return None
         text = without_address(matter.question, self._name, self._store.agents.names)
         audience = partial(self._surfaces.audience, message.channel, message.user)
@@ -130,7 +129,7 @@ class Nudger:
                             *filter(None, [matter.setting]),
                         ]
                     ):
-                        found = await self._inquiry.conclude(prospect.question, prospect.lead, usage)
+                        found = await self._inquiry.conclude(prospect.question, prospect.lead, usage, _LENIENCY)
             if isinstance(found, Silence):
                 await self._store.stalls.put_off(replace(stall, weighed=_fingerprint(prospect.lead)), stall.next_at)
         found = prospect.otherwise if isinstance(found, Silence) and prospect.otherwise else found
@@ -155,13 +154,10 @@ class Nudger:
         unanswered = all(state in (TurnState.FAILED, TurnState.SILENT) for _, state in turns)
         return matter if unanswered and all(m.ts in apologies for m in later if m.own) else None
 
-    async def _is_open_to_all(self, matter: Matter) -> bool:
-        message = replace(matter.message, thread_ts=None, text=matter.question)
-        room = await self._store.directory.room(message.channel)
-        bars = bars_for((await self._restraint.rules(room)).mode, await self._restraint.shift(room.id))
-        # By its words alone: that nobody has taken it up says more now than who was talking then.
-        found = await self._assessor.assess(Scene(message, (), Talk()))
-        return found.scores.usefulness >= bars.usefulness - _BELOW_THE_BAR
+    async def _seeks_something(self, matter: Matter) -> bool:
+        """By its words alone: that nobody has taken it up says more now than who was talking then."""
+        shift = await self._restraint.shift(matter.message.channel)
+        return 100 * (await self._assessor.tone(matter.question)).seeks >= _LEAST_SEEKING + shift
 
     async def _is_settled_elsewhere(self, matter: Matter) -> bool:
         """By what its author has said since, anywhere that this room may read."""

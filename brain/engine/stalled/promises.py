@@ -27,7 +27,7 @@ _STEP = (
     r"|switch|take (?:a"
     r" look|it|this|that one|care)|talk to|test|track|turn|update|upload|verify|write"
 )
-_I_WILL = r"(?:\bi(?:'ll| will|'m going to| am going to|'m gonna)|\blet me|(?:^|[,.] )will(?! you))"
+_I_WILL = r"(?:\bi(?:'ll| will|'m going to| am going to|'m gonna)|\blet me|(?:^|[,.!] )will(?! you))"
 _TAKES_A_STEP = re.compile(
     rf"{_I_WILL} (?:(?:just|go|go and|quickly|also|try to|try and) )?(?!remember|regret)(?:{_STEP})\b", _I
 )

@@ -1,8 +1,10 @@
 """Looks at each thread that has gone quiet, a few times at most, and begins one nudge at a time."""
 
+import logging
+
 from brain.core.clock import DAY, HOUR, Clock
 from brain.core.config import Config
-from brain.core.errors import ModelError
+from brain.core.errors import ModelError, StoreError
 from brain.core.metering import Cause
 from brain.core.restraint import Mode
 from brain.core.team_config import QUIET_AT_MOST_SECONDS
@@ -21,6 +23,8 @@ from brain.store.model_calls import KEPT_DAYS
 from brain.store.stalls import Stall
 from brain.store.store import Store
 from brain.store.turns import TurnState
+
+log = logging.getLogger(__name__)
 
 SWEEP_SECONDS = 30.0
 MOST_DECLINES = 3
@@ -58,6 +62,11 @@ class Sweeper:
                     await self._look(stall)
                 except ModelError:  # the encoder failed just now, which the status shows
                     await store.stalls.put_off(stall, now + _BARRED_SECONDS)
+                except StoreError:
+                    raise
+                except Exception:  # one thread must not stand in the way of the others
+                    log.exception("A quiet thread could not be looked at.")
+                    await store.stalls.put_off(stall)
 
     async def _look(self, stall: Stall) -> None:
         stalls, now = self._store.stalls, self._clock.now()

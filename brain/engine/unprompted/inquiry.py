@@ -85,7 +85,7 @@ class Inquiry:
         shown = sound[: 1 if self._model.config.is_small else _NOTES_SHOWN]
         return Lead(True, likely, "memory may hold the answer", tuple(shown), prospect, heads)
 
-    async def conclude(self, question: Question, lead: Lead, usage: Usage) -> Answer | Silence:
+    async def conclude(self, question: Question, lead: Lead, usage: Usage, leniency: float = 0.0) -> Answer | Silence:
         """The caller holds the model's place in the queue. `usage` is counted up in place."""
         if not lead.worth_a_call:
             return Silence(lead.reason)
@@ -95,7 +95,7 @@ class Inquiry:
             usage.model_calls += 1
             usage.prompt_tokens += await self._model.count_prompt(request)
             if odds := await self._model.odds_against(request, DECLINING):
-                return await self._by_odds(asked, lead, odds, usage)
+                return await self._by_odds(asked, lead, odds, usage, leniency)
             if not lead.likely:
                 return Silence(_ANOTHER_QUESTION)
         return await self._by_one_call(asked, lead, usage)
@@ -132,10 +132,10 @@ class Inquiry:
             hopeful, likely = note.fit >= (STRONG_FIT if small else CLOSE_FIT), note.fit >= SURE_FIT
         return likely if small and not self._judges_by_odds else hopeful, likely
 
-    async def _by_odds(self, asked: str, lead: Lead, odds: Odds, usage: Usage) -> Answer | Silence:
+    async def _by_odds(self, asked: str, lead: Lead, odds: Odds, usage: Usage, leniency: float) -> Answer | Silence:
         note = lead.notes[0]
         if lead.heads and lead.prospect:
-            answers = sure = lead.heads.margin(lead.prospect, odds) >= 0
+            answers = sure = lead.heads.margin(lead.prospect, odds) >= -leniency
         else:
             answers, sure = odds.against >= _ODDS_TO_DRAFT, odds.against >= _ODDS_TO_QUOTE
         if not answers:
