@@ -20,10 +20,11 @@ async def main() -> None:
         replayed = await brain(
             "replay", options.data / options.export, "--json", *([] if options.no_model else ["--answers"])
         )
-    rows = replayed.objects
+    rows = [row for row in replayed.objects if row["ts"]]
+    nudges = [row for row in replayed.objects if not row["ts"]]
     said = {(row["channel"], row["ts"]): row["text"] for row in rows}
     passive = [row for row in rows if row["verdict"] == "passive"]
-    for row in passive:
+    for row in (*passive, *nudges):
         if row["spoke"]:
             sources = [said.get((source["channel"], source["ts"])) for source in row["sources"]]
             print(f"{row['room']} {row['text']!r}\n  -> {row['reply']!r}\n  from {sources}")
@@ -45,6 +46,7 @@ async def main() -> None:
     print(f"Unclear, and so for a triage model if there is one: {unclear} ({unclear / len(passive):.1%})")
     for name, count in (
         ("Posts", sum(row["spoke"] for row in passive)),
+        ("Nudges", len(nudges)),
         ("Reactions", sum(bool(row["emoji"]) for row in passive)),
         ("Baseline: has a question mark", sum("?" in row["text"] for row in rows)),
     ):

@@ -110,7 +110,7 @@ async def main() -> None:
     with fresh_brain(options.brain) as brain:
         asked = write_export(export := brain.home.path.with_name("export"), triples)
         replayed = await brain("replay", export, "--json", *([] if options.no_model else ["--answers"]))
-    rows = {row["ts"]: row for row in replayed.objects}
+    rows = {row["ts"]: row for row in replayed.objects if row["ts"]}
     lost = Counter(rows[q.ts]["reason"] for q in asked if q.answer and rows[q.ts]["action"] in ("PASS", "ACK"))
     print(f"Lost in triage, of those with an answer: {dict(lost)}")
     print(f"Posts on the statements themselves: {sum(rows[ts]['spoke'] for ts in {q.source for q in asked})}")

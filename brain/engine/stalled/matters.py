@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from brain.core.text import tamed
 from brain.core.values import Message
-from brain.engine.stalled.promises import promises, stands_unkept
+from brain.engine.stalled.promises import is_firm, promises, stands_unkept
 from brain.engine.unprompted.answered import overtaken
 from brain.engine.unprompted.core_question import asks_something, core_question, split_sentences
 from brain.engine.wording import is_question, leans_on_context
@@ -133,6 +133,8 @@ def _asked_in(promise: Message, earlier: Sequence[Message], before: Sequence[Mes
     """What it answers. A promise that is made to nobody keeps nobody waiting."""
     if any(message.user != promise.user for message in earlier):
         return earlier[0]
+    if not is_firm(promise.text):  # outside a thread, "I'll try that" is as often what the one who was helped says
+        return None
     if re.search(r"(?<![\w.])@\w|\byou\b", promise.text[:400], re.IGNORECASE):
         return promise
     last = before[-1] if before and not promise.thread_ts else None

@@ -155,8 +155,10 @@ class Nudger:
         return matter if unanswered and all(m.ts in apologies for m in later if m.own) else None
 
     async def _seeks_something(self, matter: Matter) -> bool:
-        """By its words alone: that nobody has taken it up says more now than who was talking then."""
-        shift = await self._restraint.shift(matter.message.channel)
+        """Mostly by its words: that nobody has taken it up says more now than who was talking then."""
+        message, shift = matter.message, await self._restraint.shift(matter.message.channel)
+        if not message.thread_ts and (await self._assessor.scene(message)).talk.in_exchange:
+            return False  # people are talking without threads, and it is a part of that
         return 100 * (await self._assessor.tone(matter.question)).seeks >= _LEAST_SEEKING + shift
 
     async def _is_settled_elsewhere(self, matter: Matter) -> bool:

@@ -77,9 +77,13 @@ _ACKNOWLEDGED_WITHIN = 600  # thanks that come later are for the thing itself
 
 def promises(text: str) -> bool:
     text = tamed(text, 400)
-    is_dated = any(cue.search(text) for cue in (_SPAN, _CLOCK, *(cue for cue, _ in _PARTS_OF_DAY)))
-    commits = _TAKES_A_STEP.search(text) or _CLAIMS.search(text) or (is_dated and _ONLY_WITH_A_TIME.search(text))
+    commits = _TAKES_A_STEP.search(text) or _CLAIMS.search(text) or (is_firm(text) and _ONLY_WITH_A_TIME.search(text))
     return bool(commits) and not text.rstrip().endswith("?")
+
+
+def is_firm(text: str) -> bool:
+    """It gives a time, or claims the work."""
+    return any(cue.search(tamed(text, 400)) for cue in (_CLAIMS, _SPAN, _CLOCK, *(cue for cue, _ in _PARTS_OF_DAY)))
 
 
 def overdue_at(promise: Message, zone: str) -> float:

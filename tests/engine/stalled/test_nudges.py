@@ -238,3 +238,16 @@ def test_when_a_promise_is_overdue(text, minutes):
 )
 def test_what_promises_nothing(text):
     assert not promises(text)
+
+
+@pytest.mark.parametrize(
+    "talk", ["I am building the zeppelin and get errors", "@Theo I run the zeppelin with no flags"]
+)
+async def test_someone_who_only_talked_about_a_thing_is_not_pointed_to(rig, talk):
+    rig.slack.write("COPS", "UNOOR", talk, ago=HOUR)
+    await knowing(rig)
+    rig.model.default = "NO_ANSWER"
+    ts = await ask_the_room(rig, "Does anyone know why the zeppelin leaks?")
+    await after_grace(rig)
+    await later(rig, 6 * MINUTE)
+    assert said(rig, ts) == []
