@@ -7,6 +7,7 @@ from brain.core.errors import ModelError
 from brain.core.values import Message
 from brain.engine.stalled.promises import NEVER, overdue_at, promises
 from brain.models.loading import LoadState
+from tests.support.loopback import until
 from tests.support.slack import BRAIN
 from tests.support.speaking import ANSWER, QUESTION, after_grace, ask_the_room, knowing
 from tests.support.team import staffed
@@ -251,3 +252,10 @@ async def test_someone_who_only_talked_about_a_thing_is_not_pointed_to(rig, talk
     await after_grace(rig)
     await later(rig, 6 * MINUTE)
     assert said(rig, ts) == []
+
+
+async def test_the_scheduler_sweeps_by_itself(rig, monkeypatch):
+    monkeypatch.setattr("brain.app.SWEEP_SECONDS", 0.1)
+    ts = await ask_the_room(await knowing(rig), TO_NOOR)
+    rig.clock.skipped += 6 * MINUTE
+    await until(lambda: said(rig, ts))
