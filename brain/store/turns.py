@@ -193,6 +193,10 @@ class Turns:
     async def is_waiting(self, turn: Turn) -> bool:
         return bool(await self._db.read_value("SELECT waiting FROM turns WHERE id = ?", (turn.id,)))
 
+    async def has_draft(self, question: MessageKey) -> bool:
+        sql = "SELECT 1 FROM turns WHERE channel = ? AND ts = ? AND state = ?"
+        return bool(await self._db.read(sql, (*question, TurnState.DRAFTED)))
+
     async def is_stale(self, turn: Turn) -> bool:
         return bool(await self._db.peek("SELECT 1 FROM turns WHERE id = ? AND stale", (turn.id,)))
 

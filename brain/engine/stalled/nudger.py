@@ -139,6 +139,8 @@ class Nudger:
 
     async def _as_it_stands(self, matter: Matter) -> Matter | None:
         """A request counts if it got no more than an apology, or waits for approval."""
+        if matter.kind is Open.QUESTION and await self._store.turns.has_draft(matter.message.key):
+            return None  # in shadow mode and in a replay's estimate, a draft stands for a post
         if matter.kind is not Open.REQUEST:
             return matter
         store = self._store
