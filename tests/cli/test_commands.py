@@ -159,8 +159,9 @@ async def test_a_question_in_slack_gets_a_cited_answer_from_a_real_local_model(b
     assert (await brain("import", export)).code == 0
     async with brain.service():
         await until(lambda: slack.sockets)
-        await slack.say("COPS", "UNOOR", f"<@{BRAIN}> which day do releases go out?")
-        (post,) = await until(lambda: slack.posts, 120)
+        ts = await slack.say("COPS", "UNOOR", f"<@{BRAIN}> which day do releases go out?")
+        # On a busy machine a progress note comes first.
+        (post,) = await until(lambda: [m for m in slack.replies("COPS", ts) if "Still working" not in m["text"]], 120)
     assert "Thursday" in post["text"] and "/archives/CENG/p1717430000000100|" in post["text"]
 
 

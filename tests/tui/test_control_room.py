@@ -24,6 +24,7 @@ EMPTY = {
     "memory": "Press / to search",
     "schedules": "Nothing is scheduled",
     "system": "no model call yet",
+    "team": "No agents are defined",
 }
 
 
@@ -51,7 +52,7 @@ async def test_each_empty_screen_says_what_will_appear_and_no_key_breaks_it(alon
     app = ControlRoom(alone.control)
     async with app.run_test() as pilot:
         for number, name in enumerate(SCREENS, 1):
-            await click_on(app, pilot, f"{number} {name.title()}")
+            await click_on(app, pilot, f"{number}{name.title()}")
             await shows(app, EMPTY[name])
             for key in (*KEYS[name], *KEYS["lists"]):
                 await pilot.press(key.keys.split(",")[0])

@@ -47,7 +47,8 @@ async def test_in_tmux_a_key_and_a_click_work_and_closing_it_leaves_the_service_
     await shows("Noor: 发布在周三 🚲 [b]ok[/b]")
     tmux("send-keys", "p")
     await shows("PAUSED")
-    tmux("send-keys", "-l", "\x1b[<0;62;2M\x1b[<0;62;2m")
+    column = tmux("capture-pane", "-p").splitlines()[1].index("Schedules") + 1
+    tmux("send-keys", "-l", f"\x1b[<0;{column};2M\x1b[<0;{column};2m")
     await shows("Nothing is scheduled")
     tmux("kill-server")
     assert (await command("resume", "--json")).objects == [{"paused": False, "paused_at": None, "dropped": 0}]
