@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 
+from brain.control.colleagues import serving_colleagues
 from brain.control.demo_day import play_day
 from brain.control.local import LocalControl
 from brain.control.parts import Parts
@@ -21,6 +22,7 @@ from brain.engine.model_choice import restore_choice
 from brain.engine.scheduler import Timers
 from brain.engine.stalled.sweeper import SWEEP_SECONDS
 from brain.models.catalogue import Models
+from brain.ops.backup_schedule import keep_backing_up
 from brain.store.store import open_store
 from brain.surfaces.chat.surface import ChatSurface
 
@@ -71,13 +73,15 @@ async def running(parts: Parts, *, demo: bool = False) -> AsyncIterator[LocalCon
     control, timers = LocalControl(parts), Timers()
     parts.running = True
     try:
-        async with serving(control, parts.home.socket), asyncio.TaskGroup() as group:
+        async with serving_colleagues(parts), serving(control, parts.home.socket), asyncio.TaskGroup() as group:
             tasks = [group.create_task(parts.engine.run()), group.create_task(timers.run())]
             tasks.append(group.create_task(keep_running("scheduler", partial(parts.engine.dispatcher.run, timers))))
             tasks.append(group.create_task(keep_sampling(parts)))
             timers.every(SWEEP_SECONDS, parts.engine.sweeper.sweep)
             if demo:
                 tasks.append(group.create_task(play_day(parts)))
+            else:
+                tasks.append(group.create_task(keep_backing_up(parts.home, parts.config, parts.store, parts.clock)))
             if parts.slack:
                 tasks.append(group.create_task(parts.slack.run(timers)))
             try:

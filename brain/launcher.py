@@ -10,6 +10,7 @@ from brain.control.socket import NotRunning, connect
 from brain.core.config import Config
 from brain.core.config_file import load_config
 from brain.core.home import Home, SlackTokens
+from brain.core.network import apply_network
 from brain.core.ports import OnProgress
 
 
@@ -21,7 +22,7 @@ class Launcher:
         from brain.models.catalogue import Models
         from brain.surfaces.chat.demo import seed_demo
 
-        config = hurried(load_config(home.config)) if demo else load_config(home.config)
+        config = hurried(_settings(home)) if demo else _settings(home)
         models = Models(config, home)
         home.create()
         home, tokens = (home.for_demo(), None) if demo else (home, home.slack_tokens())
@@ -34,7 +35,7 @@ class Launcher:
 
     @asynccontextmanager
     async def control(self, home: Home, on_progress: OnProgress, *, slack: bool = False) -> AsyncIterator[Control]:
-        config = load_config(home.config)
+        config = _settings(home)
         try:
             service = await connect(home.socket)
         except NotRunning:
@@ -54,7 +55,7 @@ class Launcher:
         from brain.app import assemble
         from brain.control.importing import import_export
 
-        async with assemble(home, load_config(home.config), on_progress=on_progress) as parts:
+        async with assemble(home, _settings(home), on_progress=on_progress) as parts:
             return await import_export(parts, path, on_progress, on_warning)
 
     async def replay(
@@ -86,27 +87,33 @@ class Launcher:
         from brain.tools.apps.apps import Apps
 
         home.create()
-        await Apps(load_config(home.config).mcp, home.path).login(app, show_url, ask_pasted)
+        await Apps(_settings(home).mcp, home.path).login(app, show_url, ask_pasted)
 
     def log_out(self, home: Home, app: str) -> bool:
         from brain.tools.apps.apps import Apps
 
-        return Apps(load_config(home.config).mcp, home.path).logout(app)
+        return Apps(_settings(home).mcp, home.path).logout(app)
 
     def manifest(self, home: Home) -> dict[str, object]:
         from brain.surfaces.slack.manifest import manifest
 
-        return manifest(load_config(home.config).name)
+        return manifest(_settings(home).name)
 
     async def check_tokens(self, home: Home, tokens: SlackTokens) -> TokenCheck:
         from brain.surfaces.slack.credentials import check_tokens
 
-        found = await check_tokens(load_config(home.config).slack, tokens)
+        found = await check_tokens(_settings(home).slack, tokens)
         return {"team": found.identity.team, "scopes_known": found.scopes is not None, "warnings": found.warnings}
+
+
+def _settings(home: Home) -> Config:
+    config = load_config(home.config)
+    apply_network(config, home)
+    return config
 
 
 async def _as_it_runs(home: Home) -> Config:
     """With the main model that was chosen at run time. It changes nothing in the home."""
     from brain.engine.model_choice import with_choice
 
-    return await with_choice(load_config(home.config), home.database)
+    return await with_choice(_settings(home), home.database)

@@ -10,11 +10,13 @@ from brain import __version__
 from brain.cli import (
     agents,
     approvals,
+    backups,
     chat,
     keeping,
     knowledge,
     memory,
     models,
+    operating,
     replay,
     service,
     slack,
@@ -37,6 +39,8 @@ app = typer.Typer(
 )
 for group in (service.app, memory.app, keeping.app, replay.app, speaking.app, slack.app, agents.spending):
     app.add_typer(group)
+app.add_typer(operating.app)
+app.add_typer(backups.app)
 app.add_typer(knowledge.app, name="memory")
 slack.channels.add_typer(speaking.channels)
 app.add_typer(slack.channels, name="channels")

@@ -13,6 +13,7 @@ from brain.core.values import SLACK, RoomKind
 from brain.engine.ladder.habits import Habits
 from brain.models.catalogue import Models
 from brain.models.loading import Loader
+from brain.ops.backup_schedule import backup_faults
 from brain.store.approvals import Approval
 from brain.store.documents import DocumentState
 from brain.surfaces.slack.payloads import stored_identity
@@ -86,6 +87,8 @@ async def _faults(parts: Parts) -> list[str]:
     models = parts.models
     needed = [loader for loader in models.loaders if not (models.reader and loader is models.reader.loader)]
     faults = [*(parts.slack.faults if parts.slack else []), *(loader.fault for loader in needed)]
+    faults += models.server_faults
+    faults += await backup_faults(parts.store)
     faults += parts.engine.upkeep.faults
     faults += await parts.engine.restraint.check()
     faults += parts.engine.shop.toolbox.faults

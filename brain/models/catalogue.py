@@ -119,6 +119,10 @@ class Models:
         if isinstance(self.encoder, OnnxEncoder):
             self._library.check_available(self._config.models.encoder)
 
+    @property
+    def server_faults(self) -> list[str]:
+        return []
+
     def listings(self) -> list[Listing]:
         encoder, reader = self._config.models.encoder, self._config.models.reader
         return [

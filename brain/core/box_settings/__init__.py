@@ -1,0 +1,1 @@
+"""The settings of the box itself: its network, its accounts, its backups, and how it is watched."""

@@ -1,0 +1,5 @@
+from brain.core.section import Section
+
+
+class NetworkConfig(Section):
+    pass
