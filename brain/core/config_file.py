@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, get_args, get_origin
+from urllib.parse import urlsplit
 
 import tomlkit
 from pydantic import ValidationError
@@ -21,6 +22,7 @@ from brain.core.text import decode, redact
 MAX_CONFIG_BYTES = 256_000
 
 _OF_THE_SERVER = {"api_key", "parallel", "timeout_seconds", "spacing_seconds", "threads", "gpu_layers"}
+_OF_THE_SERVER |= {"batch_tokens", "health_seconds", "local", "fallback"}
 
 
 def load_config(path: Path) -> Config:
@@ -44,17 +46,24 @@ def model_settings(values: Mapping[str, object], in_file: ModelConfig) -> ModelC
         chosen = ModelConfig.model_validate(values)
     except ValidationError as error:
         raise ConfigError(_explain({**error.errors()[0], "loc": ("models.main", *error.errors()[0]["loc"])})) from None
-    if (chosen.provider, chosen.url) != (in_file.provider, in_file.url):
-        return chosen
+    among_the_files = set(chosen.urls) <= set(in_file.urls) if chosen.urls else not in_file.urls
+    if chosen.provider != in_file.provider or not among_the_files:
+        is_relay = in_file.local is False and _hosts(chosen) & _hosts(in_file)
+        return chosen.model_copy(update={"local": False}) if is_relay else chosen
     carried = in_file.model_fields_set if chosen.model == in_file.model else _OF_THE_SERVER
     return chosen.model_copy(update={key: getattr(in_file, key) for key in carried - chosen.model_fields_set})
+
+
+def _hosts(config: ModelConfig) -> set[str | None]:
+    return {urlsplit(url).hostname for url in config.urls}
 
 
 def agent_settings(table: Mapping[str, object], main: ModelConfig) -> AgentConfig:
     """A model that is given by name alone is one of the `main` model's provider."""
     values = _fold_keys(dict(table), AgentConfig, Path("[[agents]]"))
     if isinstance(model := values.get("model"), str):
-        named = {"provider": main.provider, "url": main.url, "model": model}
+        named: dict[str, object] = {"provider": main.provider, "url": main.urls or None, "model": model}
+        named |= {} if model.strip() == main.model else {"fallback": None}  # that was chosen for the main one alone
         values["model"] = None if model.strip().lower() in ("", "main") else model_settings(named, main)
     try:
         return AgentConfig.model_validate(values)
@@ -99,7 +108,7 @@ def _document(path: Path) -> tomlkit.TOMLDocument:
 def settings(section: type[Section] = Config, prefix: str = "") -> Iterator[tuple[str, FieldInfo]]:
     """Every setting, by its dotted name."""
     for name, field in section.model_fields.items():
-        if (inner := _section_of(field)) and not _is_by_name(field):
+        if (inner := _section_of(field)) and inner is not section and not _is_by_name(field):
             yield from settings(inner, f"{prefix}{name}.")
         else:
             yield prefix + name, field
@@ -137,6 +146,7 @@ def _fold_within(value: Any, section: type[Section], path: Path) -> Any:
 
 def _explain(problem: ErrorDetails) -> str:
     key = ".".join(part for part in problem["loc"] if isinstance(part, str))
+    key = key.removesuffix("s") if problem["loc"][-2:-1] == ("urls",) else key  # it is written as a list in `url`
     if problem["type"] == "missing":
         return f"{key} is missing; add it."
     if problem["type"] == "tuple_type":
@@ -144,8 +154,11 @@ def _explain(problem: ErrorDetails) -> str:
         return f"{key} should be a list; write it {how}."
     if problem["type"] == "extra_forbidden":
         guess = _nearest_setting(key)
+        table, _, leaf = key.rpartition(".")
+        if table.endswith(".fallback"):
+            guess = next(iter(get_close_matches(leaf, ModelConfig.model_fields)), None)
         if key.startswith("triage.channels."):
-            guess = next(iter(get_close_matches(key.rpartition(".")[2], ChannelConfig.model_fields)), None)
+            guess = next(iter(get_close_matches(leaf, ChannelConfig.model_fields)), None)
         return f"{key} is not a setting; " + (f"did you mean {guess}?" if guess else "remove it.")
     if problem["type"] == "model_type":
         return f"{key} should be a table; write it as [{key}], with its settings beneath."

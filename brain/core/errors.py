@@ -37,6 +37,10 @@ class OverBudget(ModelError):
     pass
 
 
+class LocalOnly(ModelError):
+    """Words of a local-only room would have had to go to a remote model."""
+
+
 class Refused(BrainError):
     """A surface said no for good; trying again would not help."""
 

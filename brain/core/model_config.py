@@ -1,9 +1,12 @@
 """`[models]`: which models Brain uses, and where they run."""
 
-from typing import Annotated, Literal, Self
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_validator
 
+from brain.core.locality import is_private, is_relayed
 from brain.core.section import Section, Url, a_number
 
 DEFAULT_MODEL = "unsloth/Qwen3-4B-Instruct-2507-GGUF"
@@ -13,6 +16,29 @@ DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 DEFAULT_ENCODER_FILE = "onnx/model_quantized.onnx"
 DEFAULT_READER = "deepset/tinyroberta-squad2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+MOST_SERVERS = 32
+
+
+def addresses_in(given: object) -> list[Any]:
+    """A list, or one string with commas between its addresses, as a command line has them. Each counts once."""
+    if isinstance(given, str):
+        given = re.split(r"[,\s]+(?=https?://)", given.strip(), flags=re.IGNORECASE)
+    if not isinstance(given, list | tuple):
+        return [] if given is None else [given]
+    once: dict[str, Any] = {}
+    for each in given:
+        once.setdefault(str(each).strip().rstrip("/").lower(), each)
+    return list(once.values())
+
+
+def _room_names(value: object) -> object:
+    return [part for part in value.split(",") if part.strip()] if isinstance(value, str) else value
+
+
+def _room_name(value: str) -> str:
+    if not value.lstrip("#@ "):
+        raise ValueError('should name each room, as in ["#legal", "@noor", "dm"]')
+    return value
 
 
 def _provider_name(value: object) -> object:
@@ -31,7 +57,16 @@ class ModelConfig(Section):
         description="The server's name for it. For llama-cpp: a hub repository, a GGUF file or a checkpoint folder.",
     )
     file: str | None = Field(None, description="Which GGUF of the repository; its Q4_K_M if unset.")
-    url: Url | None = Field(None, description="The model server; the provider's usual address if unset.")
+    url: Url | None = Field(
+        None, description="The model server, or a list of them; the provider's usual address if unset."
+    )
+    urls: tuple[Url, ...] = ()  # all that `url` was given, of which it keeps the first
+    local: bool | None = Field(
+        None, description="Whether it may read local-only rooms. If unset, true in process or at a private address."
+    )
+    fallback: "ModelConfig | None" = Field(
+        None, description="A table with these same keys: the model that answers when this one cannot. None if unset."
+    )
     api_key: SecretStr | None = Field(None, description="If unset, `OPENAI_API_KEY` or `ANTHROPIC_API_KEY`, or none.")
     context_tokens: int | None = Field(
         None, ge=256, description="The window that prompts are fitted to: 4,096 if unset, 32,768 for Anthropic."
@@ -42,8 +77,11 @@ class ModelConfig(Section):
     small: bool | None = Field(
         None, description="Check answers from memory more strictly. If unset, true for llama-cpp and Ollama."
     )
-    parallel: int = Field(1, ge=1, le=64, description="Calls at once to a server. llama-cpp always runs one.")
+    parallel: int = Field(1, ge=1, le=64, description="Calls at once to each server. llama-cpp always runs one.")
     timeout_seconds: float = Field(300, gt=0, description="How long a server may stay silent in a call.")
+    health_seconds: Annotated[float, BeforeValidator(a_number)] = Field(
+        5, ge=0.05, le=3600, description="How often servers are checked, if there are several or there is a fallback."
+    )
     spacing_seconds: Annotated[float, BeforeValidator(a_number)] | None = Field(
         None, ge=0, le=30, description="The least time between calls to a server: if unset, 0.25 with agents, else 0."
     )
@@ -55,13 +93,57 @@ class ModelConfig(Section):
     input_price: Price = Field(0, description="Dollars for a million tokens read, by which spend is shown.")
     output_price: Price = Field(0, description="Dollars for a million tokens written.")
 
+    @model_validator(mode="before")
+    @classmethod
+    def _one_server_or_several(cls, values: Any) -> Any:
+        if not isinstance(values, Mapping) or (values.get("url") is None and not values.get("urls")):
+            return values
+        first, listed = addresses_in(values.get("url")), addresses_in(values.get("urls"))
+        if first and listed and first not in (listed, listed[:1]):
+            raise ValueError("has both url and urls, and url alone should list every server")
+        if not 0 < len(urls := listed or first) <= MOST_SERVERS:
+            raise ValueError(f"should have from 1 to {MOST_SERVERS} addresses in its url")
+        return {**values, "url": urls[0], "urls": urls}
+
     @model_validator(mode="after")
     def _server_needs_a_model(self) -> Self:
         if self.provider != "llama-cpp" and "model" not in self.model_fields_set:
             raise ValueError(f'needs model = "…", the name that the {self.provider} server knows it by')
         if self.provider == "llama-cpp" and self.url:
             raise ValueError('has a url, so it needs provider = "ollama", "openai" or "anthropic"')
+        if self.provider == "llama-cpp" and self.local is False:
+            raise ValueError("runs in Brain's own process, so it cannot have local = false")
+        if self.fallback and self.fallback.fallback:
+            raise ValueError("has a fallback with a fallback of its own, and there can be only one")
         return self
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """A copy that is given one `url` has no other server."""
+        if update and "url" in update and "urls" not in update:
+            update = {**update, "urls": (update["url"],) if update["url"] else ()}
+        return super().model_copy(update=update, deep=deep)
+
+    @property
+    def is_local(self) -> bool:
+        """Whether all that it reads stays on the operator's own machines."""
+        if self.provider == "llama-cpp":
+            return True
+        if is_relayed(self.model):
+            return False
+        if self.local is not None:
+            return self.local
+        if not self.urls:
+            return self.provider == "ollama"
+        return self.provider != "anthropic" and all(map(is_private, self.urls))
+
+    @property
+    def slots(self) -> int:
+        """How many calls it takes at once, with every server up."""
+        return 1 if self.provider == "llama-cpp" else self.parallel * (len(self.urls) or 1)
+
+    @property
+    def with_fallback(self) -> "tuple[ModelConfig, ...]":
+        return (self, self.fallback) if self.fallback else (self,)
 
     @property
     def window(self) -> int:
@@ -103,3 +185,8 @@ class ModelsConfig(Section):
     encoder: EncoderConfig = EncoderConfig()
     reader: ReaderConfig = ReaderConfig()
     triage: ModelConfig | None = None
+    local_only: Annotated[tuple[Annotated[str, AfterValidator(_room_name)], ...], BeforeValidator(_room_names)] = Field(
+        (),
+        max_length=2000,
+        description="Rooms whose words reach no remote model: `#name`, an id, `@person` for their DM, `dm` for all.",
+    )

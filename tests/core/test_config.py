@@ -2,8 +2,8 @@ import stat
 
 import pytest
 
-from brain.core.config import DEFAULT_MODEL
-from brain.core.config_file import load_config, start_in_shadow
+from brain.core.config import DEFAULT_MODEL, ModelConfig
+from brain.core.config_file import agent_settings, load_config, model_settings, start_in_shadow
 from brain.core.errors import BrainError, ConfigError
 from brain.core.home import SlackTokens
 
@@ -25,6 +25,7 @@ command = "ticket-server"
 [[agents]]
 name = "Birch"
 """
+OLLAMA = "[models.main]\nprovider = 'ollama'\nmodel = 'm'\n"
 
 
 @pytest.fixture
@@ -84,6 +85,18 @@ def test_every_setting_has_an_effect(load):
         ("[models.main]\nprovider = 'ollama'", "models.main needs model ="),
         ("[models.main]\nurl = 'http://x'", "has a url, so it needs provider ="),
         ("[slack]\napi_url = 'slack.com'", "slack.api_url should be an address that starts with http"),
+        (OLLAMA + "url = []", "models.main should have from 1 to 32 addresses in its url"),
+        (OLLAMA + f"url = {[f'http://box{n}' for n in range(33)]}", "from 1 to 32 addresses"),
+        (OLLAMA + "url = ['http://a', 'b:11434']", "models.main.url should be an address that starts with http"),
+        (OLLAMA + "url = ['http://a', 7]", "models.main.url should be a valid string"),
+        (OLLAMA + "url = 'http://a'\nurls = ['http://b']", "has both url and urls"),
+        (OLLAMA + "fallback = 'gpt'", "models.main.fallback should be a table"),
+        ("[models.main.fallback]\nprovidr = 'openai'", "fallback.providr is not a setting; did you mean provider?"),
+        ("[models.main.fallback.fallback]", "there can be only one"),
+        ("[models.main]\nlocal = false", "cannot have local = false"),
+        ("[models]\nlocal_only = ['#']", "models.local_only should name each room"),
+        ("[models]\nlocal_only = true", "models.local_only should be a list"),
+        ("[models.main]\nlocal_only = ['#legal']", "did you mean models."),
         ("slack = 3", "slack should be a table"),
         ("offline = true\nOffline = false", "offline is set twice"),
         ("\n[slack\n", "line 2"),
@@ -194,3 +207,47 @@ def test_a_mode_that_the_operator_chose_is_left_alone(load, tmp_path):
     load("[triage]\nmode = 'reserved'")
     assert not start_in_shadow(tmp_path / "config.toml")
     assert load_config(tmp_path / "config.toml").triage.mode == "reserved"
+
+
+@pytest.mark.parametrize(
+    "url", ["['http://a:1', ' http://b:1', 'http://A:1/']", "'http://a:1,http://b:1'", "'http://a:1, http://b:1'"]
+)
+def test_url_may_list_servers_and_stays_one_address_for_programs(load, url):
+    main = load(f"{OLLAMA}URL = {url}\nparallel = 2").models.main
+    assert (main.url, main.urls, main.slots) == ("http://a:1", ("http://a:1", "http://b:1"), 4)
+    assert ModelConfig.model_validate(main.model_dump()) == main
+    assert main.model_copy(update={"url": "http://c"}).urls == ("http://c",)
+
+
+def test_an_agents_model_by_name_has_the_main_ones_servers_but_not_its_fallback(load):
+    main = load(OLLAMA + "url = ['http://a', 'http://b']\n[models.main.Fallback]\nModel = 'x.gguf'").models.main
+    its = agent_settings({"name": "Ada", "model": "other"}, main).model
+    assert (its.urls, its.fallback, main.fallback.model) == (main.urls, None, "x.gguf")
+
+
+@pytest.mark.parametrize(
+    ("settings", "is_local"),
+    [
+        ({"provider": "llama-cpp"}, True),
+        ({"provider": "ollama"}, True),
+        ({"provider": "ollama", "model": "gpt-oss:120b-cloud", "local": True}, False),
+        ({}, False),
+        ({"provider": "anthropic", "url": "http://10.0.0.2"}, False),
+        ({"url": ["http://10.1.2.3", "http://[fd00::1]:8", "http://gpu-box:8000", "https://GPU.corp.internal"]}, True),
+        ({"url": ["http://10.1.2.3", "https://llm.example.com"]}, False),
+        ({"url": "http://172.32.0.1"}, False),
+        ({"url": "http://134744072"}, False),
+        ({"url": "http://localhost@example.com"}, False),
+        ({"url": "http://10.0.0.1.example.com"}, False),
+        ({"url": "https://llm.example.com", "local": True}, True),
+        ({"url": "http://localhost:4000", "local": False}, False),
+    ],
+)
+def test_a_model_is_local_only_where_that_is_plain_or_the_operator_says_so(settings, is_local):
+    assert ModelConfig(**{"provider": "openai", "model": "m"} | settings).is_local is is_local
+
+
+@pytest.mark.parametrize("provider", ["openai", "ollama"])
+def test_a_server_that_the_file_calls_remote_stays_so_under_another_model(provider):
+    in_file = ModelConfig(provider="openai", model="m", url=["http://relay/v1", "http://b/v1"], local=False)
+    assert not model_settings({"provider": provider, "model": "n", "url": "http://relay/v1"}, in_file).is_local
