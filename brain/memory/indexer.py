@@ -1,8 +1,9 @@
 """Gives each stored message its vector. Keywords are indexed by the store as a message is saved."""
 
+import asyncio
 import logging
+import time
 from collections.abc import Callable
-from itertools import count
 
 from brain.core.errors import BrainError
 from brain.models.encoder import Encoder
@@ -13,7 +14,8 @@ log = logging.getLogger(__name__)
 
 _LIVE_BATCH = 64
 _BULK_BATCH = 1024
-_STEPS_A_WARMING = 50
+_WARMING_SECONDS = 3
+_GATHER_SECONDS = 0.1  # in a busy hour, messages then share a commit
 _POLL_SECONDS = 5  # for what another process left unfinished
 
 
@@ -24,12 +26,16 @@ class Indexer:
 
     async def run(self) -> None:
         await self.prepare()
-        for step in count():
-            idle = not await self._step(_LIVE_BATCH)
-            if idle or step % _STEPS_A_WARMING == 0:
+        warm_at = 0.0
+        while True:
+            done = await self._step(_LIVE_BATCH)
+            if time.monotonic() >= warm_at:
                 await self._store.index.warm()
-            if idle:
+                warm_at = time.monotonic() + _WARMING_SECONDS
+            if not done:
                 await self._store.messages.changed.wait(_POLL_SECONDS)
+            elif done < _LIVE_BATCH:
+                await asyncio.sleep(_GATHER_SECONDS)
 
     async def prepare(self) -> None:
         await self._encoder.loader.ready()

@@ -1,6 +1,8 @@
 """What ranking needs to know of every searchable message, held in memory as columns. It holds no message's text."""
 
 import json
+import math
+import mmap
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -10,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brain.store.database import Query, Row
-from brain.store.sittings import arrange
+from brain.store.sittings import arrange, strands
 from brain.store.vectors import WORD_BITS
 
 Slots = NDArray[np.integer[Any]]
@@ -18,10 +20,11 @@ Slots = NDArray[np.integer[Any]]
 NOBODY = 0  # the slot, room and author that stand for none
 
 _BATCH = 5000
+_BLOCK = 65_536
 _ROWS = """
 SELECT id, channel, iif(from_bot OR document NOT NULL, '', author),
     iif(document IS NULL, CAST(ts AS REAL), at), coalesce(-document, CAST(thread_ts AS REAL), 0),
-    length(text), document IS NULL AND instr(text, '?') + instr(text, '？') > 0,
+    min(length(text), 255), document IS NULL AND instr(text, '?') + instr(text, '？') > 0,
     iif(embedding IS NULL, NULL, vec_quantize_binary(vec_int8(embedding)))
 FROM messages LEFT JOIN vectors ON message = id WHERE NOT (own OR transient)
 """
@@ -59,14 +62,15 @@ class Outline:
         self._slot_by_id = np.zeros(1, np.int32)
         self.room_numbers: dict[str, int] = {}
         self._author_numbers = {"": NOBODY}
+        self._last_loose: dict[int, int] = {}  # by room, the latest that is in no thread and no file
         self.authors_by_word: dict[str, list[int]] = defaultdict(list)
 
-        self.id = np.zeros(1, np.int64)
+        self.id = np.zeros(1, np.uint32)
         self.room = np.zeros(1, np.int32)
         self.author = np.zeros(1, np.int32)  # only people count
         self.at = np.zeros(1, np.float64)
         self.strand = np.zeros(1, np.float64)
-        self.length = np.zeros(1, np.int32)
+        self.length = np.zeros(1, np.uint8)  # up to 255
         self.asks = np.zeros(1, np.bool_)
         self.before = np.zeros(1, np.int32)
         self.after = np.zeros(1, np.int32)
@@ -86,7 +90,7 @@ class Outline:
     def _update(self, query: Query, ids: list[int]) -> None:
         known = self.slots_of(np.array(ids))
         known = known[known != NOBODY]
-        rooms_left = self.room[known]
+        left = self._places(known)
         self.room[known] = NOBODY
         for start in range(0, len(ids), _BATCH):
             wanted = json.dumps(ids[start : start + _BATCH])
@@ -97,10 +101,40 @@ class Outline:
         self.bits[:, gone] = 0
         self._emptied += len(gone)
 
-        touched = np.zeros(len(self.room_numbers) + 1, np.bool_)
-        touched[rooms_left] = touched[self.room[self.slots_of(np.array(ids))]] = True
-        touched[NOBODY] = False
-        self._link(np.flatnonzero(touched[self.room]))
+        earliest: dict[int, float] = {}
+        for _, room, at, strand in left ^ self._places(self.slots_of(np.array(ids))):
+            earliest[room] = min(earliest.get(room, at), at, strand or at) if strand >= 0 else -np.inf
+        if any(self.at[slot] != at for slot, _, at, _ in left):
+            earliest = dict.fromkeys(earliest, -np.inf)  # the old links no longer run in order of time
+        self._link_ends({room: self._opener_before(room, at) for room, at in earliest.items()})
+
+    def _places(self, slots: Slots) -> set[tuple[int, int, float, float]]:
+        slots = slots[self.room[slots] != NOBODY]
+        return set(zip(slots.tolist(), *(c[slots].tolist() for c in (self.room, self.at, self.strand)), strict=True))
+
+    def _opener_before(self, room: int, at: float) -> int:
+        """A sitting at the top level that began earlier, and before which a change at that time alters nothing."""
+        slot = self.sitting[self._last_loose.get(room, NOBODY)]
+        while slot and (self.at[slot] >= at or (self.before[slot] and self.at[self.before[slot]] == self.at[slot])):
+            slot = self.sitting[self.before[slot]]
+        return int(slot)
+
+    def _link_ends(self, openers: dict[int, int]) -> None:
+        """Each of these rooms from that slot on, or whole for `NOBODY`. A busy room's past is most of the work."""
+        if not openers:
+            return
+        since = np.full(len(self.room_numbers) + 1, np.inf)
+        since[list(openers)] = [self.at[slot] if slot else -np.inf for slot in openers.values()]
+        members = []
+        for start in range(0, self.size, _BLOCK):
+            at, strand, room = (column[start : start + _BLOCK] for column in (self.at, self.strand, self.room))
+            members.append(start + np.flatnonzero(np.where(strand == 0, at, strand) >= since.take(room)))
+        for room_number in openers:
+            self._last_loose.pop(room_number, None)
+        firsts = list(filter(None, openers.values()))
+        joints = self.before[firsts]
+        self._link(np.concatenate(members))
+        self.before[firsts] = joints
 
     def _put(self, rows: Sequence[Row]) -> None:
         ids, channels, authors, at, strand, length, asks, bits = zip(*rows, strict=True)
@@ -120,7 +154,7 @@ class Outline:
         if present := list(filter(None, bits)):
             words = len(present[0]) * 8 // WORD_BITS
             if not len(self.bits):
-                self.bits = np.zeros((words, len(self.id)), np.uint64)
+                self.bits = _zeros((words, len(self.id)), np.dtype(np.uint64))
             columns = np.frombuffer(b"".join(present), np.uint64).reshape(-1, words).T
             self.bits[:, slots[self.has_vector[slots]]] = columns
 
@@ -135,7 +169,7 @@ class Outline:
         return self._slot_by_id[ids]
 
     def _link(self, slots: Slots) -> None:
-        """Works out neighbours and sittings, given all the slots of some rooms."""
+        """Works out neighbours and sittings, given all the slots of some rooms from some sitting on."""
         if not len(slots):
             return
         slots = slots[np.argsort(self.room[slots], kind="stable")]
@@ -146,10 +180,20 @@ class Outline:
             self.after[members] = np.roll(np.where(follows, members, NOBODY), -1)
             self.sitting[members] = members[opens][number]
             self.sitting_size[members] = np.bincount(number)[number] * opens
+            if len(loose := members[strands(self.at[members], self.strand[members]) == 0]):
+                self._last_loose[int(self.room[members[0]])] = int(loose[-1])
 
 
 def _with_room_for(column: NDArray[Any], size: int) -> NDArray[Any]:
     held = column.shape[-1]
     if size <= held:
         return column
-    return np.pad(column, [(0, 0)] * (column.ndim - 1) + [(0, size + size // 4 - held)])
+    larger = _zeros((*column.shape[:-1], max(2 * size, _BLOCK)), column.dtype)
+    larger[..., :held] = column
+    return larger
+
+
+def _zeros(shape: tuple[int, ...], kind: np.dtype[Any]) -> NDArray[Any]:
+    """On pages of its own: those not yet written to take no memory, and all go back to the system after it."""
+    pages = mmap.mmap(-1, max(1, math.prod(shape) * kind.itemsize), mmap.MAP_PRIVATE)
+    return np.frombuffer(pages, kind, math.prod(shape)).reshape(shape)

@@ -7,6 +7,11 @@ PAUSE_SECONDS = 1800
 MAX_SITTING = 50  # a busy room never pauses
 
 
+def strands(at: NDArray[np.float64], strand: NDArray[np.float64]) -> NDArray[np.float64]:
+    """With each root in its thread."""
+    return np.where((strand == 0) & np.isin(at, strand[strand > 0]), at, strand)
+
+
 def arrange(
     at: NDArray[np.float64], strand: NDArray[np.float64]
 ) -> tuple[NDArray[np.intp], NDArray[np.bool_], NDArray[np.bool_]]:
@@ -14,8 +19,7 @@ def arrange(
 
     `strand` is a reply's root's time, a passage's document negated, or else 0. Passages keep the order given.
     """
-    roots = (strand == 0) & np.isin(at, strand[strand > 0])
-    strand = np.where(roots, at, strand)
+    strand = strands(at, strand)
     order = np.lexsort((np.where(strand < 0, 0, at), strand))
     at, strand = at[order], strand[order]
 

@@ -94,6 +94,23 @@ async def test_an_outline_kept_up_to_date_equals_one_read_afresh(store, log_trim
         assert len(afresh) == await store.messages.count()
 
 
+async def test_a_busy_rooms_outline_is_right_though_only_its_end_is_linked_again(store):
+    chance, said, at = np.random.default_rng(3), [], 1000
+    for _ in range(120):
+        for _ in range(chance.integers(1, 12)):
+            at += chance.choice([0, 1, 2000], p=[0.05, 0.94, 0.01])
+            earlier, luck = said[-chance.integers(1, min(len(said), 130) + 1)] if said else None, chance.random()
+            if earlier and luck < 0.08:
+                await store.messages.delete(earlier.key)
+                continue
+            thread = earlier.root_ts if earlier and luck < 0.25 else None
+            room, late = earlier.channel if thread else f"C{int(luck > 0.8)}", 70 * (0.3 < luck < 0.35)
+            said.append(Message(room, f"{at - late}." + "0" * chance.integers(1, 7), "U1", "Noor", "text", thread))
+            await store.messages.save(said[-1])
+        afresh = await SearchIndex(store.db, store.state).study(OPERATOR, surroundings)
+        assert await store.index.study(OPERATOR, surroundings) == afresh
+
+
 @given(st.lists(st.sampled_from([1, 1, 1, 1, 60, 5000]), min_size=1, max_size=300))
 def test_a_sitting_has_no_long_pause_and_is_bounded(gaps):
     at = np.cumsum(gaps).astype(float)
