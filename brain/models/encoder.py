@@ -11,17 +11,17 @@ from numpy.typing import NDArray
 
 from brain.core.config import EncoderConfig
 from brain.core.ports import OnProgress
-from brain.core.tasks import in_daemon_thread, inference_thread, usable_cores
+from brain.core.tasks import cancel_and_wait, in_daemon_thread, inference_thread, usable_cores
 from brain.models.library import Library
 from brain.models.loading import Loader
-from brain.models.onnx_model import OnnxModel
+from brain.models.onnx_model import TOKENS_FOR_ONE_THREAD, OnnxModel
 
 Vectors = NDArray[np.float32]
 
 MAX_TOKENS = 256
 _MAX_CHARS = MAX_TOKENS * 12
-_KEPT_VECTORS, _MOST_TEXTS_KEPT_AT_ONCE = 8192, 200  # an import would only push the others out
-_TOKENS_A_BATCH = 1024  # small enough to stay in cache, and for a question to get its turn between batches
+_KEPT_VECTORS, _MOST_TEXTS_KEPT_AT_ONCE = 4096, 200  # an import would only push the others out
+_TOKENS_IN_BULK = 1024  # small enough to stay in cache, and for a question to get its turn between batches
 
 
 class Encoder(Protocol):
@@ -45,7 +45,7 @@ class OnnxEncoder:
         self._library = library
         self._thread = inference_thread("encoder")
         self._latest: dict[bytes, Vectors] = {}
-        self._last_alone: tuple[bytes, Vectors] | None = None
+        self._under_way: dict[bytes, asyncio.Task[dict[bytes, Vectors]]] = {}
 
     @property
     def space(self) -> str:
@@ -54,31 +54,47 @@ class OnnxEncoder:
     async def encode(self, texts: Sequence[str]) -> Vectors:
         """Triage, recall, the index and the check of evidence each want the same texts, so the latest are kept."""
         if not 0 < len(texts) <= _MOST_TEXTS_KEPT_AT_ONCE:
-            return await self._encode(texts)
+            return await self._encode(texts, _TOKENS_IN_BULK)
         keys = list(map(_key, texts))
         found = {key: self._latest.pop(key) for key in keys if key in self._latest}
         self._latest |= found
-        if missing := {key: text for key, text in zip(keys, texts, strict=True) if key not in found}:
-            found |= zip(missing, map(np.copy, await self._encode(list(missing.values()))), strict=True)
-            self._latest |= found
-            for key in list(islice(self._latest, max(0, len(self._latest) - _KEPT_VECTORS))):
-                del self._latest[key]
+        missing = {key: text for key, text in zip(keys, texts, strict=True) if key not in found}
+        under_way = {self._under_way[key] for key in missing if key in self._under_way}
+        if new := {key: text for key, text in missing.items() if key not in self._under_way}:
+            under_way.add(task := asyncio.create_task(self._encode_and_keep(new)))
+            task.add_done_callback(lambda task: task.cancelled() or task.exception())  # its callers may have left
+            self._under_way |= dict.fromkeys(new, task)
+        for task in under_way:
+            found |= await asyncio.shield(task)
         return np.array([found[key] for key in keys])
 
-    async def _encode(self, texts: Sequence[str]) -> Vectors:
+    async def _encode_and_keep(self, texts: dict[bytes, str]) -> dict[bytes, Vectors]:
+        try:
+            vectors = await self._encode(list(texts.values()), TOKENS_FOR_ONE_THREAD)
+        finally:
+            for key in texts:
+                del self._under_way[key]
+        found = dict(zip(texts, map(np.copy, vectors), strict=True))
+        self._latest |= found
+        for key in list(islice(self._latest, max(0, len(self._latest) - _KEPT_VECTORS))):
+            del self._latest[key]
+        return found
+
+    async def _encode(self, texts: Sequence[str], tokens_a_batch: int) -> Vectors:
         await self.loader.ready()
         loop = asyncio.get_running_loop()
         if len(texts) == 1:
-            return await loop.run_in_executor(self._thread, self._run_alone, texts[0])
+            return await loop.run_in_executor(self._thread, lambda: self._run(self._tokenise(texts)))
         tokens = await loop.run_in_executor(self._thread, self._tokenise, texts)
         order = sorted(range(len(texts)), key=lambda index: len(tokens[index]))
         parts = [
             await loop.run_in_executor(self._thread, self._run, batch)
-            for batch in _batches([tokens[index] for index in order])
+            for batch in _batches([tokens[index] for index in order], tokens_a_batch)
         ]
         return np.concatenate(parts)[np.argsort(order)] if parts else np.empty((0, 0), np.float32)
 
     async def close(self) -> None:
+        await cancel_and_wait(*set(self._under_way.values()))
         await self.loader.stop()
         self._thread.shutdown(wait=False, cancel_futures=True)
 
@@ -91,12 +107,6 @@ class OnnxEncoder:
     def _tokenise(self, texts: Sequence[str]) -> list[list[int]]:
         return [self._model.tokenizer.encode(text[:_MAX_CHARS]).ids for text in texts]
 
-    def _run_alone(self, text: str) -> Vectors:
-        """Triage and the index ask for a new message's vector at the same moment."""
-        if self._last_alone is None or self._last_alone[0] != _key(text):
-            self._last_alone = _key(text), self._run(self._tokenise([text]))
-        return self._last_alone[1]
-
     def _run(self, batch: list[list[int]]) -> Vectors:
         hidden = self._model.run(batch)
         pooled = hidden.sum(axis=1) if hidden.ndim == 3 else hidden
@@ -108,10 +118,10 @@ def _key(text: str) -> bytes:
     return hashlib.blake2b(text[:_MAX_CHARS].encode(errors="replace"), digest_size=16).digest()
 
 
-def _batches(shortest_first: list[list[int]]) -> Iterator[list[list[int]]]:
+def _batches(shortest_first: list[list[int]], most_tokens: int) -> Iterator[list[list[int]]]:
     batch: list[list[int]] = []
     for tokens in shortest_first:
-        if batch and (len(batch) + 1) * len(tokens) > _TOKENS_A_BATCH:
+        if batch and (len(batch) + 1) * len(tokens) > most_tokens:
             yield batch
             batch = []
         batch.append(tokens)
