@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from base64 import b64decode
 from dataclasses import replace
 
@@ -55,9 +56,10 @@ class Courier:
         self._clearance = Clearance(store, surfaces, clock, self._backoff)
         self._posts: dict[str, asyncio.Task[None]] = {}
         self._signals: dict[str, asyncio.Task[None]] = {}
+        self._settling: dict[str, float] = {}  # posts in doubt, and until when by the clock that cannot jump
 
     async def run(self) -> None:
-        settled_at = self._clock.now() + self._settle  # the last process may have died with a post in flight
+        settled_at = time.monotonic() + self._settle  # the last process may have died with a post in flight
         try:
             while True:
                 self._posts, self._signals = (
@@ -66,9 +68,8 @@ class Courier:
                 )
                 pause = _POLL_SECONDS
                 for queued in await self._heads():
-                    due = max(queued.not_before, settled_at if queued.state is SendState.IN_DOUBT else 0)
                     busy = self._signals if queued.purpose is Purpose.SIGNAL else self._posts
-                    if (wait := due - self._clock.now()) > 0:
+                    if (wait := self._wait_for(queued, settled_at)) > 0:
                         pause = min(pause, wait)
                     elif queued.lane not in busy and len(busy) < _LANES_AT_ONCE:
                         busy[queued.lane] = task = asyncio.create_task(self._attempt(queued))
@@ -76,6 +77,14 @@ class Courier:
                 await self._outbox.changed.wait(pause)
         finally:
             await cancel_and_wait(*self._posts.values(), *self._signals.values())
+
+    def _wait_for(self, queued: Queued, settled_at: float) -> float:
+        """Whichever way the clock has jumped, a row is not stranded, and a post in flight is given its moment."""
+        wait = queued.not_before - self._clock.now()
+        wait = 0 if wait > 2 * _LONGEST_PAUSE_SECONDS else wait
+        if queued.state is SendState.IN_DOUBT:
+            return max(wait, self._settling.get(queued.outgoing.id, settled_at) - time.monotonic())
+        return wait
 
     async def drain(self) -> None:
         """Tries each row that is due, in order."""
@@ -108,6 +117,7 @@ class Courier:
         return any(part.posted_ts for part in await self._outbox.posts_of(turn.id, Purpose.REPLY))
 
     async def _attempt(self, queued: Queued) -> None:
+        self._settling.pop(queued.outgoing.id, None)
         try:
             try:
                 await self._deliver(queued)
@@ -119,6 +129,7 @@ class Courier:
             except TryLater as later:
                 await self._retry(queued, later.seconds, str(later))
             except OutcomeUnknown as unknown:
+                self._settling[queued.outgoing.id] = time.monotonic() + self._settle
                 await self._retry(replace(queued, state=SendState.IN_DOUBT), self._backoff(queued), str(unknown))
             except StoreError:
                 raise
@@ -291,7 +302,7 @@ class Courier:
         if await self._store.pause.age_of(queued.outgoing.created_at, self._clock.now()) > DAY:
             await self._give_up(queued, f"Still not sent after a day. {why}")
         else:
-            await self._outbox.hold(queued, queued.state, seconds, attempted=True)
+            await self._outbox.hold(queued, queued.state, min(seconds, _LONGEST_PAUSE_SECONDS), attempted=True)
 
     async def _give_up(self, queued: Queued, why: str, code: str = "") -> None:
         outcome = "outcome unknown" if queued.state is SendState.IN_DOUBT else "failed"

@@ -2,12 +2,15 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime, timedelta
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 logging.getLogger("apscheduler").setLevel(logging.WARNING)
+
+_WATCH_SECONDS = 10
 
 
 class Timers:
@@ -26,6 +29,17 @@ class Timers:
     async def run(self) -> None:
         self._scheduler.start()
         try:
-            await asyncio.Event().wait()
+            while True:
+                before = time.time() - time.monotonic()
+                await asyncio.sleep(_WATCH_SECONDS)
+                self.follow_clock(time.time() - time.monotonic() - before)
         finally:
             self._scheduler.shutdown(wait=False)
+
+    def follow_clock(self, jump: float) -> None:
+        """APScheduler keeps times of day, so a clock that is set back a week would stop every timer for a week."""
+        if jump < -1:
+            for job in self._scheduler.get_jobs():
+                job.modify(next_run_time=job.next_run_time + timedelta(seconds=jump))
+        elif jump > 1:
+            self._scheduler.wakeup()

@@ -73,7 +73,7 @@ class Roster:
     async def verify(self, channel: str, *, members: bool) -> bool:
         """Reads a room's flags again, and if asked its members and their standing, unless that was just done."""
         age = self._clock.now() - self._verified_at.get((channel, members), float("-inf"))
-        if self.listening and age < _TRUSTED_SECONDS:
+        if self.listening and 0 <= age < _TRUSTED_SECONDS:
             return True
         try:
             async with asyncio.timeout(_VERIFY_SECONDS):
