@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from brain.core.cards import Card
 from brain.core.events import Event
@@ -35,6 +35,12 @@ class Outgoing:
     created_at: float
     author: str = ""  # the agent that it is posted as
     icon: str = ""  # an emoji's name between colons, or an image's address
+
+
+@runtime_checkable
+class KnowsRoutine(Protocol):
+    async def is_routine(self, payload: Payload) -> bool:
+        """Whether interpreting it takes nothing but the store, and so may happen inside a transaction."""
 
 
 class Surface(Protocol):

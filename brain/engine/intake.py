@@ -1,6 +1,7 @@
 """Takes events from the inbox: stores what may be kept, and hands each message on."""
 
 import logging
+import time
 
 from brain.core.clock import DAY, Clock
 from brain.core.config import Config
@@ -18,6 +19,7 @@ from brain.core.events import (
     MessageSeen,
     Reacted,
 )
+from brain.core.ports import KnowsRoutine
 from brain.core.values import MessageClass, MessageKey
 from brain.engine.introduction import introduction
 from brain.engine.routing import Router
@@ -34,6 +36,7 @@ from brain.store.store import Store
 log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 1.0  # a surface may have become ready
+_RUN_SECONDS = 0.03  # acknowledgements wait for the writer meanwhile
 
 
 class Intake:
@@ -56,14 +59,40 @@ class Intake:
         self._router = Router(store, self._config, clock, name, surfaces)
         self._approvals = approvals or Approvals(self._config, store, surfaces, clock)
         self._feedback = Feedback(store, self._config, self._restraint)
+        self._singly_to = 0
 
     async def run(self) -> None:
         await self._store.inbox.retry_set_aside()
         while True:
-            if delivery := await self._store.inbox.next(self._surfaces.ready):
-                await self._take(delivery)
-            else:
+            if (delivery := await self._store.inbox.next(self._surfaces.ready)) is None:
                 await self._store.inbox.filled.wait(_POLL_SECONDS)
+            elif not (await self._is_routine(delivery) and await self._take_run(delivery)):
+                await self._take(delivery)
+
+    async def _is_routine(self, delivery: Delivery) -> bool:
+        surface = self._surfaces[delivery.surface]
+        if delivery.id <= self._singly_to or not isinstance(surface, KnowsRoutine):
+            return False
+        return await surface.is_routine(delivery.payload)
+
+    async def _take_run(self, first: Delivery) -> bool:
+        """Routine events that wait together share a commit. If one of them fails, none is taken."""
+        inbox, delivery, ends_at = self._store.inbox, first, time.monotonic() + _RUN_SECONDS
+        try:
+            async with self._store.transaction():
+                while True:
+                    for event in await self._surfaces[delivery.surface].interpret(delivery.payload):
+                        await self.apply(delivery.surface, event)
+                    await inbox.done(delivery)
+                    following = await inbox.next(self._surfaces.ready) if time.monotonic() < ends_at else None
+                    if following is None or not await self._is_routine(following):
+                        return True
+                    delivery = following
+        except StoreError:
+            raise
+        except Exception:
+            self._singly_to = delivery.id  # which finds the one at fault, and reports it
+            return False
 
     async def _take(self, delivery: Delivery) -> None:
         try:

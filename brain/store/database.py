@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -44,9 +44,11 @@ class Database:
         self._writing: asyncio.Task[Any] | None = None
         self._on_commit: list[Callable[[], None]] = []
         self._syncer = ThreadPoolExecutor(1, "sync")
+        self._next_sync: Future[None] | None = None
         self._studier = ThreadPoolExecutor(1, "study")
         self._study_connection: Any = None
         self._peeker: Any = None
+        self._bare_writer: Any = None
         self._commits = 0
         self._checkpointing: asyncio.Task[None] | None = None
 
@@ -54,7 +56,8 @@ class Database:
         with self._explaining():
             if not self.path.exists():
                 os.close(os.open(self.path, os.O_CREAT | os.O_WRONLY, 0o600))
-            for _ in range(1 + _READERS):
+            self._connections.append(await aiosqlite.Connection(self._connect_writer, 64))
+            for _ in range(_READERS):
                 self._connections.append(await aiosqlite.Connection(self._connect, 64))
             self._peeker = await asyncio.to_thread(self._connect)
             self._peeker.execute("PRAGMA busy_timeout = 0")
@@ -73,10 +76,14 @@ class Database:
         while self._connections:
             await self._connections.pop().close()
 
+    @property
+    def in_transaction(self) -> bool:
+        return self._writing is asyncio.current_task()
+
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator[None]:
         """This task's statements commit together, and its reads see them. Nested uses join the outermost."""
-        if self._writing is asyncio.current_task():
+        if self.in_transaction:
             yield
             return
         async with self._write_lock:
@@ -104,7 +111,9 @@ class Database:
         SQLite's own FULL would do the same inside each commit, where a slow disk holds up every other writer.
         """
         with self._explaining():
-            await asyncio.shield(asyncio.get_running_loop().run_in_executor(self._syncer, self._sync_log))
+            if self._next_sync is None or self._next_sync.running() or self._next_sync.done():
+                self._next_sync = self._syncer.submit(self._sync_log)  # one that has yet to start serves all who wait
+            await asyncio.shield(asyncio.wrap_future(self._next_sync))
 
     async def empty_log(self) -> bool:
         """Deleted text lingers in the write-ahead log until this. False if a reader is in the way."""
@@ -130,7 +139,7 @@ class Database:
                 return (await self._writer.executemany(sql, values)).rowcount
 
     async def read(self, sql: str, values: Values = ()) -> list[Row]:
-        if self._writing is asyncio.current_task():
+        if self.in_transaction:
             return await self._run(self._writer, sql, values)
         reader = await self._readers.get()
         try:
@@ -140,10 +149,17 @@ class Database:
 
     async def peek(self, sql: str, values: Values = ()) -> list[Row]:
         """For a few rows by their key. It reads on the loop, as the trip to a thread costs more than the read."""
-        if self._peeker and self._writing is not asyncio.current_task():
+        if self.in_transaction:
+            return self._on_the_loop(sql, values)
+        if self._peeker:
             with suppress(pysqlite3.DatabaseError):  # `read` waits for a lock, or explains the fault
                 return list(self._peeker.execute(sql, values))
         return await self.read(sql, values)
+
+    async def jot(self, sql: str, values: Values = ()) -> list[Row]:
+        """`peek` for a write of a row or two. Until the commit that touches only memory, and the lock is held."""
+        async with self.transaction():
+            return self._on_the_loop(sql, values)
 
     async def read_value(self, sql: str, values: Values = ()) -> Any:
         rows = await self.read(sql, values)
@@ -153,6 +169,10 @@ class Database:
         """Runs reads and the computing between them in a thread, one job at a time, on one committed state."""
         with self._explaining():
             return await asyncio.get_running_loop().run_in_executor(self._studier, self._study, work)
+
+    def _on_the_loop(self, sql: str, values: Values) -> list[Row]:
+        with self._explaining():
+            return list(self._bare_writer.execute(sql, values))
 
     def _study(self, work: Callable[[Query], T]) -> T:
         connection = self._study_connection = self._study_connection or self._connect()
@@ -187,6 +207,10 @@ class Database:
     def _sync_log(self) -> None:
         with Path(f"{self.path}-wal").open("rb") as log:  # SQLite keeps no lock on this file for closing it to drop
             os.fdatasync(log)
+
+    def _connect_writer(self) -> Any:
+        self._bare_writer = self._connect()
+        return self._bare_writer
 
     def _connect(self) -> Any:
         connection = pysqlite3.connect(

@@ -170,8 +170,8 @@ class Directory:
         )
 
     async def joined_at(self, channel: str) -> float | None:
-        at: float | None = await self._db.read_value("SELECT joined_at FROM rooms WHERE id = ?", (channel,))
-        return at
+        rows = await self._db.peek("SELECT joined_at FROM rooms WHERE id = ?", (channel,))
+        return next((row[0] for row in rows), None)
 
     async def note_joining(self, channel: str, at: float) -> None:
         """Until a room's history has been read, the latest estimate of when Brain first joined it wins."""

@@ -27,29 +27,47 @@ class Inbox:
         self._db = db
         self.filled = Bell()
         self._unwritten: list[tuple[str, str, bool]] = []
+        self._turn = asyncio.Lock()
 
     async def put(self, surface: str, payload: Payload, *, history: bool = False) -> None:
         """Returns once the event is committed. Those that wait for the writer together share one commit."""
         row = (surface, json.dumps(_redacted(payload)), history)
+        if self._db.in_transaction:
+            return await self._write([row])
         self._unwritten.append(row)
-        batch: list[tuple[str, str, bool]] = []
         try:
-            async with self._db.transaction():
-                batch, self._unwritten = self._unwritten, []
-                await self._db.write_many("INSERT INTO inbox (surface, payload, history) VALUES (?, ?, ?)", batch)
-                self._db.on_commit(self.filled.ring)
+            async with self._turn:
+                if any(other is row for other in self._unwritten):
+                    await self._write_all()
         except BaseException:
-            # The others in a failed batch are still waiting for the writer, and will write it again.
-            self._unwritten = [other for other in batch + self._unwritten if other is not row]
+            self._unwritten = [other for other in self._unwritten if other is not row]
             raise
         if not history:
             # A disk that stalls must not make Slack wait. History, read back at the next start, covers that moment.
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._db.sync(), _SYNC_PATIENCE_SECONDS)
+                async with asyncio.timeout(_SYNC_PATIENCE_SECONDS):
+                    await self._db.sync()
+        return None
+
+    async def _write_all(self) -> None:
+        batch: list[tuple[str, str, bool]] = []
+        try:
+            async with self._db.transaction():
+                batch, self._unwritten = self._unwritten, []
+                await self._write(batch)
+        except BaseException:
+            # The others in a failed batch are still waiting for their turn, and will write it again.
+            self._unwritten = batch + self._unwritten
+            raise
+
+    async def _write(self, rows: list[tuple[str, str, bool]]) -> None:
+        sql = "INSERT INTO inbox (surface, payload, history) VALUES (?, ?, ?)"
+        await (self._db.jot(sql, rows[0]) if len(rows) == 1 else self._db.write_many(sql, rows))
+        self._db.on_commit(self.filled.ring)
 
     async def next(self, surfaces: Collection[str]) -> Delivery | None:
         """Live events go ahead of history that is being read back."""
-        rows = await self._db.read(
+        rows = await self._db.peek(
             """SELECT id, surface, payload FROM inbox
                WHERE failures < ? AND surface IN (SELECT value FROM json_each(?)) ORDER BY history, id LIMIT 1""",
             (MAX_FAILURES, json.dumps(list(surfaces))),
@@ -57,7 +75,7 @@ class Inbox:
         return Delivery(rows[0][0], rows[0][1], json.loads(rows[0][2])) if rows else None
 
     async def done(self, delivery: Delivery) -> None:
-        await self._db.write("DELETE FROM inbox WHERE id = ?", (delivery.id,))
+        await self._db.jot("DELETE FROM inbox WHERE id = ?", (delivery.id,))
 
     async def failed(self, delivery: Delivery) -> None:
         """After a few failures a row is set aside, so that it blocks nothing and is not lost."""

@@ -116,7 +116,7 @@ class Investigations:
 
     async def spending(self, channel: str, *, shadow: bool, but_for: Turn | None = None) -> Spending:
         """Of the last day, which is the longest that a spacing can be."""
-        rows = await self._db.read(
+        rows = await self._db.peek(
             """SELECT kind, at FROM spent
                WHERE channel = :channel AND at > :since AND shadow = :shadow AND coalesce(turn, 0) != :turn
                UNION ALL SELECT act, 0 FROM turns t INDEXED BY turns_open CROSS JOIN investigations ON turn = t.id

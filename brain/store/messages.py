@@ -22,6 +22,7 @@ ON CONFLICT (channel, ts) DO UPDATE SET
     text = excluded.text, edited_at = excluded.edited_at, to_brain = to_brain OR excluded.to_brain
 WHERE excluded.edited_at > edited_at
 """
+_FEW = 64
 _SAID = "document IS NULL"  # and not a passage of a file
 
 
@@ -43,13 +44,13 @@ class Messages:
         What may not be kept counts as deleted, unless it is `transient`: held unindexed until it is answered.
         """
         async with self._db.transaction():
-            await self._db.write("INSERT OR IGNORE INTO rooms (id) VALUES (?)", (message.channel,))
-            before = await self._db.read_value("SELECT text FROM messages WHERE channel = ? AND ts = ?", message.key)
+            await self._db.jot("INSERT OR IGNORE INTO rooms (id) VALUES (?)", (message.channel,))
+            before = await self._db.peek("SELECT text FROM messages WHERE channel = ? AND ts = ?", message.key)
             written = await self._db.write(f"{_SAVE} RETURNING text", _values(message, transient))
             self._db.on_commit(self.changed.ring)
-        if before is None:
+        if not before:
             return Saved.NEW if written else Saved.DELETED
-        return Saved.EDITED if written and written[0][0] != before else Saved.SAME
+        return Saved.EDITED if written and written[0][0] != before[0][0] else Saved.SAME
 
     async def save_many(self, messages: Sequence[Message]) -> int:
         """Returns how many were new or edited."""
@@ -144,14 +145,25 @@ class Messages:
     async def is_known(self, key: MessageKey) -> bool:
         """Kept, or known to have been deleted."""
         where = "WHERE channel = ?1 AND ts = ?2"
-        return bool(await self._db.read(f"SELECT 1 FROM messages {where} UNION SELECT 1 FROM deletions {where}", key))
+        return bool(await self._db.peek(f"SELECT 1 FROM messages {where} UNION SELECT 1 FROM deletions {where}", key))
 
     async def timestamps(self, channel: str, thread_ts: str | None, since: float = 0) -> set[str]:
-        rows = await self._db.read(
-            f"SELECT ts FROM messages WHERE channel = ? AND thread_ts IS ? AND at >= ? AND {_SAID}",
+        rows = await (self._db.peek if thread_ts else self._db.read)(
+            f"SELECT group_concat(ts) FROM messages WHERE channel = ? AND thread_ts IS ? AND at >= ? AND {_SAID}",
             (channel, thread_ts, since),
         )
-        return {row[0] for row in rows}
+        return set(rows[0][0].split(",")) if rows[0][0] else set()
+
+    async def settled(self, channel: str, among: Sequence[str], too_old_before: float) -> dict[str, float]:
+        """Those that are kept and can no longer lead to an answer, each with the time of its last edit."""
+        rows = await self._db.read(
+            """SELECT ts, edited_at FROM json_each(?2) CROSS JOIN messages m ON channel = ?1 AND ts = value
+               WHERE NOT (to_brain OR transient) AND (m.at < ?3 OR own OR 'passive' = (
+                   SELECT data ->> 'verdict' FROM journal
+                   WHERE channel = ?1 AND ts = m.ts AND kind = 'message' ORDER BY id LIMIT 1))""",
+            (channel, json.dumps(among), too_old_before),
+        )
+        return dict(map(tuple, rows))
 
     async def threads_active_since(self, channel: str, since: float) -> set[str]:
         rows = await self._db.read(
@@ -169,9 +181,9 @@ class Messages:
     ) -> list[Message]:
         if not audience.may_read(channel):
             return []
-        rows = await self._db.read(
-            f"SELECT * FROM messages WHERE channel = ? AND {_SAID} AND {condition}", (channel, *values)
-        )
+        limit = values[-1] if condition.endswith("LIMIT ?") else 1
+        read = self._db.peek if isinstance(limit, int) and 0 <= limit <= _FEW else self._db.read
+        rows = await read(f"SELECT * FROM messages WHERE channel = ? AND {_SAID} AND {condition}", (channel, *values))
         return [message_from(row) for row in rows]
 
 

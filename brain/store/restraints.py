@@ -59,7 +59,7 @@ class Restraints:
 
     async def votes(self, channel: str) -> list[bool]:
         """In the order that they were cast: true for a thumb up."""
-        rows = await self._db.read("SELECT up FROM votes WHERE channel = ? AND counts ORDER BY rowid", (channel,))
+        rows = await self._db.peek("SELECT up FROM votes WHERE channel = ? AND counts ORDER BY rowid", (channel,))
         return [bool(row[0]) for row in rows]
 
     async def reset_votes(self, channel: str) -> None:
@@ -77,4 +77,4 @@ class Restraints:
         )
 
     async def is_muted(self, root: MessageKey) -> bool:
-        return bool(await self._db.read("SELECT 1 FROM mutes WHERE channel = ? AND thread_ts = ? LIMIT 1", root))
+        return bool(await self._db.peek("SELECT 1 FROM mutes WHERE channel = ? AND thread_ts = ? LIMIT 1", root))

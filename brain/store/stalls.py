@@ -35,7 +35,7 @@ class Stalls:
     async def stirred(self, surface: str, message: Message, quiet_seconds: float) -> None:
         """A later message starts everything again."""
         at = max(message.at, message.edited_at)
-        await self._db.write(
+        await self._db.jot(
             """INSERT INTO stalls (channel, thread_ts, surface, last_at, next_at) VALUES (?1, ?2, ?3, ?4, ?5)
                ON CONFLICT DO UPDATE SET (last_at, next_at, declines, weighed) = (?4, ?5, 0, '') WHERE ?4 > last_at""",
             (message.channel, message.root_ts, surface, at, at + quiet_seconds),

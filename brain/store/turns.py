@@ -175,7 +175,7 @@ class Turns:
 
     async def unfinished_in(self, channel: str | None = None) -> list[Turn]:
         """Those that somebody asked for, waiting or not, oldest first."""
-        rows = await self._db.read(
+        rows = await self._db.peek(
             """SELECT * FROM turns INDEXED BY turns_open
                WHERE state = 'open' AND NOT unprompted AND channel = coalesce(?, channel) ORDER BY id""",
             (channel,),
@@ -216,7 +216,7 @@ class Turns:
 
     async def running_in(self, root: MessageKey) -> Turn | None:
         """The latest, asked for or not."""
-        rows = await self._db.read(
+        rows = await self._db.peek(
             """SELECT * FROM turns INDEXED BY turns_open WHERE state = 'open' AND channel = ? AND thread_ts = ?
                ORDER BY id DESC LIMIT 1""",
             root,

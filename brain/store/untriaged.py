@@ -8,6 +8,8 @@ from brain.core.tasks import Bell
 from brain.core.values import MessageKey
 from brain.store.database import Database
 
+_BEHIND = 200
+
 
 @dataclass(frozen=True)
 class Waiting:
@@ -24,28 +26,35 @@ class Untriaged:
 
     async def add(self, surface: str, key: MessageKey, *, explicit: bool) -> None:
         async with self._db.transaction():
-            await self._db.write(
+            await self._db.jot(
                 "INSERT OR REPLACE INTO untriaged SELECT id, ?, ? FROM messages WHERE channel = ? AND ts = ?",
                 (surface, explicit, *key),
             )
             self._db.on_commit(self.filled.ring)
 
     async def first(self, surfaces: Collection[str], skip: Collection[int] = ()) -> Waiting | None:
-        rows = await self._db.read(
+        return next(iter(await self.oldest(surfaces, skip, 1)), None)
+
+    async def oldest(self, surfaces: Collection[str], skip: Collection[int], limit: int) -> list[Waiting]:
+        rows = await self._db.peek(
             """SELECT id, channel, ts, surface, explicit FROM untriaged CROSS JOIN messages ON id = message
                WHERE surface IN (SELECT value FROM json_each(?)) AND message NOT IN (SELECT value FROM json_each(?))
-               ORDER BY message LIMIT 1""",
-            (json.dumps(list(surfaces)), json.dumps(list(skip))),
+               ORDER BY message LIMIT ?""",
+            (json.dumps(list(surfaces)), json.dumps(list(skip)), limit),
         )
-        return next((Waiting(r[0], MessageKey(r[1], r[2]), r[3], bool(r[4])) for r in rows), None)
+        return [Waiting(r[0], MessageKey(r[1], r[2]), r[3], bool(r[4])) for r in rows]
 
     async def take(self, waiting: Waiting) -> bool:
         """False if it has been deleted meanwhile, or edited into a request."""
         return bool(
-            await self._db.write(
+            await self._db.jot(
                 "DELETE FROM untriaged WHERE message = ? AND explicit = ? RETURNING 1", (waiting.id, waiting.explicit)
             )
         )
+
+    async def is_behind(self) -> bool:
+        """Whether messages come faster than they can be judged in full."""
+        return bool(await self._db.peek("SELECT 1 FROM untriaged LIMIT 1 OFFSET ?", (_BEHIND,)))
 
     async def size(self) -> int:
         return int(await self._db.read_value("SELECT count(*) FROM untriaged"))

@@ -40,6 +40,7 @@ class Assessment:
     scores: Scores
     mood: Mood
     known: Circumstances
+    unsearched: bool = False  # it deserved a look into memory, and had none
 
 
 class Assessor:
@@ -59,12 +60,15 @@ class Assessor:
             thread = await messages.thread(here, root, before=message.at, limit=_THREAD_MESSAGES)
         return Scene(message, earlier, read_talk(message, earlier, thread))
 
-    async def assess(self, scene: Scene, *, explicit: bool = False, as_it_was: bool = False) -> Assessment:
-        """`as_it_was` leaves out all that has been said since."""
+    async def assess(
+        self, scene: Scene, *, explicit: bool = False, as_it_was: bool = False, hurried: bool = False
+    ) -> Assessment:
+        """`as_it_was` leaves out all that has been said since, and `hurried` the search of memory."""
         message, signals = scene.message, _signals(scene, None, explicit=explicit)
         if not is_plainly_nothing(signals) and (vector := await self._vector(message.text)) is not None:
             signals = _signals(scene, vector, explicit=explicit)
-        if usefulness(signals) >= _WORTH_A_PROBE:
+        worth_a_probe = usefulness(signals) >= _WORTH_A_PROBE
+        if worth_a_probe and not hurried:
             since = [] if explicit or as_it_was else await said_since(self._store, message)
             answered = not explicit and overtaken(message, since) is not None
             audience = await self._store.directory.audience(message.channel, message.user)
@@ -73,7 +77,12 @@ class Assessor:
             signals = replace(signals, answered=answered, evidence=evidence)
         mood = mood_of(signals.tone)[0]
         known = Circumstances(explicit, signals.answered, bad_news=mood is Mood.BAD_NEWS)
-        return Assessment(signals.invited, scores_of(signals), mood, known)
+        return Assessment(signals.invited, scores_of(signals), mood, known, unsearched=worth_a_probe and hurried)
+
+    async def read_ahead(self, texts: Sequence[str]) -> None:
+        """The encoder is quicker on many at once, and keeps their vectors for what follows."""
+        if texts and await suits_the_heads(self._encoder):
+            await self._encoder.encode(texts)
 
     async def mood(self, text: str) -> Mood:
         return mood_of(await self.tone(text))[0]

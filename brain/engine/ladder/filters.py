@@ -8,6 +8,7 @@ from brain.engine.ladder.courtesy import is_emoji_only
 from brain.engine.unprompted.allowance import STALE_SECONDS, bar_to_speaking
 
 ADDRESSED = "addressed to someone else"
+BEHIND = "messages are coming faster than memory can be searched for them, and nobody asked Brain"
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,10 @@
 import asyncio
 import logging
 import time
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from brain.core.audience import only
 from brain.core.clock import Clock
@@ -19,14 +21,14 @@ from brain.engine.answering import Usage
 from brain.engine.ladder.assessing import Assessment, Assessor, Scene
 from brain.engine.ladder.emoji_names import is_standard
 from brain.engine.ladder.evaluator import Ruling, evaluate, is_unclear
-from brain.engine.ladder.filters import ADDRESSED, Setting, filtered
+from brain.engine.ladder.filters import ADDRESSED, BEHIND, Setting, filtered
 from brain.engine.ladder.habits import Habits
 from brain.engine.ladder.invitation import invited
 from brain.engine.ladder.second_opinion import settled, written_scores
 from brain.engine.ladder.talk import Talk
 from brain.engine.ladder.tone import tone_of
 from brain.engine.surfaces import Surfaces
-from brain.engine.unprompted.allowance import within_allowance
+from brain.engine.unprompted.allowance import STALE_SECONDS, within_allowance
 from brain.engine.unprompted.restraint import Restraint
 from brain.models.catalogue import Models
 from brain.models.pacer import Pacer, Priority
@@ -40,6 +42,13 @@ log = logging.getLogger(__name__)
 _POLL_SECONDS = 1.0
 _MOODS_AT_ONCE = 16
 _SECOND_OPINIONS_WAITING = 20  # beyond these, the encoder's scores stand
+_AT_ONCE = 32
+
+
+class _Passed(NamedTuple):
+    waiting: Waiting
+    reason: str
+    data: dict[str, Any]
 
 
 class Triager:
@@ -71,23 +80,46 @@ class Triager:
         try:
             while True:
                 self._unclear = {id_: task for id_, task in self._unclear.items() if not task.done()}
-                if waiting := await self._store.untriaged.first(self._surfaces.ready, self._unclear):
-                    await self.judge(waiting, patient=False)
+                if waiting := await self._store.untriaged.oldest(self._surfaces.ready, self._unclear, _AT_ONCE):
+                    await self._judge_together(waiting)
                 elif not await self.learn():
                     await self._store.untriaged.filled.wait(_POLL_SECONDS)
         finally:
             await cancel_and_wait(*self._unclear.values())
 
+    async def _judge_together(self, batch: list[Waiting]) -> None:
+        """They share a call of the encoder, and those that pass share a commit."""
+        if len(batch) > 1:
+            found = [await self._store.messages.get(only(each.key.channel), each.key) for each in batch]
+            fresh = [m.text for m in found if m and self._clock.now() - m.at <= STALE_SECONDS]
+            with suppress(Exception):  # each meets the fault again, and records it
+                await self._assessor.read_ahead(fresh)
+        passed: list[_Passed] = []
+        for waiting in batch:
+            await self._judge(waiting, patient=False, passed=passed)
+            await asyncio.sleep(0)
+        await self._commit(passed)
+
     async def judge(self, waiting: Waiting, *, patient: bool = True) -> Assessment | None:
         """None if it was not scored. Unless `patient`, it leaves a second opinion to come in its own time."""
+        passed: list[_Passed] = []
+        assessment = await self._judge(waiting, patient=patient, passed=passed)
+        await self._commit(passed)
+        return assessment
+
+    async def _judge(self, waiting: Waiting, *, patient: bool, passed: list[_Passed]) -> Assessment | None:
         started = time.perf_counter()
+
+        def pass_(reason: str, **data: Any) -> None:
+            passed.append(_Passed(waiting, reason, data | {"seconds": _since(started)}))
+
         try:
             message = await self._store.messages.get(only(waiting.key.channel), waiting.key)
-            return await self._climb(waiting, message, started, patient=patient) if message else None
+            return await self._climb(waiting, message, started, pass_, patient=patient) if message else None
         except StoreError:
             raise
         except Exception as error:
-            await self._pass(waiting, _failure(error), started)
+            pass_(_failure(error))
             return None
 
     async def learn(self) -> bool:
@@ -101,22 +133,27 @@ class Triager:
             await self._store.reactions.note_moods(moods)
         return bool(moods)
 
-    async def _climb(self, waiting: Waiting, message: Message, started: float, *, patient: bool) -> Assessment | None:
+    async def _climb(
+        self, waiting: Waiting, message: Message, started: float, pass_: Callable[..., None], *, patient: bool
+    ) -> Assessment | None:
         setting = await self._setting(message)
         if not waiting.explicit and (reason := filtered(message, setting)):
-            await self._pass(waiting, reason, started)
+            pass_(reason)
             return None
         scene = await self._assessor.scene(message)
         if not waiting.explicit and scene.talk.names_someone:
-            await self._pass(waiting, ADDRESSED, started)
+            pass_(ADDRESSED)
             return None
         mode, shift = setting.rules.mode, await self._restraint.shift(message.channel)
-        assessment = await self._assessor.assess(scene, explicit=waiting.explicit)
+        hurried = not (patient or waiting.explicit) and await self._store.untriaged.is_behind()
+        assessment = await self._assessor.assess(scene, explicit=waiting.explicit, hurried=hurried)
         known = assessment.known
-        if not (self._can_reconsider and is_unclear(assessment.scores, known, mode, shift)):
+        if assessment.unsearched:
+            pass_(BEHIND, mode=mode, **_figures(assessment))
+        elif not (self._can_reconsider and is_unclear(assessment.scores, known, mode, shift)):
             ruling = evaluate(assessment.scores, known, mode, shift)
             if ruling.act is Act.PASS:  # most are, and need no second look at the room's limits
-                await self._pass(waiting, ruling.reason, started, mode=mode, **_figures(assessment))
+                pass_(ruling.reason, mode=mode, **_figures(assessment))
             else:
                 await self._act(waiting, message, assessment, started)
         elif patient:
@@ -148,7 +185,8 @@ class Triager:
         except StoreError as error:
             log.error("%s", error)  # it is still waiting, and is judged again
         except Exception as error:
-            await self._pass(waiting, _failure(error), started, **_figures(first), **asdict(usage))
+            data = _figures(first) | asdict(usage) | {"seconds": _since(started)}
+            await self._commit([_Passed(waiting, _failure(error), data)])
 
     async def _act(self, waiting: Waiting, message: Message, found: Assessment, started: float, **data: Any) -> None:
         """The ruling, its record and what it spends of the room's quotas commit together."""
@@ -174,7 +212,7 @@ class Triager:
             if ruling.act in (Act.ANSWER, Act.INVESTIGATE):
                 due_at = self._clock.now() + self._config.triage.grace_seconds
                 await store.investigations.begin(waiting.surface, message, ruling.act, shadow=shadow, due_at=due_at)
-            await self._record(waiting, ruling, started, mode=setting.rules.mode, **data)
+            await self._record(waiting, ruling, seconds=_since(started), mode=setting.rules.mode, **data)
 
     async def _ruling(self, message: Message, found: Assessment) -> tuple[Ruling, Setting]:
         """By the room as it is now, which may have changed while a model read."""
@@ -186,22 +224,18 @@ class Triager:
             return Ruling(Act.PASS, reason), setting
         return within_allowance(ruling, setting.rules, setting.spending, setting.now), setting
 
-    async def _pass(self, waiting: Waiting, reason: str, started: float, **data: Any) -> None:
+    async def _commit(self, passed: list[_Passed]) -> None:
         """An explicit message has its turn already, so for it this changes nothing."""
+        if not passed:
+            return
         async with self._store.transaction():
-            if await self._store.untriaged.take(waiting) and not waiting.explicit:
-                await self._record(waiting, Ruling(Act.PASS, reason), started, **data)
+            for waiting, reason, data in passed:
+                if await self._store.untriaged.take(waiting) and not waiting.explicit:
+                    await self._record(waiting, Ruling(Act.PASS, reason), **data)
 
-    async def _record(self, waiting: Waiting, ruling: Ruling, started: float, **data: Any) -> None:
-        seconds = round(time.perf_counter() - started, 4)
+    async def _record(self, waiting: Waiting, ruling: Ruling, **data: Any) -> None:
         await self._store.journal.record(
-            Kind.MESSAGE,
-            ruling.reason,
-            waiting.key,
-            verdict=MessageClass.PASSIVE,
-            act=ruling.act,
-            seconds=seconds,
-            **data,
+            Kind.MESSAGE, ruling.reason, waiting.key, verdict=MessageClass.PASSIVE, act=ruling.act, **data
         )
 
 
@@ -210,6 +244,10 @@ def _load_tables() -> None:
     is_standard("")
     tone_of("", None)
     invited(Message("", "0", "", "", ""), Talk(), None)
+
+
+def _since(started: float) -> float:
+    return round(time.perf_counter() - started, 4)
 
 
 def _figures(assessment: Assessment) -> dict[str, Any]:

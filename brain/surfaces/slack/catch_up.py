@@ -41,7 +41,9 @@ class CatchUp:
         self._store = store
         self._roster = roster
         self._history = history
-        self._due: dict[Step, float] = {}
+        self._due: dict[Job, dict[Step, None]] = {job: {} for job in Job}  # each in order of arrival
+        self._put_off: dict[Step, float] = {}
+        self._unchanged: dict[str, str] = {}  # by room, its threads still to read, as words: there can be 100,000
         self._running: set[Step] = set()
         self._failures: dict[Step, int] = {}
         self._bells = {True: Bell(), False: Bell()}
@@ -49,7 +51,7 @@ class CatchUp:
 
     @property
     def busy(self) -> bool:
-        return bool(self._due or self._running)
+        return bool(any(self._due.values()) or self._put_off or self._running)
 
     def after_gap(self) -> None:
         self._roster.distrust_all()
@@ -69,20 +71,28 @@ class CatchUp:
 
     async def run(self, *, people: bool) -> None:
         """People are listed by a worker of their own, since in a large workspace that takes minutes."""
+        jobs = [job for job in Job if (job is Job.PEOPLE) == people]
         while True:
-            mine, now = {s: at for s, at in self._due.items() if (s.job is Job.PEOPLE) == people}, time.monotonic()
-            if ready := [step for step, at in mine.items() if at <= now]:
-                await self._attempt(min(ready, key=lambda step: step.job))
+            for step in [step for step, at in self._put_off.items() if at <= time.monotonic()]:
+                self._add(step)
+            if first := next((step for job in jobs for step in self._due[job]), None):
+                await self._attempt(first)
             else:
-                await self._bells[people].wait(min(mine.values()) - now if mine else None)
+                soonest = min(self._put_off.values(), default=None)
+                await self._bells[people].wait(None if soonest is None else soonest - time.monotonic())
 
     def _add(self, step: Step, after: float = 0) -> None:
-        self._due[step] = time.monotonic() + after
+        if after:
+            self._due[step.job].pop(step, None)
+            self._put_off[step] = time.monotonic() + after
+        else:
+            self._put_off.pop(step, None)
+            self._due[step.job][step] = None
         self._bells[step.job is Job.PEOPLE].ring()
 
     async def _attempt(self, step: Step) -> None:
         """A step that fails waits its turn again, and holds up no other."""
-        del self._due[step]
+        del self._due[step.job][step]
         self._running.add(step)
         try:
             await self._do(step)
@@ -108,14 +118,26 @@ class CatchUp:
             case Job.ROOMS:
                 await self._list_rooms()
             case Job.HISTORY:
-                for ts in await self._history.read_room(step.channel, roster.identity):
-                    self._add(Step(Job.THREAD, step.channel, ts))
+                self._unchanged[step.channel] = " ".join(await self._history.read_room(step.channel, roster.identity))
+                self._add(Step(Job.THREAD, step.channel))
             case Job.MEMBERS:
                 await roster.list_members(step.channel)
             case Job.EMOJI:
                 await roster.list_emoji()
             case Job.THREAD:
-                await self._history.read_thread(MessageKey(step.channel, step.ts), roster.identity)
+                await self._read_thread(step)
+
+    async def _read_thread(self, step: Step) -> None:
+        """With no `ts`, it makes a step of the room's next thread."""
+        if step.ts:
+            return await self._history.read_thread(MessageKey(step.channel, step.ts), self._roster.identity)
+        ts, _, rest = self._unchanged.pop(step.channel, "").partition(" ")
+        if ts:
+            self._add(Step(Job.THREAD, step.channel, ts))
+        if rest:
+            self._unchanged[step.channel] = rest
+            self._add(step)
+        return None
 
     async def _list_rooms(self) -> None:
         """If Slack will not list them, the rooms that Brain already knows are still read."""

@@ -1,6 +1,7 @@
 """Turns Slack's inbox rows into the engine's events, and applies those that only change the roster."""
 
 import asyncio
+import re
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
@@ -36,6 +37,7 @@ _ROOM_CHANGES = {
     f"{kind}_{change}" for kind in ("channel", "group") for change in ("rename", "name", "archive", "unarchive")
 } | {"channel_shared", "channel_unshared", "channel_convert_to_private", "channel_convert_to_public"}
 _FILE_CHANGES = ("file_change", "file_deleted", "file_unshared")
+_USER_ID = re.compile(r"(?:<@|'user_id': ')(\w+)")  # in text, and in blocks
 _PRESS_AGAIN = "Slack would not tell me who you are just now, so that did not count. Please press it again."
 _RATE_LIMIT_SECONDS = 65  # Slack drops events for the rest of the minute
 
@@ -86,6 +88,19 @@ class Interpreter:
             return [await self._joined(channel, event)]
         await self._housekeep(kind, channel, event)
         return [Ignored(f"not conversation ({kind[:40]})", channel)]
+
+    async def is_routine(self, payload: Payload) -> bool:
+        """A plain new message by someone known, in a room and a thread that are known."""
+        event, directory = payload.get("event"), self._store.directory
+        if payload.get("type") != "event_callback" or not isinstance(event, dict) or event.get("type") != "message":
+            return False
+        channel, user, thread_ts = channel_of(event), event.get("user"), event.get("thread_ts")
+        if event.keys() & {"subtype", "files"} or event.get("channel_type") == "im" or not isinstance(user, str):
+            return False
+        if thread_ts and not (is_ts(thread_ts) and await self._store.messages.is_known(MessageKey(channel, thread_ts))):
+            return False
+        people = {user, *_USER_ID.findall(str(event))}
+        return (await directory.room(channel)).joined and len(await directory.people(people)) == len(people)
 
     async def _clicked(self, click: Payload) -> Event:
         if await self._roster.check_person(click["user"]):

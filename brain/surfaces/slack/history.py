@@ -120,6 +120,8 @@ class History:
         )
 
     async def _enqueue(self, channel: str, messages: list[Payload], answered_until: float = 0.0) -> None:
+        settled = await self._store.messages.settled(channel, [m["ts"] for m in messages], self._clock.now() - DAY)
+        messages = [message for message in messages if not _adds_nothing(message, settled.get(message["ts"]))]
         for start in range(0, len(messages), _MESSAGES_A_ROW):
             batch = messages[start : start + _MESSAGES_A_ROW]
             row = {"type": HISTORY, "channel": channel, "messages": batch, "answered_until": answered_until}
@@ -136,6 +138,14 @@ def outbox_id(message: Payload) -> str | None:
         return str(message["metadata"]["event_payload"]["id"])
     except (KeyError, TypeError):
         return None
+
+
+def _adds_nothing(message: Payload, stored_edit: float | None) -> bool:
+    """After a gap nearly all of history is what the store holds already."""
+    if stored_edit is None or message.keys() & {"subtype", "reactions", "files"}:
+        return False
+    edited = message.get("edited")
+    return not edited or (isinstance(edited, dict) and is_ts(edited.get("ts")) and float(edited["ts"]) <= stored_edit)
 
 
 def _is_own(message: Payload, us: Identity) -> bool:

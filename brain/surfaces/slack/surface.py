@@ -82,6 +82,9 @@ class SlackSurface:
     async def interpret(self, payload: Payload) -> Sequence[Event]:
         return await self._interpreter.interpret(payload)
 
+    async def is_routine(self, payload: Payload) -> bool:
+        return await self._interpreter.is_routine(payload)
+
     async def verify(self, channels: Collection[str], with_members: Collection[str]) -> set[str]:
         results = await asyncio.gather(*(self._roster.verify(id_, members=id_ in with_members) for id_ in channels))
         return {channel for channel, verified in zip(channels, results, strict=True) if verified}
