@@ -45,7 +45,9 @@ class Slack(Server):
 
         # The switches.
         self.scopes = SCOPES  # None hides the header
-        self.faults = defaultdict(deque)  # by method: 429, 502, "hang", "hang after", "drop after", or an error code
+        self.faults = defaultdict(
+            deque
+        )  # by method: 429, 500, 502, "hang", "hang after", "drop after", or an error code
         self.broken = {}  # the same, for every call
         self.page_size = 1000
         self.upload_url = None  # in place of its own
@@ -212,12 +214,14 @@ class Slack(Server):
                 if frame.type is WSMsgType.PING and socket not in self.mute:
                     await socket.pong(frame.data)
                 elif frame.type is WSMsgType.TEXT:
-                    ack = frame.json()
-                    self.acks[ack["envelope_id"]] = ack.get("payload")
-                    self.ack_seconds.append(time.perf_counter() - self.unacked.pop(ack["envelope_id"]))
+                    self._acknowledged(frame.json())
         finally:
             self.sockets.remove(socket)
         return socket
+
+    def _acknowledged(self, ack):
+        self.acks[ack["envelope_id"]] = ack.get("payload")
+        self.ack_seconds.append(time.perf_counter() - self.unacked.pop(ack["envelope_id"]))
 
     # The Web API
 
@@ -229,13 +233,11 @@ class Slack(Server):
             else await request.post()
         )
         arguments = {**request.query, **body}
-        self.calls.append((method, arguments))
-        self.call_times[method].append(time.monotonic())
-        fault = self.faults[method].popleft() if self.faults[method] else self.broken.get(method)
+        fault = self._note_call(method, arguments)
         if fault == 429:
             return web.json_response({"ok": False, "error": "ratelimited"}, status=429, headers={"Retry-After": "1"})
-        if fault == 502:
-            return web.Response(status=502, text="<html>Bad Gateway</html>", content_type="text/html")
+        if fault in (500, 502):
+            return web.Response(status=fault, text="<html>Bad Gateway</html>", content_type="text/html")
         if fault == "hang":
             await asyncio.Event().wait()
         try:
@@ -255,6 +257,12 @@ class Slack(Server):
         if fault == "drop after":
             request.transport.abort()
         return web.json_response(result, headers={"X-OAuth-Scopes": self.scopes} if self.scopes else None)
+
+    def _note_call(self, method, arguments):
+        """Returns the fault that it meets, if any."""
+        self.calls.append((method, arguments))
+        self.call_times[method].append(time.monotonic())
+        return self.faults[method].popleft() if self.faults[method] else self.broken.get(method)
 
     async def _auth_test(self, _):
         return {

@@ -1,0 +1,161 @@
+"""A million messages over 2,000 channels, with the real encoder and a scripted model, while things go wrong.
+
+The first twentieth has no faults, and is the baseline. Kills stop at two fifths, so that one process shows its memory
+over the rest. The last stretch is calm again, at 100 a second on the full store. It needs root, for a disk of its own.
+"""
+
+import asyncio
+import gc
+import random
+import time
+from collections import Counter
+from pathlib import Path
+
+from bench.harness import arguments, connect, messages_in, percentile
+from bench.soak.audit import Audit
+from bench.soak.box import Box, box_of
+from bench.soak.faults import Faults
+from bench.soak.script import Blabbermouth
+from bench.soak.traffic import Traffic
+from bench.soak.workspace import Workspace
+from tests.support.mcp_http import guarded_tickets
+from tests.support.mcp_tickets import calls_in
+
+LEAST_RATE, MOST_MEGABYTES = 100, 400
+_STRETCHES, _LAST_WITH_KILLS = 20, 8
+_SETTINGS = """
+[models.main]
+provider = "openai"
+model = "scripted"
+url = "{model}/v1"
+timeout_seconds = 5
+parallel = 4
+[mcp.tickets]
+url = "{app}/mcp"
+token = "soak-token"
+always = true
+"""
+
+
+class Soak:
+    def __init__(
+        self, box: Box, slack: Workspace, model: Blabbermouth, texts: list[str], chance: random.Random
+    ) -> None:
+        self.box, self.slack = box, slack
+        self.traffic = Traffic(slack, texts, chance)
+        self.audit = Audit(box.brain.home.database, slack, self.traffic, model)
+        self.faults = Faults(box, slack, model, self.traffic, self.audit, chance)
+        self.peak = 0.0
+        self._resident: list[float] = []
+        self._longest = Counter[str]()
+
+    async def run(self, messages: int, rate: float, apart: float) -> float:
+        """Returns the messages a second, from the first one said to the last one stored, judged and indexed."""
+        await asyncio.sleep(5)
+        await self._settle(history=True)
+        print(f"Idle, with {len(self.slack.rooms):,} rooms: {self.box.megabytes('VmRSS'):.0f} MB", flush=True)
+        chores = (self.slack.keep_retrying(), self.traffic.keep_approving(), self._keep_looking())
+        tasks, started, self.slack.limited = list(map(asyncio.create_task, chores)), time.monotonic(), True
+        calm = min(messages // _STRETCHES, 120 * LEAST_RATE)
+        await self._stretch("no faults", messages // _STRETCHES, rate)
+        trouble = asyncio.create_task(self.faults.run(apart))
+        for number in range(2, _STRETCHES + 1):
+            self.faults.may_kill = number <= _LAST_WITH_KILLS
+            await self._stretch("faults", min(messages * number // _STRETCHES, messages - calm), rate)
+        self.faults.end()
+        await trouble
+        await self._settle(history=False)
+        taken = self.traffic.said / (time.monotonic() - started)
+        since = time.time()
+        await self._stretch("no faults", self.traffic.said + calm, LEAST_RATE)
+        print(f"Rulings in that stretch: {dict(self.audit.rulings_since(since).most_common(6))}", flush=True)
+        self.slack.limited = False
+        await self.slack.disconnect()
+        await asyncio.sleep(2)
+        await self._settle(history=True)
+        for task in tasks:
+            if task.done():
+                task.result()
+            task.cancel()
+        return taken
+
+    async def _stretch(self, name: str, until: int, rate: float) -> None:
+        before, spent, started = self.traffic.said, self.box.cpu_seconds, time.monotonic()
+        self._resident, self._longest = [], Counter()
+        self.slack.ack_times.clear()
+        await self.traffic.flow(until, rate)
+        gc.freeze()  # or the stand-in stalls on collecting its own history
+        if said := self.traffic.said - before:
+            print(
+                f"{self.traffic.said:>9,} {name:<9} {said / (time.monotonic() - started):4.0f} a second,"
+                f" {1000 * (self.box.cpu_seconds - spent) / said:4.1f} ms of CPU each,"
+                f" ack p99 {percentile([0, *self.slack.ack_times], 0.99):.2f} s,"
+                f" {percentile(self._resident or [0], 0.5):.0f} MB (peak {self.peak:.0f}),"
+                f" longest queues {dict(self._longest)}",
+                flush=True,
+            )
+
+    async def _keep_looking(self) -> None:
+        while True:
+            await asyncio.sleep(2)
+            if self.box.process and self.box.process.returncode is not None:
+                self.audit.wrong["crashes"] += 1
+                await self.box.stop()
+                await self.box.start()
+            await self.audit.look()
+            self._longest |= Counter(self.audit.queues)
+            self._resident += filter(None, [self.box.megabytes("VmRSS")])
+            self.peak = max(self.peak, self.box.megabytes("VmHWM"))
+
+    async def _settle(self, *, history: bool) -> None:
+        deadline = time.monotonic() + 900
+        while time.monotonic() < deadline:
+            await self.audit.look()
+            reading = history and (not self.slack.sockets or time.monotonic() - self.slack.history_read_at < 5)
+            if not (reading or self.slack.unacknowledged or any(self.audit.queues.values())):
+                return
+            await asyncio.sleep(1)
+        print(f"Never came to rest: {self.audit.queues}")
+        self.audit.wrong["queues that never emptied"] += 1
+
+
+async def main() -> None:
+    parser = arguments(__doc__)
+    parser.add_argument("--messages", type=int, default=1_000_000)
+    parser.add_argument("--channels", type=int, default=2000)
+    parser.add_argument("--rate", type=float, default=200, help="messages offered a second")
+    parser.add_argument("--apart", type=float, default=20, help="mean seconds between faults")
+    parser.add_argument("--seed", type=int, default=8)
+    parser.add_argument("--keep", type=Path, help="where to copy Brain's home afterwards")
+    options = parser.parse_args()
+    chance = random.Random(options.seed)
+    exports = (options.data / name for name in ("gitter.zip", "irc-train.zip"))
+    texts = [message.text for export in exports for message in messages_in(export) if message.text.strip()]
+    with box_of(options.brain, 2 + 6 * options.messages // 1_000_000, options.keep) as box:
+        calls = box.brain.home.path.parent.with_name("calls")
+        async with Workspace(options.channels, chance) as slack, Blabbermouth() as model, guarded_tickets(calls) as app:
+            app.accepted = {"soak-token"}
+            connect(box.brain, slack)
+            box.brain.configure(box.brain.home.config.read_text() + _SETTINGS.format(model=model.url, app=app.url))
+            soak = Soak(box, slack, model, texts, chance)
+            await box.start()
+            try:
+                taken = await soak.run(options.messages, options.rate, options.apart)
+            finally:
+                stopping = time.monotonic()
+                print(f"SIGTERM: exit {await box.stop()} in {time.monotonic() - stopping:.1f} s", flush=True)
+        audit = soak.audit
+        audit.check_messages()
+        audit.check_posts(Counter(call["id"] for call in calls_in(calls)))
+        print(f"Faults: {dict(soak.faults.done + slack.faults_met)}, {model.hung_up} model calls hung")
+        print(f"Seen: {dict(audit.seen)}", flush=True)
+        await audit.check_database()
+        print(f"Wrong: {dict(audit.wrong)}")
+        print(f"Database: {box.brain.home.database.stat().st_size / 1e6:,.0f} MB")
+        print(f"Taken at {taken:.0f} a second (target {LEAST_RATE}); peak {soak.peak:.0f} MB (target {MOST_MEGABYTES})")
+    if any(audit.wrong.values()) or taken < LEAST_RATE or soak.peak > MOST_MEGABYTES:
+        raise SystemExit("The soak failed.")
+
+
+if __name__ == "__main__":
+    asyncio.run(main())
