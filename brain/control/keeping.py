@@ -1,7 +1,6 @@
 """Forgetting, erasing a person, and retention. Each can say what would go before anything does."""
 
 import math
-import re
 
 from brain.control.api import ErasureView, ForgetView, RetentionView
 from brain.control.knowledge import fact_numbered, fact_views
@@ -13,9 +12,9 @@ from brain.core.clock import DAY
 from brain.core.config import MAX_DAYS
 from brain.core.errors import BrainError
 from brain.core.text import plural
-from brain.core.values import MessageKey, Person, RoomKind
+from brain.core.values import MessageKey, RoomKind
+from brain.memory.erasing import carry_out, erasure_of
 from brain.memory.retention import AT_RUN_TIME, DEFAULT_SETTING, Period
-from brain.memory.scopes import personal_room
 from brain.store.journal import Kind
 
 
@@ -48,38 +47,27 @@ async def forget(parts: Parts, keys: list[list[str]]) -> int:
         await parts.store.journal.record(
             Kind.AUDIT, f"The operator had {plural(gone, 'message')} forgotten.", forgot=keys
         )
+    await parts.store.erasures.write_down()
     return gone
 
 
 async def erase(parts: Parts, wanted: str, *, confirmed: bool) -> ErasureView:
-    """Other people's messages that name them are those people's own and stay, but for a "remember that…" about them."""
     store, person = parts.store, await person_called(parts, wanted)
     _, count = await store.messages.by_person(OPERATOR, person.id, limit=0)
-    names, own = await _names(parts, person), await store.facts.stated_by(OPERATOR, person.id, -1)
-    named = await parts.engine.facts.naming(OPERATOR, " ".join(names), -1)
-    naming = [fact for fact in named if fact not in own and _names_them(fact.text, names)]
-    facts, shown = [*own, *naming], await fact_views(parts, naming)
+    erasure = await erasure_of(store, person)
+    shown = await fact_views(parts, erasure.naming)
     if confirmed:
-        theirs = await store.directory.rooms_of(person.id)
         async with store.transaction():
-            await store.keeping.drop_words(person.id, before=parts.clock.now())
-            await parts.engine.forgetting.forget([fact.stated_in.key for fact in facts if fact.told])
-            await store.facts.delete([fact.id for fact in facts])
-            for room in await store.directory.rooms():
-                if room.id in theirs and room.kind is RoomKind.DM and room.joined:
-                    await store.messages.delete_room(room.id)
-            await store.documents.remove_notes_in(personal_room(person.id))
-            await store.undistilled.drop_naming(names)
-            await store.papers.drop_where(lambda text: _names_them(text, names))
-            await store.keeping.drop_traces(person.id)
+            await carry_out(store, erasure, parts.clock.now())
             await store.journal.record(Kind.AUDIT, "The operator erased a person.", user=person.id)
+        await store.erasures.write_down()
         await store.keeping.purge(expired=False)
         await store.db.empty_log()
     return {
         "person": person.id,
         "name": person.name,
         "messages": count,
-        "facts": len(facts),
+        "facts": len(erasure.facts),
         "naming": shown,
         "erased": confirmed,
     }
@@ -105,25 +93,6 @@ async def set_retention(parts: Parts, channel: str, days: float | None, *, confi
             await store.keeping.set_retention(room.id, days)
             await store.journal.record(Kind.AUDIT, "The operator set a retention.", MessageKey(room.id, ""), days=days)
         await rules.enforce()
+        await store.erasures.write_down()
         store.keeping.changed.ring()
     return {"channel": room.id, "name": room.label, "days": period.days, "set_by": period.set_by, "expired": expired}
-
-
-async def _names(parts: Parts, person: Person) -> list[str]:
-    """Those that nobody else goes by."""
-    directory = parts.store.directory
-    return sorted(await directory.bearers({person.name.casefold(), *await directory.names_of(person.id)}), key=len)[
-        ::-1
-    ]
-
-
-def _names_them(text: str, names: list[str]) -> bool:
-    """Bill is named in "ask Bill", and neither in "the water bill" nor in "Bill Ortiz", if that is someone else."""
-    for name in names:
-        for found in re.finditer(
-            rf"(?<![a-z\d])(@?){re.escape(name)}(?![a-z\d])( (?-i:[A-Z])\w+)?", text, re.IGNORECASE
-        ):
-            plainly = found[1] or not name.isalpha() or not found[0][0].islower()
-            if plainly and (" " in name or not found[2]):
-                return True
-    return False

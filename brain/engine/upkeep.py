@@ -5,6 +5,7 @@ from pathlib import Path
 
 from brain.core.clock import Clock
 from brain.core.config import Config
+from brain.engine.saved_steps import restart_unreadable
 from brain.memory.facts import FactIndex
 from brain.memory.folders import Folders
 from brain.memory.retention import Retention
@@ -29,12 +30,13 @@ class Upkeep:
 
     @property
     def faults(self) -> list[str]:
-        return [*self.retention.faults, *self.folders.faults]
+        return [*self.retention.faults, *self.folders.faults, *self._store.erasures.faults]
 
     async def apply_settings(self) -> None:
         """Before anything is read: a folder's scope may have narrowed, and messages may have expired."""
         await self.folders.apply_scopes()
         await self.retention.enforce()
+        await restart_unreadable(self._store)
 
     async def watch_folders(self) -> None:
         while True:
@@ -47,6 +49,7 @@ class Upkeep:
             if self._clock.now() - enforced_at >= _RETENTION_SECONDS:
                 enforced_at = self._clock.now()
                 lingering |= bool(await self.retention.enforce())
+            await self._store.erasures.write_down()
             await keeping.purge(expired=False)
             if self._encoder.loader.state is LoadState.READY:
                 await self._facts.embed()

@@ -32,6 +32,19 @@ class Doomed:
     more: bool = False
 
 
+async def forget(store: Store, keys: Collection[MessageKey]) -> int:
+    """For good: no retry, import or reading of history brings them back. Returns how many were still kept."""
+    gone = 0
+    async with store.transaction():
+        for key in keys:
+            if note := await store.documents.holding(key):
+                await store.documents.remove(note)
+                await store.erasures.note_removal(note)
+            gone += bool(note) or await store.messages.delete(key)
+        store.db.on_commit(store.keeping.changed.ring)
+    return gone
+
+
 class Forgetting:
     def __init__(self, store: Store, recall: Recall, encoder: Encoder) -> None:
         self._store = store
@@ -61,15 +74,7 @@ class Forgetting:
         return Doomed(tuple(messages), tuple(await self._store.facts.drawn_from(audience, [m.key for m in messages])))
 
     async def forget(self, keys: Collection[MessageKey]) -> int:
-        """For good: no retry, import or reading of history brings them back. Returns how many were still kept."""
-        gone = 0
-        async with self._store.transaction():
-            for key in keys:
-                if note := await self._store.documents.holding(key):
-                    await self._store.documents.remove(note)
-                gone += bool(note) or await self._store.messages.delete(key)
-            self._store.db.on_commit(self._store.keeping.changed.ring)
-        return gone
+        return await forget(self._store, keys)
 
     async def _matches(self, subject: str, texts: list[str]) -> list[float]:
         wanted = stems(subject)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from brain.core.values import Message, MessageKey
 from brain.store.database import Database
+from brain.store.erasures import Erased, note_erasure
 
 PATIENCE_SECONDS = 3600
 
@@ -54,6 +55,7 @@ class ForgetRequests:
 
     async def close(self, request: ForgetRequest) -> None:
         """With the same person's earlier ones, which a second yes must not reach."""
+        await note_erasure(self._db, Erased.TEXT, *request.asked_in)  # it counts only if the words are then dropped
         await self._db.write(
             """DELETE FROM forget_requests WHERE turn <= ?1
                AND (SELECT user FROM turns WHERE id = turn) = (SELECT user FROM turns WHERE id = ?1)""",

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from brain.core.tasks import Bell
 from brain.core.values import Message
 from brain.store.database import Database
+from brain.store.erasures import Erased, note_erasure
 
 _FOR_EVER = 9e99
 _BATCH = 200  # small transactions, so that a live event never waits long for the writer
@@ -67,7 +68,9 @@ class Keeping:
         return dict(map(tuple, rows))
 
     async def set_retention(self, channel: str, days: float | None) -> None:
-        await self._db.write("UPDATE rooms SET retention_days = ? WHERE id = ?", (days, channel))
+        async with self._db.transaction():
+            await self._db.write("UPDATE rooms SET retention_days = ? WHERE id = ?", (days, channel))
+            await note_erasure(self._db, Erased.RETENTION, channel, value=days)
 
     async def older_than(self, channel: str, at: float) -> int:
         where = "channel = ? AND at < ? AND document IS NULL"

@@ -7,12 +7,14 @@ from pathlib import Path
 from brain.core.clock import Clock
 from brain.store.agents import Agents
 from brain.store.approvals import ApprovalRecords
+from brain.store.backups import Backups
 from brain.store.calls import Calls
 from brain.store.claims import Claims
 from brain.store.database import Database
 from brain.store.directions import Directions
 from brain.store.directory import Directory
 from brain.store.documents import Documents
+from brain.store.erasures import Erasures
 from brain.store.facts import Facts
 from brain.store.forgetting import ForgetRequests
 from brain.store.inbox import Inbox
@@ -22,8 +24,8 @@ from brain.store.jobs import Jobs
 from brain.store.journal import Journal
 from brain.store.keeping import Keeping
 from brain.store.messages import Messages
-from brain.store.migrations import migrate
 from brain.store.model_calls import ModelCalls
+from brain.store.opening import up_to_date
 from brain.store.outbox import Outbox
 from brain.store.papers import Papers
 from brain.store.pause import Pause
@@ -54,6 +56,8 @@ class Store:
         self.undistilled = Undistilled(db)
         self.documents = Documents(db, self.messages.changed)
         self.keeping = Keeping(db, self.messages.changed)
+        self.erasures = Erasures(db, clock)
+        self.backups = Backups(db)
         self.forget_requests = ForgetRequests(db)
         self.provenance = Provenance(db)
         self.inbox = Inbox(db)
@@ -83,10 +87,5 @@ class Store:
 
 @asynccontextmanager
 async def open_store(path: Path, clock: Clock) -> AsyncIterator[Store]:
-    db = Database(path)
-    try:
-        await db.open()
-        await migrate(db)
+    async with up_to_date(path, clock) as db:
         yield Store(db, clock)
-    finally:
-        await db.close()

@@ -1,13 +1,25 @@
 """A home in the first format, with turns and replies in it."""
 
+import asyncio
 import json
+import zipfile
 
+import pytest
+
+from brain.control import backups
 from brain.core.audience import OPERATOR
+from brain.core.errors import StoreError
 from brain.core.values import MessageKey
+from brain.store import archive, database_file, migrations, opening
 from brain.store.database import Database
 from brain.store.migrations import MIGRATIONS, migrate
 from brain.store.store import open_store
+from tests.support.backups import contents, leave_free
+from tests.support.backups import rows as rows_of
 from tests.support.fakes import ManualClock
+from tests.support.loopback import until
+from tests.support.process import Command
+from tests.support.tools import Thread, calling
 
 SAID = {"1.0": "The code is 7314", "3.0": "what is the code?", "5.0": "again?", "7.0": "and the pin?"}
 # By question: the reply's ts and text, and what the turn read. Message 2.0 has been deleted.
@@ -145,3 +157,100 @@ async def test_the_sixth_format_opens_whole_with_its_turns_and_what_was_spent(tm
         assert [use.model for use in await store.model_calls.latest(5)] == ["qwen"]
         assert [(each.tokens, each.cost) for each in await store.model_calls.spend(0, "agent")] == [(120, 0.5)]
         assert await store.stalls.next_time() is None  # no thread from before the upgrade is nudged
+
+
+async def older_home(home, steps):
+    home.create()
+    await first_format(home.database)
+    async with opening.opened(home.database) as db:
+        await migrate(db, MIGRATIONS[:steps])
+
+
+@pytest.mark.parametrize("steps", range(1, len(MIGRATIONS)))
+async def test_an_upgrade_backs_up_first_and_that_backup_can_be_restored(home, tmp_path, steps):
+    await older_home(home, steps)
+    async with open_store(home.database, ManualClock()) as store:
+        await store.messages.delete(MessageKey("C1", "1.0"))
+    (backup,) = (home.path / "backups").iterdir()
+    with zipfile.ZipFile(backup) as packed:
+        assert rows_of(packed.extract("brain.db", tmp_path), "PRAGMA user_version") == [(steps,)]
+    done = await backups.restore(home, backup)
+    assert (done["erased"], done["unreadable"], b"7314" in home.database.read_bytes()) == (1, [], False)
+
+
+async def test_an_older_format_is_backed_up_exported_and_replaced_as_it_is(home, tmp_path):
+    await older_home(home, 1)
+    made = await backups.back_up(home, tmp_path / "out.zip")
+    assert (await backups.export_all(home, tmp_path / "out.jsonl"))["tables"]["messages"] == 7
+    assert (made["format"], rows_of(home.database, "PRAGMA user_version")) == (1, [(1,)])
+    assert (await backups.restore(home, tmp_path / "out.zip"))["unreadable"] == []
+
+
+async def test_processes_that_open_it_at_once_upgrade_it_once(home):
+    await older_home(home, 3)
+    results = await asyncio.gather(*(Command(home)("status", "--json") for _ in range(3)))
+    assert [json.loads(result.out)["messages"] for result in results] == [7] * 3
+    assert sum("Upgrading" in result.err for result in results) == 1
+    assert [path.name for path in (home.path / "backups").iterdir()] == ["before-upgrade-format-3.zip"]
+
+
+async def test_with_no_room_for_the_backup_nothing_is_migrated(home, monkeypatch):
+    await older_home(home, 3)
+    before = contents(home.path)
+    leave_free(monkeypatch, 1000)
+    with pytest.raises(StoreError, match=r"was not upgraded.*free some space"):
+        async with open_store(home.database, ManualClock()):
+            pass
+    assert contents(home.path) == before
+
+
+async def test_a_newer_database_is_refused_untouched(home):
+    await older_home(home, len(MIGRATIONS))
+    rows_of(home.database, f"PRAGMA user_version = {len(MIGRATIONS) + 1}")
+    rows_of(home.database, "PRAGMA journal_mode = DELETE")
+    before = contents(home.path)
+    for command in ("status", "backup", "export"):
+        result = await Command(home)(command)
+        assert (result.code, result.out, "newer Brain" in result.err) == (1, "", True)
+    assert contents(home.path) == before
+
+
+def next_version(monkeypatch):
+    steps = (*MIGRATIONS, "CREATE TABLE later (a);\n")
+    for module in (opening, database_file, archive):
+        monkeypatch.setattr(module, "MIGRATIONS", steps)
+    monkeypatch.setattr(migrations.migrate, "__defaults__", (steps,))
+
+
+async def test_it_is_not_upgraded_under_an_older_brain(store, monkeypatch):
+    next_version(monkeypatch)
+    monkeypatch.setattr(opening, "_LOOKS", 2)
+    with pytest.raises(StoreError, match="older Brain has it open"):
+        async with open_store(store.db.path, ManualClock()):
+            pass
+
+
+async def test_a_turn_that_waits_for_approval_survives_an_upgrade(tickets, brain, monkeypatch):
+    thread = await Thread.ask(brain, "close ticket 88", calling("close_ticket", id="88"), "Closed.")
+    await thread.card()
+    await brain.stop()
+    next_version(monkeypatch)
+    await brain.start()
+    assert await brain.store.db.read("SELECT * FROM later") == []
+    await thread.click("Approve")
+    assert (await thread.answer(), tickets.closed) == ("Closed.", ["88"])
+
+
+@pytest.mark.parametrize("saved", ['{"entries": [{"calls": "another shape"}]}', "not JSON"])
+async def test_a_turn_whose_steps_cannot_be_read_starts_over_and_repeats_no_write(tickets, brain, saved):
+    steps = [calling("close_ticket", id="88"), calling("close_ticket", id="89")]
+    thread = await Thread.ask(brain, "close tickets 88 and 89", *steps)
+    await thread.click("Approve")
+    await thread.card(2)
+    await brain.store.db.write("UPDATE checkpoints SET state = ?", (saved,))
+    await brain.stop()
+    brain.model.script.extend([*steps, "Both are closed."])
+    await brain.start()
+    await until(lambda: "Withdrawn" in json.dumps(thread.cards[1]))
+    await thread.click("Approve", number=3)
+    assert ("Both are closed." in await thread.answer(), tickets.closed) == (True, ["88", "89"])
