@@ -39,7 +39,7 @@ async def ask(parts: Parts, text: str, channel: str | None, user: str | None) ->
         answer = await _carry_out(parts, command, view, question)
     else:
         parts.models.check_available()
-        if not parts.running:
+        if not (parts.running or parts.models.main.fallback):
             await parts.models.main.loader.ready()  # the likelier fault, so before any slow work
         await parts.catch_up()
         answer = await answer_at_terminal(parts.engine.shop, parts.engine.pacer, question, view.person, usage)

@@ -18,6 +18,7 @@ class Audience:
     reason: str
     by_membership: frozenset[str] = frozenset()  # those of the rooms that are there because the reader is in them
     unrestricted: bool = False
+    is_operators: bool = False  # the operator's view, less some rooms: no surface has a say in it
 
     def may_read(self, channel: str) -> bool:
         return self.unrestricted or channel in self.rooms

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from brain.core.audience import only
-from brain.core.clock import Clock
+from brain.core.clock import DAY, HOUR, Clock
 from brain.core.config import Config
-from brain.core.errors import ModelError, PromptTooLong
+from brain.core.errors import LocalOnly, ModelError, PromptTooLong
 from brain.core.metering import Account, Cause, charged_to
 from brain.core.text import plural, shorten
 from brain.core.values import Message, MessageKey
@@ -17,6 +17,7 @@ from brain.memory.cues import is_passing
 from brain.memory.facts import FactIndex
 from brain.memory.promise import kind_of, promise_of
 from brain.memory.terms import stems
+from brain.models import errand
 from brain.models.catalogue import Models
 from brain.models.pacer import Pacer, Priority
 from brain.store.journal import Kind
@@ -95,8 +96,13 @@ class Distiller:
             _, last_at = await self._conversation(message)
             if last_at > now - rest:
                 await self._queue.put_off(message, last_at + rest)
-            else:
-                await self._distil(message, tally)
+                return True
+            try:
+                with errand.running(errand.Errand(message.key, rooms=[message.channel])):
+                    await self._distil(message, tally)
+            except LocalOnly:  # it must not hold up the other rooms
+                has_local = any(config.is_local for config in self._model.config.with_fallback)
+                await self._queue.put_off(message, now + (HOUR if has_local else DAY))
             return True
 
     async def _conversation(self, message: Message) -> tuple[list[Message], float]:
@@ -113,7 +119,7 @@ class Distiller:
         return admitted, max(m.at for m in (message, *around))
 
     async def _distil(self, message: Message, tally: Tally) -> None:
-        await self._model.loader.ready()
+        await self._model.serving()
         async with self._pacer.slot(Priority.BACKGROUND):
             # Read only now, as something may have been deleted during the wait for the model.
             if await self._store.messages.get(only(message.channel), message.key) != message:

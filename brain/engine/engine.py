@@ -93,7 +93,8 @@ class Engine:
         """In a `rehearsal`, a turn has only the tools that read the store."""
         self._store = store
         self._models = models
-        self.surfaces = Surfaces(store, surfaces)
+        self.surfaces = Surfaces(store, surfaces, config.models.local_only)
+        models.hooks.bar = self.surfaces.local_only.bar
         self.recall = Recall(store, models.encoder, clock)
         self.indexer = Indexer(store, models.encoder)
         self.pacer = Pacer(clock, slots_of(models.main.config), config.turns.queue_limit)
@@ -117,13 +118,13 @@ class Engine:
         self.distiller = Distiller(config, store, models, self.pacer, clock)
         self.upkeep = Upkeep(config, store, models.encoder, home, clock)
         self._files = SharedFiles(store, self.surfaces, config.documents.max_bytes, clock)
-        self.restraint = Restraint(store, config.triage, clock)
+        self.restraint = Restraint(store, config.triage, clock, self.surfaces.local_only)
         self.slash = SlashCommands(config, store, self.surfaces, self.restraint, clock)
         probe = Probe(store, self.recall, models.encoder, config.name)
         self.assessor = Assessor(store, models.encoder, probe, config.name)
         self.triager = Triager(config, store, self.surfaces, models, self.assessor, self.restraint, clock)
         lookout = Lookout(store, self.surfaces, self.restraint, clock)
-        self.inquiry = Inquiry(config, models, loader, clock)
+        self.inquiry = Inquiry(config, models, loader, clock, self.surfaces.local_only)
         knowers = Knowers(store, self.recall, models.encoder, self.entities, admission)
         chooser = Chooser(store, self.roster, self.budgets, models.encoder, knowers)
         nudger = Nudger(
@@ -173,6 +174,7 @@ class Engine:
         with suppress(StoreError):
             await self.tracer.flush()
             await self.meter.flush()
+            await self.surfaces.local_only.pin()
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as group:
@@ -190,6 +192,7 @@ class Engine:
             group.create_task(keep_running("distilling of facts", self.distiller.run))
             group.create_task(keep_running("tracing of turns", self.tracer.run))
             group.create_task(keep_running("metering of models", self.meter.run))
+            group.create_task(keep_running("marking of local-only rooms", self.surfaces.local_only.run))
             group.create_task(self._index())
             group.create_task(self._load("The language model", self._models.main.loader))
             if self._models.triage:

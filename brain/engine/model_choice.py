@@ -12,12 +12,14 @@ from pydantic import SecretStr
 from brain.core.config import Config, ModelConfig
 from brain.core.config_file import model_settings
 from brain.core.errors import BrainError, ConfigError, ModelError
+from brain.core.model_config import addresses_in
 from brain.core.tasks import cancel_and_wait
+from brain.models import errand
 from brain.models.catalogue import Models
 from brain.models.chat import ChatMessage, Request
 from brain.models.language_model import LanguageModel
 from brain.models.pacer import Pacer
-from brain.models.providers.server import server_url
+from brain.models.providers.server import server_url, server_urls
 from brain.store.journal import Kind
 from brain.store.state import value_in
 from brain.store.store import Store
@@ -32,7 +34,7 @@ _TRIAL = Request("Answer in one word.", (ChatMessage("user", "Say hello."),), ma
 
 
 def slots_of(config: ModelConfig) -> int:
-    return 1 if config.provider == "llama-cpp" else config.parallel
+    return config.slots
 
 
 async def restore_choice(config: Config, store: Store, models: Models) -> None:
@@ -53,6 +55,7 @@ class ModelChoice:
         self.coming: LanguageModel | None = None
         self._config, self._store, self._models, self._pacer = config, store, models, pacer
         self._change: asyncio.Task[None] | None = None
+        models.main.on_slots = pacer.resize
 
     async def set_by(self) -> str:
         if chosen := await self._store.state.get(_KEY):
@@ -81,7 +84,8 @@ class ModelChoice:
         store, name = self._store, model.config.model
         try:
             if chosen:
-                await model.complete(_TRIAL)
+                with errand.running(errand.Errand(refits_for=model)):  # so that no fallback passes it in its place
+                    await model.complete(_TRIAL)
             else:
                 with suppress(ModelError):  # the file's model is the way back, even while its server is down
                     await model.loader.ready()
@@ -97,15 +101,17 @@ class ModelChoice:
         finally:
             self.coming = None
         self._models.make_main(model)
-        self._pacer.resize(slots_of(model.config))
+        self._pacer.resize(model.slots)
 
 
 def _configured(settings: Mapping[str, object], in_file: ModelConfig) -> ModelConfig:
     """An address is kept as it is shown, and the file's own may have a password in it."""
-    if (settings.get("provider"), settings.get("url")) == (in_file.provider, server_url(in_file)):
-        return model_settings({**settings, "url": in_file.url}, in_file)
+    the_files = dict(zip(server_urls(in_file), in_file.urls or (None,), strict=False))
+    wanted = list(map(str, addresses_in(settings.get("url"))))
+    if settings.get("provider") == in_file.provider and wanted and all(url in the_files for url in wanted):
+        return model_settings({**settings, "url": [the_files[url] for url in wanted] if in_file.url else None}, in_file)
     chosen = model_settings(settings, in_file)
-    is_usual = server_url(chosen) == server_url(chosen.model_copy(update={"url": None}))
+    is_usual = set(server_urls(chosen)) <= {server_url(chosen.model_copy(update={"url": None}))}
     return chosen if is_usual else chosen.model_copy(update={"api_key": _NO_KEY})
 
 
@@ -113,7 +119,7 @@ def _completed(settings: Mapping[str, object], now: ModelConfig) -> dict[str, ob
     """Unless another is named, the provider and its server stay."""
     _check(settings)
     provider = str(settings.get("provider") or now.provider).strip().lower()
-    server = server_url(now) if provider == now.provider else None
+    server = ", ".join(server_urls(now)) if provider == now.provider else None
     return {**({"url": server} if server else {}), **settings, "provider": provider}
 
 
@@ -123,8 +129,8 @@ def _check(settings: Mapping[str, object]) -> None:
     if not settings.get("model"):
         raise ConfigError("Name the model: a hub repository or a file, or the name that its server knows it by.")
     try:
-        address = urlsplit(str(settings.get("url") or ""))
+        addresses = [urlsplit(str(url)) for url in addresses_in(settings.get("url"))]
     except ValueError:
         return  # the address is refused where it is read
-    if "@" in address.netloc or address.query:
+    if any("@" in address.netloc or address.query for address in addresses):
         raise ConfigError("An address with a user, a password or a query is not stored; put that model in config.toml.")

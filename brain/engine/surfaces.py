@@ -10,6 +10,7 @@ from tzlocal import get_localzone_name
 from brain.core.audience import OPERATOR, UNCHECKED, Audience, only
 from brain.core.ports import Action, Surface
 from brain.core.values import Message, Reply
+from brain.engine.local_only import LocalRooms
 from brain.store.outbox import Purpose
 from brain.store.store import Store
 from brain.store.turns import Read, Turn
@@ -20,7 +21,8 @@ _RECHECKS = 4
 
 
 class Surfaces:
-    def __init__(self, store: Store, surfaces: Iterable[Surface]) -> None:
+    def __init__(self, store: Store, surfaces: Iterable[Surface], local_only: Collection[str] = ()) -> None:
+        self.local_only = LocalRooms(store, local_only)
         self._store = store
         self._by_name = {surface.name: surface for surface in surfaces}
 
@@ -60,7 +62,7 @@ class Surfaces:
         audience = await audience_now()
         for _ in range(_RECHECKS):
             found, rooms = await read(audience)
-            if audience.unrestricted:
+            if audience.unrestricted or audience.is_operators:
                 return found, False
             doubtful |= await self.unverified(rooms - checked, audience.by_membership)
             checked |= rooms

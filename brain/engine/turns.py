@@ -18,7 +18,6 @@ from brain.core.tasks import cancel_and_wait
 from brain.core.values import Message, MessageKey
 from brain.engine.answering import Answer, Answerer, NoAnswer, Usage
 from brain.engine.context import Question
-from brain.engine.model_choice import slots_of
 from brain.engine.surfaces import Surfaces, as_read
 from brain.engine.team.part import AgentPart
 from brain.engine.team.team import Team
@@ -286,7 +285,8 @@ class TurnRunner:
 
     def _pacer_of(self, model: LanguageModel) -> Pacer:
         if model not in self._pacers:
-            self._pacers[model] = Pacer(self._clock, slots_of(model.config), self._config.queue_limit)
+            self._pacers[model] = Pacer(self._clock, model.slots, self._config.queue_limit)
+            model.on_slots = self._pacers[model].resize
         return self._pacers[model]
 
     async def _unless_paused(self) -> None:

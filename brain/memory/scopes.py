@@ -21,11 +21,15 @@ def personal_room(person: str) -> str:
     return _PERSONAL + person
 
 
+def is_personal(room: Room) -> bool:
+    return room.id.startswith(_PERSONAL)
+
+
 def scope_of(room: Room) -> str:
     """Who may read what is drawn from this room, as the room is now."""
     if room.kind is RoomKind.PUBLIC and not room.shared:
         return "organisation"
-    if room.kind is RoomKind.DM or room.id.startswith(_PERSONAL):
+    if room.kind is RoomKind.DM or is_personal(room):
         return "person"
     return "operator" if room.id == OPERATORS.id else "room"
 

@@ -1,6 +1,7 @@
 """The models that a config asks for: built, listed and pulled."""
 
 import logging
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,11 +15,13 @@ from brain.core.ports import OnProgress
 from brain.core.tasks import in_daemon_thread
 from brain.models.chat import Provider
 from brain.models.encoder import Encoder, OnnxEncoder
+from brain.models.hooks import Hooks
 from brain.models.language_model import LanguageModel
 from brain.models.library import Installed, Library
 from brain.models.loading import MAIN, Loader
 from brain.models.providers.llama_cpp import LlamaCppProvider
-from brain.models.providers.server import ServerProvider, server_url
+from brain.models.providers.pool import ServerPool
+from brain.models.providers.server import ServerProvider, server_urls
 from brain.models.reader import OnnxReader, Reader
 from brain.models.spacing import WITH_AGENTS_SECONDS, Spacing
 
@@ -31,7 +34,7 @@ class Listing:
     provider: str
     model: str
     installed: Installed | None = None
-    url: str | None = None  # set for a model that a server holds
+    url: str | None = None  # set for a model that a server holds; with commas between several
 
 
 class Models:
@@ -46,6 +49,8 @@ class Models:
     ) -> None:
         self._config = config
         self._library = Library(home.models, config.offline, home.path)
+        self.hooks = Hooks()
+        self._calls = Counter[str]()  # under way, by endpoint
         self._in_process: list[ModelConfig] = []
         self.spacings: dict[str, Spacing] = {}  # by endpoint
         self._asked_spacing: dict[str, float | None] = {}
@@ -79,8 +84,7 @@ class Models:
         if agent.model is None or agent.model == self.main.config:
             return self.main
         if agent.model not in self._of_agents:
-            self._of_agents[agent.model] = model = LanguageModel(agent.model, self._provider(agent.model))
-            model.loader.table = "agents.model"
+            self._of_agents[agent.model] = self._model(agent.model, "agents.model")
         model = self._of_agents[agent.model]
         model.on_use, model.before_call = self.main.on_use, self.main.before_call
         return model
@@ -89,7 +93,7 @@ class Models:
     def loaders(self) -> list[Loader]:
         """In the order of `listings`."""
         models = (self.main, self.encoder, self.triage, self.reader, *(self._of_agents[c] for c in self._at_work))
-        return [model.loader for model in models if model]
+        return [model.loader for model in (*models, *(each.fallback for each in self._roles.values())) if model]
 
     def report_to(self, on_progress: OnProgress) -> None:
         for loader in self.loaders:
@@ -99,7 +103,7 @@ class Models:
         """Not yet loaded, and not in use."""
         if config.provider == "llama-cpp":
             self._library.check_available(config)
-        return LanguageModel(config, self._provider(config))
+        return self._model(config, MAIN)
 
     def make_main(self, model: LanguageModel) -> None:
         if self.main.config in self._in_process:
@@ -111,17 +115,19 @@ class Models:
 
     def start_with(self, config: ModelConfig) -> None:
         """In place of the file's main model, before that is loaded."""
-        self.make_main(LanguageModel(config, self._provider(config)))
+        self.make_main(self._model(config, MAIN))
 
     def check_available(self) -> None:
-        for config in self._in_process:
+        standing_by = (model.config.fallback for model in (self.main, self.triage) if model)
+        for config in (*self._in_process, *(each for each in standing_by if each and each.provider == "llama-cpp")):
             self._library.check_available(config)
         if isinstance(self.encoder, OnnxEncoder):
             self._library.check_available(self._config.models.encoder)
 
     @property
     def server_faults(self) -> list[str]:
-        return []
+        """The servers that are out of use, and the fallbacks that are in use."""
+        return [fault for model in self._roles.values() for fault in model.server_faults]
 
     def listings(self) -> list[Listing]:
         encoder, reader = self._config.models.encoder, self._config.models.reader
@@ -131,12 +137,15 @@ class Models:
             *([self._listing("triage", self.triage.config)] if self.triage else []),
             *([Listing("reader", "onnx", reader.model, self._library.find_encoder(reader))] if self.reader else []),
             *(self._listing(name, config) for config, name in self._at_work.items()),
+            *(self._listing(role, config) for role, config in self._fallbacks.items()),
         ]
 
     async def pull(self, on_progress: OnProgress) -> None:
         """Checks what is here, fetches what is missing or damaged, and asks again for a refused default."""
         await in_daemon_thread(lambda: self._pull_files(on_progress))
-        for config in filter(None, (self.main.config, self._config.models.triage, *self._at_work)):
+        for config in filter(
+            None, (self.main.config, self._config.models.triage, *self._at_work, *self._fallbacks.values())
+        ):
             if config.provider == "ollama" and not self._config.offline:
                 from brain.models.providers.ollama import pull
 
@@ -149,7 +158,18 @@ class Models:
 
     @property
     def _on_this_box(self) -> list[ModelConfig]:
-        return [*self._in_process, *(config for config in self._at_work if config.provider == "llama-cpp")]
+        on_demand = (*self._at_work, *self._fallbacks.values())
+        return [*self._in_process, *(config for config in on_demand if config.provider == "llama-cpp")]
+
+    @property
+    def _roles(self) -> dict[str, LanguageModel]:
+        """By what its fallback is listed as."""
+        of_agents = {f"{name}'s fallback": self._of_agents[config] for config, name in self._at_work.items()}
+        return {"fallback": self.main, **({"triage fallback": self.triage} if self.triage else {}), **of_agents}
+
+    @property
+    def _fallbacks(self) -> dict[str, ModelConfig]:
+        return {role: model.fallback.config for role, model in self._roles.items() if model.fallback}
 
     def _add_reader(self) -> None:
         if self.reader is None and self._may_read and self.main.config.is_small:
@@ -158,13 +178,18 @@ class Models:
     def _built(self, config: ModelConfig, provider: Provider | None, table: str) -> LanguageModel:
         if provider is None and config.provider == "llama-cpp":
             self._in_process.append(config)
-        model = LanguageModel(config, provider or self._provider(config))
-        model.loader.table = table
+        return self._model(config, table, provider)
+
+    def _model(self, config: ModelConfig, table: str, provider: Provider | None = None) -> LanguageModel:
+        fallback = LanguageModel(config.fallback, self._provider(config.fallback)) if config.fallback else None
+        model = LanguageModel(config, provider or self._provider(config), fallback)
+        model.serve_under(self.hooks, table)
         return model
 
     def _listing(self, role: str, config: ModelConfig) -> Listing:
         found = self._library.find_model(config) if config in self._on_this_box else None
-        return Listing(role, config.provider, found.name if found else config.model, found, server_url(config))
+        url = ", ".join(server_urls(config)) or None
+        return Listing(role, config.provider, found.name if found else config.model, found, url)
 
     def _pull_files(self, on_progress: OnProgress) -> None:
         from brain.models.hub import HubRefused
@@ -184,13 +209,15 @@ class Models:
     def _provider(self, config: ModelConfig) -> Provider:
         if config.provider == "llama-cpp":
             return LlamaCppProvider(config, self._library)
-        url = server_url(config) or ""
-        self._asked_spacing[url] = (
-            config.spacing_seconds if config.spacing_seconds is not None else self._asked_spacing.get(url)
-        )
-        spacing = self.spacings.setdefault(url, Spacing())
+        for url in (urls := server_urls(config)):
+            self._asked_spacing[url] = (
+                config.spacing_seconds if config.spacing_seconds is not None else self._asked_spacing.get(url)
+            )
+            self.spacings.setdefault(url, Spacing())
         self._space()
-        return ServerProvider(config, spacing)
+        if urls[1:] or config.fallback:  # with somewhere else to go, a server's health is worth watching
+            return ServerPool(config, self.spacings, self._calls)
+        return ServerProvider(config, self.spacings[urls[0]])
 
     def _space(self) -> None:
         for url, spacing in self.spacings.items():

@@ -99,6 +99,14 @@ class Provider(Protocol):
 
 
 @runtime_checkable
+class StartsOver(Protocol):
+    """What an `on_text` can do beside, so that another server may take over a reply that broke off."""
+
+    def start_over(self) -> None:
+        """Takes back every piece so far."""
+
+
+@runtime_checkable
 class GivesOdds(Protocol):
     """What a provider can do beside, if it sees the model's logits."""
 

@@ -60,8 +60,17 @@ class Loader:
         except PromptTooLong:
             raise
         except ModelError as error:
-            self.state, self.fault = LoadState.FAILED, self._worded(error)
+            self.state, self.fault = LoadState.FAILED, self.worded(error)
             raise type(error)(self.fault) from error
+
+    def mended(self) -> None:
+        """For a model that has been found to work again, with no call made."""
+        if self.state is LoadState.FAILED:
+            self.state, self.fault = LoadState.READY, None
+
+    def worded(self, fault: ModelError | str) -> str:
+        """A provider does not know which of the config's tables it was built from."""
+        return str(fault).replace(f"{MAIN}.", f"{self.table}.")
 
     async def stop(self) -> None:
         if self._task:
@@ -71,7 +80,7 @@ class Loader:
         try:
             await self._load(self._report)
         except ModelError as error:
-            self.state, self.fault = LoadState.FAILED, self._worded(error)
+            self.state, self.fault = LoadState.FAILED, self.worded(error)
         except Exception as error:  # native libraries and their bindings raise all sorts
             log.debug("A model failed to load.", exc_info=True)
             self.state = LoadState.FAILED
@@ -81,10 +90,6 @@ class Loader:
         finally:
             self.progress = None
             self.on_progress(Progress(""))
-
-    def _worded(self, error: ModelError) -> str:
-        """A provider does not know which of the config's tables it was built from."""
-        return str(error).replace(f"{MAIN}.", f"{self.table}.")
 
     def _report(self, progress: Progress) -> None:
         if self.state is LoadState.LOADING:  # a download that was given up goes on in its thread

@@ -12,6 +12,7 @@ from brain.core.text import one_line, plural, shorten
 from brain.core.values import CHAT, Message, Standing
 from brain.engine.surfaces import Surfaces
 from brain.engine.verdicts import literal
+from brain.memory.terms import words
 from brain.store.jobs import Job, JobKind
 from brain.store.journal import Kind
 from brain.store.store import Store
@@ -70,6 +71,13 @@ class Planner:
         return Change(
             f"{what} {schedule.words} ({schedule.zone}){first}.{quiet} To call it off: “cancel {label}”.", keep
         )
+
+    async def check_wording(self, asked: Message, turn_id: int, text: str) -> None:
+        """A job rests on its request alone, so what a model wrote into it from another room would lose its mark."""
+        read = await self._store.provenance.rooms_of_turn(turn_id)
+        marked = await self._surfaces.local_only.among({asked.channel, *read})
+        if marked and asked.channel not in marked and not set(words(text)) <= set(words(asked.text)):
+            raise ToolError("This turn has read a local-only room, so its text may use only the asker's own words.")
 
     async def listed(self, user: str, audience: Audience) -> tuple[str, list[Message]]:
         """With the requests that it shows the words of."""

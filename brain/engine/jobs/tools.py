@@ -41,6 +41,7 @@ class ScheduleGroup:
 
     def _setting(self, name: str, kind: JobKind, about: str, key: str) -> Action:
         async def preview(bench: Workbench, arguments: Arguments) -> Preview:
+            await self._planner.check_wording(_request(bench), bench.caller.turn_id or 0, arguments[key])
             schedule = await self._planner.schedule_for(_request(bench), arguments[key], arguments["when"])
             return Preview(f"Set a {kind} {schedule.words} ({schedule.zone})")
 

@@ -2,11 +2,12 @@
 
 from dataclasses import fields, replace
 
-from brain.core.errors import ModelError
+from brain.core.errors import LocalOnly, ModelError
 from brain.core.scores import Scores
 from brain.core.text import one_line, shorten
 from brain.engine.answering import Usage
 from brain.engine.ladder.assessing import Scene
+from brain.models import errand
 from brain.models.chat import ChatMessage, Request
 from brain.models.language_model import LanguageModel
 
@@ -28,16 +29,20 @@ _EARLIER, _EARLIER_CHARS, _MESSAGE_CHARS = 4, 160, 600
 _REPLY_TOKENS = 120
 
 
-async def written_scores(model: LanguageModel, scene: Scene, usage: Usage) -> Scores:
-    """It is shown only the message's own room."""
+async def written_scores(model: LanguageModel, scene: Scene, usage: Usage) -> Scores | None:
+    """It is shown only the message's own room. None if that is local only, and no local model can be asked."""
     earlier = [f"{m.author}: {shorten(one_line(m.text), _EARLIER_CHARS)}" for m in scene.earlier if not m.own]
     last = f"Last message, from {scene.message.author}: {shorten(one_line(scene.message.text), _MESSAGE_CHARS)}"
     text = "\n".join([*earlier[-_EARLIER:], last])
-    await model.loader.ready()
-    usage.model_calls += 1
-    completion = await model.complete(
-        Request(_INSTRUCTIONS, (ChatMessage("user", text),), _REPLY_TOKENS, schema=_SCHEMA)
-    )
+    try:
+        with errand.running(errand.Errand(scene.message.key, rooms=[scene.message.channel])):
+            await model.serving()
+            usage.model_calls += 1
+            completion = await model.complete(
+                Request(_INSTRUCTIONS, (ChatMessage("user", text),), _REPLY_TOKENS, schema=_SCHEMA)
+            )
+    except LocalOnly:
+        return None
     usage.prompt_tokens += completion.prompt_tokens
     usage.completion_tokens += completion.completion_tokens
     if completion.data is None:
@@ -45,6 +50,6 @@ async def written_scores(model: LanguageModel, scene: Scene, usage: Usage) -> Sc
     return Scores(**{name: int(completion.data[name]) for name in _NAMES})
 
 
-def settled(first: Scores, written: Scores) -> Scores:
+def settled(first: Scores, written: Scores | None) -> Scores:
     """The model has not seen memory, so the probe's confidence stands."""
-    return replace(written, confidence=first.confidence)
+    return replace(written, confidence=first.confidence) if written else first

@@ -3,16 +3,19 @@
 import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, replace
 
+from brain.core.audience import Audience
 from brain.core.clock import Clock
 from brain.core.config import Config
-from brain.core.errors import ModelError
+from brain.core.errors import LocalOnly, ModelError
 from brain.core.language import ENGLISH, language_of
-from brain.core.values import Reply
+from brain.core.values import MessageKey, Reply
 from brain.engine.answering import Answer, Usage
 from brain.engine.context import ContextLoader, Question
 from brain.engine.ladder.fingerprint import suits_the_heads
+from brain.engine.local_only import LocalRooms
 from brain.engine.notes import CLOSE_FIT, STRONG_FIT, SURE_FIT, Note, Role
 from brain.engine.unprompted.answerhood import Heads, Prospect
 from brain.engine.unprompted.answerhood_signs import signs_of_each
@@ -21,6 +24,7 @@ from brain.engine.unprompted.inquiry_evidence import LOOSEST_FIT, is_stale, usab
 from brain.engine.unprompted.inquiry_prompts import DECLINING, answering_or_not, declines, extracting
 from brain.engine.unprompted.inquiry_reply import borne_out, brief, dated, quoted, with_its_words
 from brain.engine.wording import Intent
+from brain.models import errand
 from brain.models.catalogue import Models
 from brain.models.chat import Completion, Odds, Request
 from brain.models.loading import LoadState
@@ -52,7 +56,10 @@ class Silence:
 
 
 class Inquiry:
-    def __init__(self, config: Config, models: Models, loader: ContextLoader, clock: Clock) -> None:
+    def __init__(
+        self, config: Config, models: Models, loader: ContextLoader, clock: Clock, local_only: LocalRooms | None = None
+    ) -> None:
+        self._local_only = local_only
         self._name = config.name
         self._model = models.main
         self._encoder = models.encoder
@@ -67,9 +74,8 @@ class Inquiry:
             return Lead(False, False, "it asks nothing that can be looked up")
         with suppress(ModelError, TimeoutError):
             await asyncio.wait_for(self._encoder.loader.ready(), _LOADING_PATIENCE_SECONDS)
-        recalled = (
-            await self._loader.load(replace(question, least_fit=LOOSEST_FIT), recall_query(core), Intent.QUESTION)
-        ).notes
+        loosely = replace(question, least_fit=LOOSEST_FIT, audience=lambda: self._audience_of(question))
+        recalled = (await self._loader.load(loosely, recall_query(core), Intent.QUESTION)).notes
         if not (notes := usable(recalled, core, question.message, question.as_of)):
             return Lead(False, False, "memory holds no statement on it")
         notes, prospect, heads = await self._ranked(question.text, notes)
@@ -89,6 +95,35 @@ class Inquiry:
         """The caller holds the model's place in the queue. `usage` is counted up in place."""
         if not lead.worth_a_call:
             return Silence(lead.reason)
+        asked, read = question.message, [message for note in lead.notes for message in note.read]
+        work = errand.Errand(rooms=[question.channel] if question.channel else (), read=read, refits_for=self._model)
+        if asked:
+            work.about, work.thread = asked.key, MessageKey(asked.channel, asked.root_ts)
+        try:
+            with errand.running(work):
+                with suppress(errand.FellBack):
+                    return await (await self._as_served())._concluded(question, lead, usage, leniency)
+                return await (await self._as_served())._concluded(question, lead, usage, leniency)
+        except LocalOnly:
+            return Silence("it rests on a local-only room, and no local model can answer")
+
+    async def _audience_of(self, question: Question) -> Audience:
+        audience, rooms = await question.audience(), self._local_only
+        if rooms is None or self._model.config.is_local or await rooms.among([question.channel or ""]):
+            return audience
+        return await rooms.left_out_of(audience)
+
+    async def _as_served(self) -> "Inquiry":
+        """A fallback is asked and checked as the model that it is."""
+        served = copy(self)
+        served._model = await self._model.serving()
+        return served
+
+    async def _concluded(self, question: Question, lead: Lead, usage: Usage, leniency: float) -> Answer | Silence:
+        if self._model.config.is_small and not self._models.main.config.is_small:
+            lead = replace(lead, notes=lead.notes[:1])
+            if not (lead.likely or self._judges_by_odds):
+                return Silence(_ANOTHER_QUESTION)
         asked = question_in_setting(question.text)
         if self._judges_by_odds:
             request = extracting(lead.notes[0], asked)

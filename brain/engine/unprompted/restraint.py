@@ -10,6 +10,7 @@ from brain.core.config_file import channel_settings
 from brain.core.errors import BrainError
 from brain.core.restraint import Mode, Rules
 from brain.core.values import LOCAL, MessageKey, Room, RoomKind
+from brain.engine.local_only import LocalRooms
 from brain.memory.scopes import Scopes, UnknownScope
 from brain.store.journal import Kind
 from brain.store.restraints import Setting
@@ -29,7 +30,8 @@ def shift_after(thumbs_up: Iterable[bool]) -> int:
 
 
 class Restraint:
-    def __init__(self, store: Store, config: TriageConfig, clock: Clock) -> None:
+    def __init__(self, store: Store, config: TriageConfig, clock: Clock, local_only: LocalRooms | None = None) -> None:
+        self._local_only = local_only or LocalRooms(store)
         self.faults: list[str] = []
         self._store = store
         self._config = config
@@ -99,8 +101,9 @@ class Restraint:
                     await self.is_off(room)
 
     async def check(self) -> list[str]:
+        """The faults of the settings that name rooms."""
         await self._by_channel()
-        return self.faults
+        return [*self.faults, *await self._local_only.faults()]
 
     async def _is_off(self, room: Room) -> bool:
         return (await self.rules(room)).mode is Mode.OFF

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from brain.core.audience import Audience
 from brain.core.text import plural
 from brain.core.values import Message, MessageKey, Room, RoomKind
+from brain.engine.local_only import LocalRooms
 from brain.store.store import Store
 from brain.store.turns import Turn
 
@@ -12,17 +13,24 @@ _AUTHORS_NAMED = 3
 
 
 async def carried(
-    store: Store, turn: Turn, own_words: Collection[MessageKey], app: str, destination: Audience | None
+    store: Store,
+    turn: Turn,
+    own_words: Collection[MessageKey],
+    app: str,
+    destination: Audience | None,
+    local_only: LocalRooms | None = None,
 ) -> tuple[str, ...]:
     """By name. An app, which has no `destination`, counts as a public channel. The request is its asker's to send."""
     by_room: dict[str, list[Message]] = {}
     for message in await store.provenance.messages_of_turn(turn.id):
         if message.key not in own_words:
             by_room.setdefault(message.channel, []).append(message)
-    names = []
+    names, marked = [], await local_only.among(by_room) if local_only else ()
     for channel, messages in by_room.items():
         room = await store.directory.room(channel)
-        if not (destination.may_read(channel) if destination else room.kind is RoomKind.PUBLIC and not room.shared):
+        if channel in marked:  # outside its room, a remote model could come to read it
+            names.append(f"{_named(room, messages)}, which is local only")
+        elif not (destination.may_read(channel) if destination else room.kind is RoomKind.PUBLIC and not room.shared):
             names.append(_named(room, messages))
     secrets = {call.secret_of for call in await store.calls.of(turn.id)} - {"", app}
     return (*sorted(names), *(f"results from {name}" for name in sorted(secrets)))

@@ -22,6 +22,7 @@ class Entry(BaseModel):
 
 class Checkpoint(BaseModel):
     agent: str = ""  # whose steps these are
+    is_remote: bool = False  # its model is, so it reads no local-only room
     steps: int = 0
     seconds: float = 0.0
     groups: dict[str, str] = {}  # those that are open, oldest first, with what was wanted of each

@@ -31,7 +31,8 @@ class Desk:
     def __init__(
         self, shop: Workshop, turn: Turn, question: Question, *, scheduled: bool = False, part: Part | None = None
     ) -> None:
-        self.turn, self.asked, self.scheduled, self.part = turn, question, scheduled, part
+        self.turn, self.scheduled, self.part = turn, scheduled, part
+        self.asked, self._whole_audience = replace(question, audience=self._audience), question.audience
         self._agent = part.name if part else ""
         self.point = Checkpoint()
         self.updates: dict[str, Message] = {}
@@ -73,7 +74,8 @@ class Desk:
     async def start_over(self) -> None:
         """The budgets go on, so that a turn that is always outdated still ends."""
         store = self._store
-        self.point, self.updates = Checkpoint(agent=self._agent, steps=self.point.steps, seconds=self.point.seconds), {}
+        self.point = Checkpoint(agent=self._agent, **self.point.model_dump(include={"steps", "seconds", "is_remote"}))
+        self.updates = {}
         await self._shop.clear_scratch(self.turn)
         async with store.transaction():
             await self._shop.approvals.withdraw(self.turn)
@@ -166,6 +168,17 @@ class Desk:
 
     async def read(self, read: Callable[[Audience], Awaitable[tuple[T, set[str]]]]) -> T:
         return (await self._shop.surfaces.read_checked(self.asked.audience, self.asked.channel, read))[0]
+
+    async def has_left_rooms_out(self) -> bool:
+        if not self.point.is_remote:
+            return False
+        whole = await self._whole_audience()
+        rooms = [room.id for room in await self._store.directory.rooms() if whole.may_read(room.id)]
+        return bool(await self._shop.surfaces.local_only.among(rooms))
+
+    async def _audience(self) -> Audience:
+        audience = await self._whole_audience()
+        return await self._shop.surfaces.local_only.left_out_of(audience) if self.point.is_remote else audience
 
     def is_barred(self, tool: str, calls: Sequence[Call]) -> bool:
         """After a denial a tool is not asked about again, with any arguments, until a person has spoken."""

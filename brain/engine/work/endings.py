@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from brain.core.errors import ModelError, OverBudget, PromptTooLong, QueueFull
+from brain.core.errors import LocalOnly, ModelError, OverBudget, PromptTooLong, QueueFull
 from brain.core.ports import Action, Payload
 from brain.core.values import Reply
 from brain.engine.answering import NoAnswer
@@ -132,6 +132,8 @@ def apology(error: Exception) -> str:
         return f"{SORRY} Too many questions are waiting; please ask again in a while."
     if isinstance(error, OverBudget):
         return f"{SORRY} My budget for today is spent; please ask again tomorrow, or tell whoever runs me."
+    if isinstance(error, LocalOnly):
+        return f"{SORRY} This is marked local only, and no local model can answer; please tell whoever runs me."
     if isinstance(error, NoAnswer):
         return f"{SORRY} My model gave no usable answer; please try other words."
     if isinstance(error, ModelError):

@@ -145,7 +145,8 @@ class Gate:
         except ToolError as error:
             raise _NotRun(f"Not run: {error}") from error
         wider = await self._surfaces.audience(preview.destination, None) if preview.destination else None
-        carries = await carried(store, turn, scene.own_words, action.app, wider) if wider or action.app else ()
+        marks = self._surfaces.local_only
+        carries = await carried(store, turn, scene.own_words, action.app, wider, marks) if wider or action.app else ()
         verdict = judge(action, arguments, bench.caller, self._rules, await store.approvals.grants(), carries)
         if verdict.ruling is Ruling.DENY:
             raise _NotRun(f"Not run, as {verdict.reason}.")

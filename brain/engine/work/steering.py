@@ -2,12 +2,13 @@
 
 import asyncio
 import logging
+from contextlib import suppress
 from weakref import WeakValueDictionary
 
 import numpy as np
 
 from brain.core.config import Config
-from brain.core.errors import ModelError
+from brain.core.errors import LocalOnly, ModelError
 from brain.core.metering import Account, Cause, charged_to
 from brain.core.text import one_line, shorten
 from brain.core.values import CHAT, Message
@@ -81,7 +82,8 @@ class Steering:
         try:
             async with asyncio.timeout(_PATIENCE_SECONDS):
                 if triage and triage.loader.state is LoadState.READY:
-                    return await _asked(triage, words), "the triage model"
+                    with suppress(LocalOnly):
+                        return await _asked(triage, words), "the triage model"
                 if self._models.encoder.loader.state is LoadState.READY:
                     return await self._nearest(words), "the encoder"
         except (ModelError, TimeoutError) as error:

@@ -3,13 +3,14 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from dataclasses import replace
 
 from brain.core.audience import OPERATOR
 from brain.core.errors import BrainError, PromptTooLong
 from brain.core.values import Message
 from brain.engine.answering import Answer, Brief, Draft, Usage, Watcher
+from brain.engine.grounding import admits_ignorance
 from brain.engine.jobs.quiet import QUIET_INSTRUCTION, has_nothing_to_say
 from brain.engine.prompt import Aids, Mode, Voice
 from brain.engine.work import accounts, concluding
@@ -18,7 +19,9 @@ from brain.engine.work.desk import Desk, Outdated
 from brain.engine.work.helpers import group_named, open_tools, read_more, result_tokens
 from brain.engine.work.transcript import cost_of, transcript
 from brain.engine.work.workshop import Workshop
+from brain.models import errand
 from brain.models.chat import ChatMessage
+from brain.models.loading import LoadState
 from brain.store.calls import Call, CallState
 from brain.tools.action import Action, Caller, Risk
 
@@ -32,6 +35,7 @@ _MOST_REPEATS, _MOST_NUDGES, _MOST_RESTARTS = 2, 2, 5
 _LAST_STEP = "(This is your last step, and you have no more tools. Conclude: say what you found, and what is left.)"
 _NO_PROMISES = "(You cannot come back later. Do it now, or say plainly what you found and what you cannot do.)"
 _GAVE_UP = "I couldn't do that, and I won't be working on it further."
+_LEFT_OUT = "_I left out the rooms that are marked local only, as no local model is answering here._"
 
 
 class Unfinished(BrainError):
@@ -47,6 +51,10 @@ class Work:
         self.desk = desk
         self.coming = "looking in memory"
         self._shop, self._usage, self._watch, self._seat = shop, usage, watch, seat
+        self._own_shop, turn, channel = shop, desk.turn, desk.asked.channel
+        self._errand = errand.Errand(rooms=[channel] if channel else (), refits_for=shop.model)
+        if desk.asked.message:
+            self._errand.about, self._errand.thread = turn.question, turn.root
         self._brief: Brief | None = None
         self._guidance = ""
         self._voice: Voice | None = None
@@ -74,9 +82,7 @@ class Work:
                 while True:
                     await self._make_calls()
                     async with self._seat():
-                        await self._shop.answerer.ready(self._watch)
-                        async with self._against_the_clock():
-                            answer = await self._step()
+                        answer = await self._served_step()
                         if answer and deliver:
                             await deliver(answer)
                         if answer:
@@ -87,6 +93,26 @@ class Work:
                 if await self.desk.was_edited():
                     raise
         raise Unfinished("What I was working from kept changing, so I stopped.")
+
+    async def _served_step(self) -> Answer | None:
+        """If its model fails in it, the step is written again for the fallback, with that one's window and checks."""
+        with errand.running(self._errand), suppress(errand.FellBack):
+            await self._choose_model()
+            await self._shop.answerer.ready(self._watch)
+            async with self._against_the_clock():
+                return await self._step()
+        return None
+
+    async def _choose_model(self) -> None:
+        """By its room alone. What it has read elsewhere and may not show that model, it starts over without."""
+        model, point = self._own_shop.model, self.desk.point
+        if model.loader.state is not LoadState.READY:
+            self._watch("loading", {})
+        self._errand.turn, self._errand.read = None, ()
+        serving = await model.serving()
+        if serving is not self._shop.model or point.is_remote == serving.config.is_local:
+            self._shop, self._brief = self._own_shop.with_model(serving), None
+        point.is_remote = not serving.config.is_local
 
     async def _make_calls(self) -> None:
         """Those of the last step. One that is on record is not made again."""
@@ -141,6 +167,9 @@ class Work:
         answer = receipt or await self._checked(brief, draft, calls)
         if any(action.risk is Risk.WRITES for action in actions):
             answer = concluding.without_false_claim(answer, calls)
+        does_not_know = brief.mode is Mode.FROM_NOTES and admits_ignorance(answer.reply.markdown)
+        if does_not_know and await desk.has_left_rooms_out():
+            answer = replace(answer, reply=replace(answer.reply, markdown=f"{answer.reply.markdown}\n\n{_LEFT_OUT}"))
         return await self._final(answer, draft.read)
 
     async def _briefed(self, caller: Caller, *, anew: bool) -> Brief:
@@ -163,6 +192,7 @@ class Work:
         insist = not self.desk.part.may_pass if self.desk.part else insist
         recalled = [*brief.context.thread, *(message for note in brief.context.notes for message in note.read)]
         recalled += self._voice.read if self._voice else ()
+        self._errand.turn, self._errand.read = self.desk.turn.id, [*self.desk.request, *recalled]
         while True:
             aids, actions = await self._aids(brief, caller, calls, room)
             try:

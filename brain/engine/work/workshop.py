@@ -48,6 +48,9 @@ class Workshop:
         other.toolbox = self.toolbox.fitted(model, groups, extra)
         return other
 
+    def with_model(self, model: LanguageModel) -> "Workshop":
+        return self if model is self.model else self.fitted(model, None, None)
+
     async def open(self) -> None:
         if self._sandbox:
             await self._sandbox.sweep([turn.id for turn in await self.store.turns.unfinished_in()])

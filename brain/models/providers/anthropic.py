@@ -30,7 +30,7 @@ class AnthropicClient:
         )
         self._messages = self._client.messages
 
-    async def check(self) -> None:
+    async def check(self, *, health: bool = False) -> None:
         if not self._key and not self._config.url:
             raise ModelError("Anthropic needs an API key; set ANTHROPIC_API_KEY, or models.main.api_key.")
 

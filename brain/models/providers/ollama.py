@@ -11,6 +11,7 @@ import httpx
 import ollama
 
 from brain.core.config import ModelConfig
+from brain.core.errors import ModelError
 from brain.core.ports import OnProgress, Progress
 from brain.models.chat import ChatMessage, OnText, Output, RawCall, Request, Schema, Tool
 from brain.models.providers import server
@@ -35,14 +36,15 @@ class OllamaClient:
         timeout = httpx.Timeout(config.timeout_seconds, connect=server.CONNECT_SECONDS)
         self._client = ollama.AsyncClient(server.base_url(config), timeout=timeout, headers=key)
 
-    async def check(self) -> None:
+    async def check(self, *, health: bool = False) -> None:
         with self._explaining():
             try:
                 async with asyncio.timeout(2 * server.CONNECT_SECONDS):
                     shown = await self._client._request_raw("POST", "/api/show", json={"model": self._config.model})
                 self._capabilities = shown.json().get("capabilities")
             except ollama.ResponseError as error:
-                if "model" in str(error.error):  # otherwise it is a proxy that passes only the chat on
+                # Otherwise it is a proxy that passes only the chat on.
+                if "model" in str(error.error) or (health and error.status_code in server.AILING):
                     raise
 
     async def generate(self, request: Request, on_text: OnText) -> Output:
@@ -123,11 +125,18 @@ connect = OllamaClient
 
 
 async def pull(config: ModelConfig, on_progress: OnProgress) -> None:
-    client = OllamaClient(config)
-    try:
-        await client.pull(on_progress)
-    finally:
-        await client.close()
+    """On each of its servers. One that fails does not keep the model from the others."""
+    faults = []
+    for url in config.urls or (None,):
+        client = OllamaClient(config.model_copy(update={"url": url}))
+        try:
+            await client.pull(on_progress)
+        except ModelError as error:
+            faults.append(error)
+        finally:
+            await client.close()
+    if faults:
+        raise faults[0]
 
 
 def _message(message: ChatMessage) -> dict[str, Any]:

@@ -5,7 +5,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import AsyncGenerator, Iterator
-from contextlib import aclosing, contextmanager, suppress
+from contextlib import aclosing, contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -34,10 +34,15 @@ class OpenAIClient:
         )
         self._completions = self._client.chat.completions
 
-    async def check(self) -> None:
+    async def check(self, *, health: bool = False) -> None:
         # Not every compatible server lists its models, so any answer at all will do.
-        with self._explaining(), suppress(openai.APIStatusError):
-            await self._client.get("/models", cast_to=httpx2.Response, options={"timeout": 2 * server.CONNECT_SECONDS})
+        with self._explaining():
+            try:
+                patience = 2 * server.CONNECT_SECONDS
+                await self._client.get("/models", cast_to=httpx2.Response, options={"timeout": patience})
+            except openai.APIStatusError as error:
+                if health and error.status_code in server.AILING:
+                    raise
 
     async def generate(self, request: Request, on_text: OnText) -> Output:
         output, heard = Output(), False

@@ -16,6 +16,9 @@ from brain.models.spacing import Spacing
 from brain.models.tokens import estimate_tokens
 
 CONNECT_SECONDS = 4.0
+TRIES = 3
+LONGEST_PAUSE_SECONDS = 30.0
+AILING = (500, 502, 503, 504)  # from a server that is still loading, or a proxy with none behind it
 
 _USUAL_URLS = {
     "ollama": "http://127.0.0.1:11434",
@@ -24,8 +27,6 @@ _USUAL_URLS = {
 }
 _OVERFLOW = re.compile(r"context (length|window|size)|context_length|prompt is too long|too many tokens", re.IGNORECASE)
 _RATE_LIMITS = (429, 503, 529)  # Ollama says 503 when its queue is full, and Anthropic 529
-_TRIES = 3
-_LONGEST_PAUSE_SECONDS = 30.0
 
 
 class ServerBusy(ModelError):
@@ -40,8 +41,17 @@ class RateLimited(ServerBusy):
     pass
 
 
+class Unreachable(ModelError):
+    pass
+
+
+class Declined(ModelError):
+    """The server is well, and will not take this request."""
+
+
 class Client(Protocol):
-    async def check(self) -> None: ...
+    async def check(self, *, health: bool = False) -> None:
+        """For its `health`, an answer that says that it is ailing will not do."""
 
     async def generate(self, request: Request, on_text: OnText) -> Output: ...
 
@@ -51,13 +61,17 @@ class Client(Protocol):
 class ServerProvider:
     """Adds bounded retries to a client, and keeps its SDK's slow import off the event loop."""
 
-    def __init__(self, config: ModelConfig, spacing: Spacing | None = None) -> None:
-        self._config = config
+    def __init__(self, config: ModelConfig, spacing: Spacing | None = None, tries: int = TRIES) -> None:
+        self._config, self._tries = config, tries
+        self._connecting = asyncio.Lock()
         self._spacing = spacing or Spacing(config.spacing_seconds or 0)
         self._client: Client | None = None
 
     async def load(self, on_progress: OnProgress) -> None:
         await (await self._connected()).check()
+
+    async def probe(self) -> None:
+        await (await self._connected()).check(health=True)
 
     async def count_tokens(self, text: str) -> int:
         return estimate_tokens(text)
@@ -80,12 +94,12 @@ class ServerProvider:
             self._spacing.succeeded()
             return output
 
-        for attempt in range(1, _TRIES):
+        for attempt in range(1, self._tries):
             try:
                 return await call()
             except ServerBusy as busy:
                 pause = attempt / 2 if busy.retry_after is None else busy.retry_after
-                if started or pause > _LONGEST_PAUSE_SECONDS:
+                if started or pause > LONGEST_PAUSE_SECONDS:
                     raise
                 await asyncio.sleep(pause)
         return await call()
@@ -95,9 +109,10 @@ class ServerProvider:
             await self._client.close()
 
     async def _connected(self) -> Client:
-        if self._client is None:
-            module = f"{__package__}.{self._config.provider}"
-            self._client = await asyncio.to_thread(lambda: importlib.import_module(module).connect(self._config))
+        async with self._connecting:
+            if self._client is None:
+                module = f"{__package__}.{self._config.provider}"
+                self._client = await asyncio.to_thread(lambda: importlib.import_module(module).connect(self._config))
         return self._client
 
 
@@ -105,6 +120,11 @@ def server_url(config: ModelConfig) -> str | None:
     """For showing: without any password that the address holds."""
     url = base_url(config) if config.provider in _USUAL_URLS else None
     return url and urlsplit(url)._replace(netloc=urlsplit(url).netloc.rpartition("@")[2], query="").geturl()
+
+
+def server_urls(config: ModelConfig) -> list[str]:
+    """The same for each of its servers. A model in this process has none."""
+    return [shown for url in config.urls or (None,) if (shown := server_url(config.model_copy(update={"url": url})))]
 
 
 def base_url(config: ModelConfig) -> str:
@@ -119,7 +139,7 @@ def transport_fault(config: ModelConfig, error: BaseException) -> ModelError:
         kinds |= {kind.__name__ for kind in type(cause).__mro__}
         cause = cause.__cause__
     if kinds & {"ConnectError", "ConnectTimeout", "ProxyError"} or type(error) is ConnectionError:
-        return ModelError(
+        return Unreachable(
             f"Could not reach the model server at {server_url(config)}; "
             "start it, or correct models.main.url in config.toml."
         )
@@ -151,7 +171,7 @@ def refusal(config: ModelConfig, status: int, detail: str, retry_after: str | No
     if status == 429 or status >= 500:
         busy = RateLimited if status in _RATE_LIMITS else ServerBusy
         return busy(sentence, float(retry_after) if retry_after and retry_after.isdigit() else None)
-    return ModelError(sentence)
+    return Declined(sentence)
 
 
 def is_overflow(detail: str) -> bool:
