@@ -41,7 +41,15 @@ _FROM_SUCCESSOR = (
     "DELETE FROM main.jobs WHERE next_at NOT NULL AND id NOT IN (SELECT id FROM old.jobs)",
     """UPDATE main.jobs AS j SET next_at = o.next_at, text = o.text, paused = o.paused FROM old.jobs o
        WHERE o.id = j.id AND o.request = j.request""",
-    "UPDATE main.rooms AS r SET introduced = o.introduced FROM old.rooms o WHERE o.id = r.id",
+    # Who may read what is as it was last known: without Slack, nothing would put it right.
+    """UPDATE main.rooms AS r SET (kind, shared, members_known, introduced) =
+           (o.kind, o.shared, o.members_known, o.introduced) FROM old.rooms o WHERE o.id = r.id""",
+    """DELETE FROM main.members WHERE channel IN (SELECT id FROM old.rooms)
+       AND (channel, person) NOT IN (SELECT channel, person FROM old.members)""",
+    """INSERT OR IGNORE INTO main.members (channel, person)
+       SELECT channel, person FROM old.members WHERE channel IN (SELECT id FROM main.rooms)""",
+    """UPDATE main.people AS p SET standing = o.standing, deactivated = o.deactivated FROM old.people o
+       WHERE o.id = p.id""",
     "INSERT OR IGNORE INTO main.mutes SELECT * FROM old.mutes",
     # Slack may deliver an event again.
     f"""INSERT OR IGNORE INTO main.turns (surface, channel, ts, thread_ts, user, optional, state, created_at)

@@ -12,7 +12,7 @@ from threading import Event
 from typing import TypeVar
 
 from brain.core.errors import StoreError
-from brain.core.tasks import in_daemon_thread, lower_thread_priority
+from brain.core.tasks import in_daemon_thread
 
 T = TypeVar("T")
 
@@ -70,14 +70,9 @@ def need_room(folder: Path, size: int) -> None:
 
 
 async def in_background(work: Callable[[Event], T]) -> T:
-    """In a thread that gives way to others. If this is cancelled, the work's event is set."""
+    """In a thread that never holds up an exit for long. If this is cancelled, the work's event is set."""
     stop = Event()
-
-    def gently() -> T:
-        lower_thread_priority()
-        return work(stop)
-
-    working = asyncio.ensure_future(in_daemon_thread(gently))
+    working = asyncio.ensure_future(in_daemon_thread(lambda: work(stop)))
     working.add_done_callback(lambda done: done.cancelled() or done.exception())
     try:
         return await asyncio.shield(working)

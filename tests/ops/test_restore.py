@@ -15,7 +15,7 @@ from brain.core.box_settings.backup import BackupConfig
 from brain.core.clock import DAY, HOUR, SystemClock
 from brain.core.config_file import load_config
 from brain.core.errors import BrainError
-from brain.core.values import FactKind, MessageKey, Reply
+from brain.core.values import FactKind, MessageKey, Reply, Room, RoomKind
 from brain.ops import restore
 from brain.ops.backup_schedule import BackupSchedule
 from brain.store import opening
@@ -351,3 +351,26 @@ async def test_a_partly_damaged_database_still_gives_its_deletions_and_the_opera
     (home.path / "erasures.db").write_text("noise " * 200)
     done = await backups.restore(home, file)
     assert (done["messages"], [Path(path).name for path in done["unreadable"]]) == (2, ["erasures.db", "brain.db"])
+
+
+async def test_a_room_that_has_turned_private_or_lost_a_member_stays_so(home, file):
+    async with store_in(home) as store:
+        await store.directory.save_rooms([Room("C1", "eng", RoomKind.PUBLIC)])
+        await store.directory.set_members("C1", ["U1", "U2"])
+        await backups.back_up(home, file)
+        await store.directory.save_rooms([Room("C1", "eng", RoomKind.PRIVATE)])
+        await store.directory.set_members("C1", ["U1", "U3"])
+    await backups.restore(home, file)
+    async with store_in(home) as store:
+        room, members = await store.directory.room("C1"), await store.directory.members("C1")
+    assert (room.kind, members) == (RoomKind.PRIVATE, {"U1", "U3"})
+
+
+async def test_an_older_brain_can_go_back_to_its_backup_over_a_newer_database(home, file):
+    await fill(home)
+    await backups.back_up(home, file)
+    async with store_in(home) as store:
+        await store.messages.delete(said(1).key)
+        await store.db.write(f"PRAGMA user_version = {len(MIGRATIONS) + 1}")
+    assert (await backups.restore(home, file))["messages"] == 2
+    assert rows(home.database, "PRAGMA user_version") == [(len(MIGRATIONS),)]
