@@ -1,5 +1,6 @@
 """Takes events from the inbox: stores what may be kept, and hands each message on."""
 
+import asyncio
 import logging
 import time
 
@@ -66,7 +67,7 @@ class Intake:
         while True:
             if (delivery := await self._store.inbox.next(self._surfaces.ready)) is None:
                 await self._store.inbox.filled.wait(_POLL_SECONDS)
-            elif not (await self._is_routine(delivery) and await self._take_run(delivery)):
+            elif not await self._take_run(delivery):
                 await self._take(delivery)
 
     async def _is_routine(self, delivery: Delivery) -> bool:
@@ -76,9 +77,11 @@ class Intake:
         return await surface.is_routine(delivery.payload)
 
     async def _take_run(self, first: Delivery) -> bool:
-        """Routine events that wait together share a commit. If one of them fails, none is taken."""
+        """Routine events that wait together share a commit. False if none was taken, as when one of them fails."""
         inbox, delivery, ends_at = self._store.inbox, first, time.monotonic() + _RUN_SECONDS
         try:
+            if not await self._is_routine(first):
+                return False
             async with self._store.transaction():
                 while True:
                     for event in await self._surfaces[delivery.surface].interpret(delivery.payload):
@@ -88,6 +91,7 @@ class Intake:
                     if following is None or not await self._is_routine(following):
                         return True
                     delivery = following
+                    await asyncio.sleep(0)
         except StoreError:
             raise
         except Exception:

@@ -96,4 +96,5 @@ def _redacted(value: object) -> object:
         return {key: _redacted(item) for key, item in value.items()}
     if isinstance(value, list):
         return [_redacted(item) for item in value]
-    return redact(value) if isinstance(value, str) else value
+    # JSON can carry half of a character, and SQLite cannot.
+    return redact(value).encode(errors="ignore").decode() if isinstance(value, str) else value

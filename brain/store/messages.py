@@ -46,7 +46,8 @@ class Messages:
         async with self._db.transaction():
             await self._db.jot("INSERT OR IGNORE INTO rooms (id) VALUES (?)", (message.channel,))
             before = await self._db.peek("SELECT text FROM messages WHERE channel = ? AND ts = ?", message.key)
-            written = await self._db.write(f"{_SAVE} RETURNING text", _values(message, transient))
+            write = self._db.write if before else self._db.jot  # an edit has old words to scrub from the index
+            written = await write(f"{_SAVE} RETURNING text", _values(message, transient))
             self._db.on_commit(self.changed.ring)
         if not before:
             return Saved.NEW if written else Saved.DELETED
