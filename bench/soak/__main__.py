@@ -18,6 +18,7 @@ from bench.soak.faults import Faults
 from bench.soak.script import Blabbermouth
 from bench.soak.traffic import Traffic
 from bench.soak.workspace import Workspace
+from tests.support.loopback import until
 from tests.support.mcp_http import guarded_tickets
 from tests.support.mcp_tickets import calls_in
 
@@ -51,7 +52,7 @@ class Soak:
 
     async def run(self, messages: int, rate: float, apart: float) -> float:
         """Returns the messages a second, from the first one said to the last one stored, judged and indexed."""
-        await asyncio.sleep(5)
+        await until(lambda: self.slack.sockets, 300)
         await self._settle(history=True)
         print(f"Idle, with {len(self.slack.rooms):,} rooms: {self.box.megabytes('VmRSS'):.0f} MB", flush=True)
         chores = (self.slack.keep_retrying(), self.traffic.keep_approving(), self._keep_looking())
@@ -79,11 +80,11 @@ class Soak:
             task.cancel()
         return taken
 
-    async def _stretch(self, name: str, until: int, rate: float) -> None:
+    async def _stretch(self, name: str, up_to: int, rate: float) -> None:
         before, spent, started = self.traffic.said, self.box.cpu_seconds, time.monotonic()
         self._resident, self._longest = [], Counter()
         self.slack.ack_times.clear()
-        await self.traffic.flow(until, rate)
+        await self.traffic.flow(up_to, rate)
         gc.freeze()  # or the stand-in stalls on collecting its own history
         if said := self.traffic.said - before:
             print(
@@ -100,7 +101,7 @@ class Soak:
             await asyncio.sleep(2)
             if self.box.process and self.box.process.returncode is not None:
                 self.audit.wrong["crashes"] += 1
-                await self.box.stop()
+                print(f"Brain ended with {await self.box.stop()}:", self.box.log.read_text()[-2000:], flush=True)
                 await self.box.start()
             await self.audit.look()
             self._longest |= Counter(self.audit.queues)

@@ -2,11 +2,12 @@
 
 import asyncio
 import os
+import signal
 import struct
 import subprocess
 import tempfile
 from collections.abc import Iterator
-from contextlib import AsyncExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from brain.core.home import Home
@@ -23,21 +24,20 @@ class Box:
         home = Home(self._disk / "home", Home.from_environment().models)
         self.brain = Command(home, executable, LD_PRELOAD=str(shim), SOAK_CLOCK=str(self._clock))
         self.process: asyncio.subprocess.Process | None = None
-        self._running = AsyncExitStack()
+        self.log = folder / "stderr.txt"  # not on the disk that fills
         self._spent_by_the_dead = 0.0
 
     async def start(self) -> None:
-        self.process = await self._running.enter_async_context(self.brain.service())
+        with self.log.open("a") as errors:
+            self.process = await self.brain.spawn(("run", "--headless"), {}, stdin=subprocess.DEVNULL, stderr=errors)
 
     async def stop(self, *, kill: bool = False) -> int | None:
         if not (process := self.process):
             return None
         self._spent_by_the_dead, self.process = self.cpu_seconds, None
-        if kill:
-            process.kill()
-            await process.wait()
-        await self._running.aclose()
-        return process.returncode
+        if process.returncode is None:
+            process.send_signal(signal.SIGKILL if kill else signal.SIGTERM)
+        return await process.wait()
 
     def shift_clock(self, seconds: int) -> None:
         with self._clock.open("r+b") as file:
@@ -85,4 +85,5 @@ def box_of(executable: list[str], gigabytes: int, keep: Path | None) -> Iterator
         finally:
             if keep:
                 subprocess.run(["cp", "-aT", disk / "home", keep], check=False)
+                subprocess.run(["cp", Path(name, "stderr.txt"), keep], check=False)
             subprocess.run(["umount", "--lazy", disk], check=True)

@@ -34,7 +34,7 @@ class Command:
         self.home.config.write_text(text)
 
     async def __call__(self, *arguments, stdin=b"", **environment):
-        process = await self._spawn(arguments, environment, stdin=PIPE, stdout=PIPE, stderr=PIPE)
+        process = await self.spawn(arguments, environment, stdin=PIPE, stdout=PIPE, stderr=PIPE)
         try:
             out, err = await process.communicate(stdin)
         finally:
@@ -49,7 +49,7 @@ class Command:
         home.socket.unlink(missing_ok=True)
         log = self.home.path / "stderr.txt"
         with log.open("w") as errors:
-            process = await self._spawn(arguments or ("run", "--headless"), {}, stdin=DEVNULL, stderr=errors)
+            process = await self.spawn(arguments or ("run", "--headless"), {}, stdin=DEVNULL, stderr=errors)
         try:
             await until(lambda: home.socket.exists() or process.returncode is not None, 60)
             assert process.returncode is None, log.read_text()
@@ -59,7 +59,7 @@ class Command:
                 process.terminate()
             await process.wait()
 
-    async def _spawn(self, arguments, environment, **streams):
+    async def spawn(self, arguments, environment, **streams):
         self.home.path.parent.mkdir(parents=True, exist_ok=True)
         return await asyncio.create_subprocess_exec(
             *self.executable,
