@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import os
 import sys
 import threading
@@ -10,6 +11,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import NoReturn, TypeVar
 
+from brain.core.cpu_quota import cpu_quota
 from brain.core.errors import BrainError
 
 T = TypeVar("T")
@@ -83,4 +85,7 @@ def lower_thread_priority() -> None:
 
 
 def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    """Threads that wait on each other all stall when a quota runs out, so a part of a core does not count."""
+    if sys.platform != "linux":
+        return os.cpu_count() or 1
+    return max(1, math.floor(min(len(os.sched_getaffinity(0)), cpu_quota())))
