@@ -1,7 +1,6 @@
 """A GGUF model in this process. Every use of it, tokenising aside, happens on its one thread."""
 
 import asyncio
-import threading
 from collections.abc import Collection
 
 from brain.core.config import ModelConfig
@@ -9,6 +8,7 @@ from brain.core.ports import OnProgress, Progress
 from brain.core.tasks import in_daemon_thread, inference_thread, lower_thread_priority
 from brain.models.chat import Odds, OnText, Output, Request
 from brain.models.library import Library
+from brain.models.providers.llama_stop import Stop
 
 
 class LlamaCppProvider:
@@ -30,7 +30,7 @@ class LlamaCppProvider:
         return await asyncio.to_thread(self._runner.count_step, request)
 
     async def generate(self, request: Request, on_text: OnText) -> Output:
-        loop, stop = asyncio.get_running_loop(), threading.Event()
+        loop, stop = asyncio.get_running_loop(), Stop()
 
         def forward(piece: str) -> None:
             if not stop.is_set():
@@ -42,7 +42,7 @@ class LlamaCppProvider:
             stop.set()
 
     async def odds_against(self, request: Request, openings: Collection[str]) -> Odds | None:
-        loop, stop = asyncio.get_running_loop(), threading.Event()
+        loop, stop = asyncio.get_running_loop(), Stop()
         try:
             return await loop.run_in_executor(self._thread, self._runner.odds_against, request, openings, stop)
         finally:

@@ -1,7 +1,9 @@
 """The blocking half of the llama-cpp provider: the prompt cache, and sampling."""
 
 import codecs
+import ctypes
 import json
+import os
 import threading
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -16,28 +18,33 @@ from brain.core.errors import ModelError, PromptTooLong
 from brain.core.tasks import usable_cores
 from brain.models.chat import Odds, OnText, Output, Request
 from brain.models.native import llama_cpp
-from brain.models.providers.llama_grammar import Logits
+from brain.models.providers.llama_cache import PromptCache
+from brain.models.providers.llama_grammar import Logits, first_usable
 from brain.models.providers.llama_step import Step
+from brain.models.providers.llama_stop import Stop
 from brain.models.providers.llama_template import Template
 from brain.models.schemas import inline_references
 from brain.models.structured import is_step
 
 _BATCH = 256
+_CACHE_BYTES = 512 * 2**20  # of prompts set aside, beside the one in the window
 _MAX_DEFAULT_THREADS = 16  # writing is bound by memory, and only slows down with more
 
 
 class LlamaRunner:
     def __init__(self, path: Path, config: ModelConfig) -> None:
         threads = config.threads or min(usable_cores(), _MAX_DEFAULT_THREADS)
+        batch = config.batch_tokens or _BATCH
         try:
             self._llama = llama_cpp.Llama(
                 str(path),
                 n_ctx=config.window,
-                n_batch=_BATCH,
+                n_batch=batch,
+                n_ubatch=batch,
                 n_threads=threads,
                 n_threads_batch=threads,
                 n_gpu_layers=config.gpu_layers,
-                flash_attn=True,
+                flash_attn=config.gpu_layers != 0,  # on a CPU it writes more slowly after all but short prompts
                 verbose=False,
             )
         except (ValueError, RuntimeError) as error:
@@ -45,6 +52,7 @@ class LlamaRunner:
                 f"llama.cpp could not load {path}; check that it is a whole GGUF file (`brain models pull` "
                 "replaces a damaged one) and that it fits in memory."
             ) from error
+        self.cache = PromptCache(self._llama, _CACHE_BYTES)
         self.vocabulary: Any = llama_cpp.llama_model_get_vocab(self._llama.model)
         bos, eos = self._spelling(self._llama.token_bos()), self._spelling(self._llama.token_eos())
         self.template = Template(self._llama.metadata, self._control_markers(), bos=bos, eos=eos)
@@ -61,9 +69,10 @@ class LlamaRunner:
                 return Step(self, request, on_text, stop).run()
             prompt = self.tokens(self.template.prompt(request))
             output = Output(prompt_tokens=len(prompt))
-            self.read(prompt[:-1], stop)
+            self.read(prompt, stop, one_off=request.schema is not None)
             if not stop.is_set():
-                tokens = self.continued(prompt[-1], request.temperature, _grammar(request))
+                grammar, temperature = _grammar(request), request.temperature
+                tokens = self.held(temperature, grammar) if grammar else self.continued(None, temperature)
                 for piece in self.pieces(tokens, request.max_tokens, output, stop):
                     output.text += piece
                     on_text(piece)
@@ -75,7 +84,7 @@ class LlamaRunner:
         if not opening:
             return None
         with self._recovering():
-            self.read(prompt, stop)
+            self.read(prompt, stop, one_off=True)
         if stop.is_set():
             return None
         logits = self.logits()
@@ -89,17 +98,12 @@ class LlamaRunner:
             raise PromptTooLong("The prompt does not fit the model's window; raise models.main.context_tokens.")
         return tokens
 
-    def read(self, tokens: list[int], stop: threading.Event) -> None:
+    def read(self, tokens: list[int], stop: threading.Event, *, one_off: bool = False) -> None:
         """Reads what the cache does not already hold, and always the last token, so that the logits are its."""
         llama = self._llama
-        kept = llama_cpp.Llama.longest_token_prefix(llama.input_ids[: llama.n_tokens].tolist(), tokens[:-1])
-        if kept and llama._ctx.kv_cache_seq_rm(-1, kept, -1):
-            llama.n_tokens = kept
-        else:
-            llama.reset()
-        # Asked after every operation of the graph. Writing checks between tokens instead, and spares the GIL.
-        should_stop = llama_cpp.ggml_abort_callback(lambda _: stop.is_set())
-        llama_cpp.llama_set_abort_callback(llama.ctx, should_stop, None)
+        self.cache.rewind_to(tokens[:-1], one_off=one_off)
+        should_stop, flag = _abort_callback(stop)  # writing checks between tokens instead
+        llama_cpp.llama_set_abort_callback(llama.ctx, should_stop, flag)
         try:
             llama.eval(tokens[llama.n_tokens :])
         except RuntimeError:
@@ -115,9 +119,23 @@ class LlamaRunner:
     def feed(self, token: int) -> None:
         self._llama.eval([token])
 
-    def continued(self, last: int, temperature: float, grammar: str | None = None) -> Iterator[int]:
+    def continued(self, last: int | None, temperature: float, grammar: str | None = None) -> Iterator[int]:
+        """From what has been read, and then `last`."""
         held = LlamaGrammar.from_string(grammar) if grammar else None
-        return self._llama.generate([last], reset=False, temp=temperature, grammar=held)
+        return self._llama.generate([] if last is None else [last], reset=False, temp=temperature, grammar=held)
+
+    def held(self, temperature: float, *grammars: str) -> Iterator[int]:
+        """From what has been read, under the first of the grammars that llama.cpp can use."""
+        chance = np.random.default_rng()
+        with first_usable(self.vocabulary, *grammars) as grammar:
+            while True:
+                logits = self.logits()
+                if temperature > 0:  # the largest after this noise is a fair draw
+                    logits = logits + (temperature * chance.gumbel(size=len(logits))).astype(np.float32)
+                if (token := grammar.pick(logits)) is None:
+                    return
+                yield token
+                self.feed(token)
 
     def pieces(self, tokens: Iterator[int], limit: int, output: Output, stop: threading.Event) -> Iterator[str]:
         """Their text, until the reply ends or is out of room. They are counted in `output`."""
@@ -133,6 +151,7 @@ class LlamaRunner:
                 return
 
     def close(self) -> None:
+        self.cache.clear()
         self._llama.close()
 
     @contextmanager
@@ -158,6 +177,12 @@ class LlamaRunner:
         special = llama_cpp.LLAMA_TOKEN_ATTR_CONTROL | llama_cpp.LLAMA_TOKEN_ATTR_USER_DEFINED
         tokens = range(self._llama.n_vocab())
         return [self._spelling(t) for t in tokens if llama_cpp.llama_vocab_get_attr(self.vocabulary, t) & special]
+
+
+def _abort_callback(stop: threading.Event) -> tuple[Any, Any]:
+    if isinstance(stop, Stop) and os.name == "posix":
+        return ctypes.cast(ctypes.CDLL(None).strlen, llama_cpp.ggml_abort_callback), stop.flag
+    return llama_cpp.ggml_abort_callback(lambda _: stop.is_set()), None
 
 
 def _grammar(request: Request) -> str | None:

@@ -5,14 +5,14 @@ import threading
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
 from brain.models.chat import OnText, Output, RawCall, Request
 from brain.models.grammar import call_grammar
 from brain.models.providers.llama_dialects import CALL_START
-from brain.models.providers.llama_grammar import Logits, first_usable
+from brain.models.providers.llama_grammar import Logits
 from brain.models.providers.llama_template import Template
 from brain.models.structured import tool_names
 from brain.models.written_calls import call_start
@@ -22,7 +22,6 @@ _WORDS = r"root ::= [^{<\[ \t\r\n] [^\x00]*"
 
 class Runner(Protocol):
     template: Template
-    vocabulary: Any
 
     def tokens(self, prompt: str) -> list[int]: ...
 
@@ -30,7 +29,7 @@ class Runner(Protocol):
 
     def logits(self) -> Logits: ...
 
-    def feed(self, token: int) -> None: ...
+    def held(self, temperature: float, *grammars: str) -> Iterator[int]: ...
 
     def continued(self, last: int, temperature: float) -> Iterator[int]: ...
 
@@ -90,16 +89,7 @@ class Step:
         return None
 
     def _held(self, *grammars: str) -> Iterator[int]:
-        temperature, chance = self._request.temperature, np.random.default_rng()
-        with first_usable(self._runner.vocabulary, *grammars) as grammar:
-            while True:
-                logits = self._runner.logits()
-                if temperature > 0:  # the largest after this noise is a fair draw
-                    logits = logits + (temperature * chance.gumbel(size=len(logits))).astype(np.float32)
-                if (token := grammar.pick(logits)) is None:
-                    return
-                yield token
-                self._runner.feed(token)
+        return self._runner.held(self._request.temperature, *grammars)
 
     def _pieces(self, tokens: Iterator[int]) -> Iterator[str]:
         return self._runner.pieces(tokens, self._request.max_tokens, self._output, self._stop)
