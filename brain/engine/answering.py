@@ -1,6 +1,7 @@
 """From a question to a checked reply: recall, one model call, and the check."""
 
 import asyncio
+import math
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from copy import copy
@@ -13,14 +14,16 @@ from brain.core.errors import ModelError, PromptTooLong
 from brain.core.language import ENGLISH, language_of
 from brain.core.values import Message, Reply
 from brain.engine.context import Context, ContextLoader, Question
+from brain.engine.follow_ups import Exchange, Sequel, keeps_prompts, sequel_to
 from brain.engine.grounding import admits_ignorance
 from brain.engine.notes import STRONG_FIT, SURE_FIT
 from brain.engine.phrases import phrases_for
-from brain.engine.prompt import NO_AIDS, Aids, Budget, Mode, Prompt, fit_prompt
+from brain.engine.prompt import NO_AIDS, Aids, Budget, Mode, Prompt, Voice, fit_prompt
 from brain.engine.qualifying import qualified
 from brain.engine.topic import Topics
 from brain.engine.verdicts import check
 from brain.engine.wording import Intent, intent_of, without_address
+from brain.memory.terms import words
 from brain.models.catalogue import Models
 from brain.models.chat import ChatMessage, Completion, Request
 from brain.models.language_model import LanguageModel
@@ -67,6 +70,7 @@ class Brief:
     context: Context
     mode: Mode
     general: bool
+    asked_in: tuple[Message, ...] = ()  # the messages that hold the request, if any do
 
 
 @dataclass(frozen=True)
@@ -114,7 +118,8 @@ class Answerer:
         watch("recalling", {})
         context = await self._loader.load(question, request, intent)
         general = await self._is_general(request, intent)
-        return Brief(request, question.asker, context, self._mode(intent, context, general=general), general)
+        mode = self._mode(intent, context, general=general)
+        return Brief(request, question.asker, context, mode, general, _asked_in(question, request))
 
     def checked(self, brief: Brief, draft: Draft) -> Answer:
         request, mode, prompt, read = brief.request, brief.mode, draft.prompt, draft.read
@@ -145,10 +150,11 @@ class Answerer:
         short = mode is Mode.FROM_NOTES and not aids.at_work
         turns, scale = self.config.turns, _SUMMARY_ROOM if mode is Mode.SUMMARY else 1
         budget = Budget(self.model.prompt_room, int(turns.thread_tokens * scale), int(turns.evidence_tokens * scale))
-        fault = None
+        fault, cached = None, keeps_prompts(self.model.config) and turns.thread_tokens > 0
+        sequels = _sequels(brief, aids.voice) if cached else []
         for tries_left in reversed(range(_TRIES)):
             prompt = await fit_prompt(
-                self.model, name, brief.asker, brief.request, mode, context.thread, context.notes, budget, aids
+                self.model, name, brief.asker, brief.request, mode, context.thread, context.notes, budget, aids, sequels
             )
             watch("reading", {"evidence": [line.message.key for note in prompt.notes for line in note.lines]})
             usage.model_calls += 1
@@ -160,11 +166,13 @@ class Answerer:
                 # The server counts more tokens than Brain estimated, or has a smaller window than it was told.
                 if not tries_left or not (prompt.thread or prompt.notes):
                     raise
-                budget = replace(budget, thread=budget.thread // 4, evidence=budget.evidence // 2)
+                budget, sequels = replace(budget, thread=budget.thread // 4, evidence=budget.evidence // 2), []
                 continue
             usage.prompt_tokens += completion.prompt_tokens
             usage.completion_tokens += completion.completion_tokens
             if completion.text or completion.calls:
+                if cached and brief.asked_in and not aids.steps and _is_in_order(aids.voice):
+                    self._loader.exchanges.keep(_exchange(brief, prompt, completion.text, aids.voice))
                 return Draft(prompt, completion, _tidied(completion, name, whole_sentences=short))
             fault = completion.fault or "the reply was empty"
             if not insist and not completion.fault:
@@ -182,6 +190,42 @@ class Answerer:
             (last, ChatMessage("user", nudge)) if last.answers else (replace(last, text=f"{last.text}\n\n{nudge}"),)
         )
         return replace(request, messages=(*earlier, *nudged), temperature=0.5)
+
+
+def _asked_in(question: Question, request: str) -> tuple[Message, ...]:
+    """None if it has words from elsewhere, such as a teammate's letter, for which the thread cannot vouch."""
+    said = (question.message, *question.additions) if question.message else ()
+    return said if set(words(request)) <= {word for message in said for word in words(message.text)} else ()
+
+
+def _is_in_order(voice: Voice | None) -> bool:
+    """Agents who answer together are shown each other's posts after the request."""
+    return voice is None or (voice.asked_at == math.inf and not voice.cues)
+
+
+def _sequels(brief: Brief, voice: Voice | None) -> list[Sequel]:
+    if brief.mode is Mode.SUMMARY or not _is_in_order(voice):
+        return []
+    context = brief.context
+    speaker, papers, closing = (voice.name, voice.read, voice.closing) if voice else (None, (), "")
+    alike = (each for each in context.earlier if each.closing == closing and set(each.papers) <= set(papers))
+    sequels = (sequel_to(each, brief.asker, brief.request, context.thread, context.notes, speaker) for each in alike)
+    return list(filter(None, sequels))
+
+
+def _exchange(brief: Brief, prompt: Prompt, reply: str, voice: Voice | None) -> Exchange:
+    asked, shown = brief.asked_in[0], (*prompt.thread, *brief.asked_in)
+    return Exchange(
+        asked,
+        prompt.request,
+        reply,
+        shown,
+        passed_over=frozenset(m.key for m in brief.context.thread) - {m.key for m in shown},
+        notes=(*(prompt.sequel.earlier.notes if prompt.sequel else ()), *prompt.notes),
+        papers=voice.read if voice else (),
+        closing=voice.closing if voice else "",
+        names_asker=f"{brief.asker}: {brief.request}" in prompt.request.messages[-1].text,
+    )
 
 
 def _tidied(completion: Completion, name: str, *, whole_sentences: bool) -> str:

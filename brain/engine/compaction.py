@@ -16,7 +16,7 @@ _SHORT_CHARS, _BEARING_CHARS = 120, 300
 
 def compacted(thread: Sequence[Message], request: str, tokens: int) -> tuple[list[Message], list[str]]:
     """The messages in the order of their worth, and the words to show of each."""
-    texts = {message: without_sources(message.text) if message.own else message.text for message in thread}
+    texts = {message: words_of(message) for message in thread}
     # The root says what the thread is about, so it comes next after the very latest message.
     by_worth = [*thread[-1:], *thread[:-1][:1], *reversed(thread[1:-1])]
     if sum(len(text) + _AUTHOR_CHARS for text in texts.values()) > tokens * _CHARS_A_TOKEN:
@@ -26,6 +26,14 @@ def compacted(thread: Sequence[Message], request: str, tokens: int) -> tuple[lis
             texts[message] = excerpt(texts[message], request, _BEARING_CHARS if message in bearing else _SHORT_CHARS)
         by_worth = [*whole[:2], *bearing, *whole[2:], *(message for message in middle if message not in bearing)]
     return by_worth, [texts[message] for message in by_worth]
+
+
+def bearing_excerpts(messages: Sequence[Message], request: str) -> dict[Message, str]:
+    return {m: excerpt(words_of(m), request, _BEARING_CHARS) for m in _bearing_on(request, messages)}
+
+
+def words_of(message: Message) -> str:
+    return without_sources(message.text) if message.own else message.text
 
 
 def left_out(shown: Sequence[Message], thread: Sequence[Message]) -> list[Message]:

@@ -10,6 +10,7 @@ from brain.core.citations import without_sources
 from brain.core.values import Message, MessageKey
 from brain.engine.attachments import attached_passages, without_file_names
 from brain.engine.evidence import Evidence
+from brain.engine.follow_ups import Exchange, Exchanges
 from brain.engine.ladder.courtesy import is_emoji_only
 from brain.engine.notes import STRONG_FIT, Line, Note, excerpt
 from brain.engine.surfaces import Surfaces
@@ -59,6 +60,11 @@ class Context:
     thread: list[Message]
     notes: list[Note]
     narrowed: bool  # some room was left out only because it could not be checked
+    earlier: tuple[Exchange, ...] = ()  # that a prompt may go on from, as all that they hold may still be shown
+
+    @property
+    def carried(self) -> list[Message]:
+        return [message for exchange in self.earlier for message in exchange.recalled]
 
 
 class ContextLoader:
@@ -67,15 +73,16 @@ class ContextLoader:
         self._surfaces = surfaces
         self._evidence = evidence
         self._name = name
+        self.exchanges = Exchanges()
 
     async def load(self, question: Question, request: str, intent: Intent) -> Context:
         read = partial(self._read, question, without_file_names(request), intent)
-        (thread, notes), narrowed = await self._surfaces.read_checked(question.audience, question.channel, read)
-        return Context(thread, notes, narrowed)
+        context, narrowed = await self._surfaces.read_checked(question.audience, question.channel, read)
+        return replace(context, narrowed=narrowed)
 
     async def _read(
         self, question: Question, request: str, intent: Intent, audience: Audience
-    ) -> tuple[tuple[list[Message], list[Note]], set[str]]:
+    ) -> tuple[Context, set[str]]:
         """With the rooms that all of it comes from. Brain's earlier replies count only where their sources do."""
         said = {*await self._thread(question, request, audience), *question.remarks} - {*question.additions}
         thread = sorted((message for message in said if message.text), key=lambda message: message.at)
@@ -83,8 +90,10 @@ class ContextLoader:
         untraced = {m.key for m in thread if m.own and not drawn_from[m.key] and without_sources(m.text) != m.text}
         thread = [m for m in thread if m.key not in untraced and all(map(audience.may_read, drawn_from.get(m.key, ())))]
         thread, notes = await self._notes(question, request, intent, audience, thread)
-        rooms = {message.channel for note in notes for message in note.read}
-        return (thread, notes), rooms.union(*(drawn_from.get(message.key, ()) for message in thread))
+        earlier = [e for e in self.exchanges.within(thread) if await self._evidence.still_stand(audience, e.notes)]
+        context = Context(thread, notes, narrowed=False, earlier=tuple(earlier))
+        rooms = {message.channel for note in notes for message in note.read} | {m.channel for m in context.carried}
+        return context, rooms.union(*(drawn_from.get(message.key, ()) for message in thread))
 
     async def _notes(
         self, question: Question, request: str, intent: Intent, audience: Audience, thread: list[Message]

@@ -85,6 +85,16 @@ class Evidence:
         chosen = [note for note in notes if note.fit >= least][: max(limit, differing)]
         return await self._profiles.added_to(chosen, audience, query, skip)
 
+    async def still_stand(self, audience: Audience, notes: Sequence[Note]) -> bool:
+        """Whether notes that were found earlier could be shown to this audience now, word for word."""
+        for message in {message for note in notes for message in note.read}:
+            if await self._store.messages.get(audience, message.key) != message:
+                return False
+        lines = [line for note in notes for line in note.lines]
+        of_facts = [line for line in lines if line.distilled or not await self._admission.admits(line.message)]
+        facts = await self._store.facts.drawn_from(audience, [line.message.key for line in of_facts])
+        return {(line.message, line.text) for line in of_facts} <= {(fact.stated_in, fact.text) for fact in facts}
+
     async def _gather(
         self, audience: Audience, query: str, skip: Collection[MessageKey], attached: Sequence[Message] = ()
     ) -> list[Note]:

@@ -1,4 +1,4 @@
-"""Builds a prompt that fits. The instructions never vary, so that a model's cache of them is reused."""
+"""Builds a prompt that fits. The instructions never vary, and a follow-up only adds, so a model's cache is reused."""
 
 import math
 import re
@@ -12,6 +12,7 @@ from brain.core.language import ENGLISH, NAMES, language_of
 from brain.core.text import shorten
 from brain.core.values import Message
 from brain.engine.compaction import compacted, left_out
+from brain.engine.follow_ups import Sequel
 from brain.engine.notes import Line, Note, Role
 from brain.memory.cues import is_passing
 from brain.memory.terms import terms
@@ -19,6 +20,7 @@ from brain.models.chat import ChatMessage, Request, Tool
 from brain.models.language_model import LanguageModel
 
 _NAME_TOKENS = 6
+_SEQUEL_ROOM = 2  # times the budgets of thread and evidence together, most of it read already
 _LEAST_CHARS, _MOST_CHARS_A_TOKEN = 40, 6
 _NOTES_HEADING = "Notes from the company's chat:"
 _FROM_NOTES = "Answer in a sentence or two from the notes, or say that you don't know."
@@ -88,6 +90,7 @@ class Prompt:
     notes: tuple[Note, ...]
     notes_text: str
     also_read: tuple[Message, ...] = ()
+    sequel: Sequel | None = None  # if it goes on from an earlier prompt
 
 
 def instructions(name: str) -> str:
@@ -107,8 +110,12 @@ async def fit_prompt(
     notes: Sequence[Note],
     budget: Budget,
     aids: Aids = NO_AIDS,
+    sequels: Sequence[Sequel] = (),
 ) -> Prompt:
-    """The instructions and the request always go in whole. Then come the best notes, then the latest messages."""
+    """The instructions and the request always go in whole. Then come the best notes, then the latest messages.
+
+    In place of those messages comes one of the `sequels`, if it has the same instructions and tools, and fits.
+    """
 
     if model.config.is_small and mode is Mode.FROM_NOTES:
         asker = ""  # given "Name: question", it tends to carry the transcript on
@@ -120,15 +127,15 @@ async def fit_prompt(
     written = [_note(note, request, model.config.is_small) for note in notes]
     differing = sum(note.role is Role.DIFFERING for note in notes)
 
-    def build(said: Sequence[Message], notes: Sequence[str]) -> Request:
-        said = left_out(sorted(said, key=lambda message: message.at), thread)
-        messages = _messages(asker, request, mode, said, notes, differ=differing > 1, aids=aids)
+    def build(said: Sequence[Message], notes: Sequence[str], sequel: Sequel | None = None) -> Request:
+        said = said if sequel else left_out(sorted(said, key=lambda message: message.at), thread)
+        messages = _messages(asker, request, mode, said, notes, differ=differing > 1, aids=aids, sequel=sequel)
         opening = instructions(name) + (_AT_WORK if aids.at_work else "")
         system = "\n\n".join(filter(None, [opening, aids.voice.preface if aids.voice else "", aids.guidance]))
         longest = model.config.longest_reply
         return Request(system, (*messages, *aids.steps), longest, aids.tools, unlisted=aids.unlisted, lean=aids.lean)
 
-    fixed = await model.count_prompt(build((), ()))
+    fixed = await model.count_prompt(bare := build((), ()))
     if fixed > budget.total:
         raise PromptTooLong(
             f"That is too long for me: it takes about {fixed:,} tokens, and I have room for {budget.total:,}. "
@@ -137,6 +144,19 @@ async def fit_prompt(
     spare = budget.total - fixed
     room = min(budget.evidence, spare)
     written, used = await _within(model, written, room, each=room // (differing or 1))
+    notes, also_read = tuple(notes[: len(written)]), aids.voice.read if aids.voice else ()
+
+    most = min(budget.total, fixed + _SEQUEL_ROOM * (budget.thread + budget.evidence))
+    for sequel in sequels:
+        if (sequel.earlier.request.system, sequel.earlier.request.tools) != (bare.system, bare.tools):
+            continue
+        added = "\n".join([*(f"{message.author}: {message.text}" for message in sequel.since), *sequel.asides])
+        if len(added) > budget.thread * _MOST_CHARS_A_TOKEN or await model.count_tokens(added) > budget.thread:
+            continue
+        if await model.count_prompt(built := build(sequel.since, written, sequel)) <= most:
+            carried = (*also_read, *sequel.earlier.recalled)
+            return Prompt(built, sequel.thread, notes, "\n".join(written), carried, sequel)
+
     room = min(budget.thread, spare - used)
     by_worth, texts = compacted(thread, request, room)
     texts, _ = await _within(model, texts, room, each=room // min(len(texts) or 1, 2), extra=_NAME_TOKENS)
@@ -144,8 +164,7 @@ async def fit_prompt(
 
     while await model.count_prompt(built := build(said, written)) > budget.total:
         (said or written).pop()
-    also_read = aids.voice.read if aids.voice else ()
-    return Prompt(built, tuple(by_worth[: len(said)]), tuple(notes[: len(written)]), "\n".join(written), also_read)
+    return Prompt(built, tuple(by_worth[: len(said)]), notes[: len(written)], "\n".join(written), also_read)
 
 
 async def _within(
@@ -173,11 +192,15 @@ def _messages(
     *,
     differ: bool,
     aids: Aids,
+    sequel: Sequel | None = None,
 ) -> tuple[ChatMessage, ...]:
     at_work, voice = aids.at_work, aids.voice
     later = [m for m in thread if voice and m.at > voice.asked_at]
     thread = [m for m in thread if m not in later]
-    parts = ["\n".join([_NOTES_HEADING, *notes])] if notes else []
+    parts = ["\n".join(sequel.asides)] if sequel and sequel.asides else []
+    if notes and not (sequel and sequel.shows(notes)):
+        parts.append("\n".join([_NOTES_HEADING, *notes]))
+    has_thread = bool(thread or sequel)
     if mode is Mode.SUMMARY and thread:
         parts.append("\n".join(["The conversation:", *(f"{m.author}: {m.text}" for m in thread)]))
         thread = ()
@@ -185,18 +208,18 @@ def _messages(
     if mode is Mode.FROM_NOTES and at_work and not differ:
         guidance = _WITH_TOOLS if notes else ""
     elif mode is Mode.FROM_NOTES:
-        guidance = _DIFFERING if differ else _FROM_NOTES if notes else _FROM_THREAD if thread else _NO_NOTES
+        guidance = _DIFFERING if differ else _FROM_NOTES if notes else _FROM_THREAD if has_thread else _NO_NOTES
     elif mode is Mode.SUMMARY and parts:
         guidance = _SUM_UP
     if (language := language_of(request)) != ENGLISH and mode is not Mode.FREE:
         guidance += f" Write in {NAMES.get(language, 'the language of the question')}."
-    label = (
-        f"{asker}: " if (thread or later) and asker else "Question: " if mode is Mode.FROM_NOTES and not at_work else ""
-    )
+    unnamed = "Question: " if mode is Mode.FROM_NOTES and not at_work else ""
+    label = f"{asker}: " if (thread or later or sequel) and asker else unnamed
     parts.append(f"{guidance}\n{label}{request}".lstrip())
 
     # Chat templates want the roles to alternate, starting with a person.
     said = [
+        *(sequel.opening if sequel else ()),
         *(_said(m, voice) for m in thread),
         ChatMessage("user", "\n\n".join(parts)),
         *(_turns(later, voice) if voice and voice.cues else (_said(m, voice) for m in later)),
