@@ -68,8 +68,7 @@ class Exchanges:
 
 def keeps_prompts(config: ModelConfig) -> bool:
     """Whether what it has read costs nothing to show again. A hosted model charges for it."""
-    is_own = config.provider in ("llama-cpp", "ollama") or (config.provider == "openai" and bool(config.url))
-    return is_own and not config.input_price
+    return config.is_local and not config.input_price
 
 
 def sequel_to(
