@@ -5,6 +5,7 @@ Stored entries name messages by key and hold none of their text, so a deletion h
 
 import asyncio
 import json
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -15,6 +16,7 @@ from brain.core.clock import Clock
 from brain.core.text import clean
 from brain.core.values import MessageKey
 from brain.store.database import Database, Row
+from brain.store.trimming import JOURNAL_TRIMMED
 
 _BEHIND_AT_MOST = 1000
 NOWHERE = MessageKey("", "")
@@ -45,6 +47,7 @@ class Journal:
     def __init__(self, db: Database, clock: Clock) -> None:
         self._db = db
         self._clock = clock
+        self.counts: Counter[Kind] = Counter()  # of what this process has recorded
         self._listeners: list[asyncio.Queue[Entry]] = []
 
     async def record(self, kind: Kind, reason: str, about: MessageKey = NOWHERE, **data: Any) -> None:
@@ -55,6 +58,7 @@ class Journal:
                 (entry.at, kind, entry.reason, *about, json.dumps(data)),
             )
             self._db.on_commit(lambda: self._publish(entry))
+            self._db.on_commit(lambda: self.counts.update([kind]))
 
     async def amend(self, about: MessageKey, **data: Any) -> None:
         """Adds to the last entry on a message's arrival."""
@@ -89,7 +93,9 @@ class Journal:
         return [_entry(row) for row in rows]
 
     async def has_seen_a_message(self) -> bool:
-        return bool(await self._db.read("SELECT 1 FROM journal WHERE kind = 'message' LIMIT 1"))
+        """A journal that is old enough to have been trimmed counts as having seen one."""
+        sql = "SELECT 1 FROM state WHERE key = ? UNION ALL SELECT 1 FROM journal WHERE kind = 'message' LIMIT 1"
+        return bool(await self._db.read(sql, (JOURNAL_TRIMMED,)))
 
     def _publish(self, entry: Entry) -> None:
         for queue in self._listeners:

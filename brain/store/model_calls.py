@@ -1,6 +1,6 @@
 """The figures of each call of a language model."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import astuple, dataclass
 from itertools import chain, repeat
 from typing import Literal
@@ -23,10 +23,13 @@ class Spend:
 class ModelCalls:
     def __init__(self, db: Database) -> None:
         self._db = db
+        self.on_added: Callable[[Use], None] = lambda use: None
 
     async def add(self, uses: Iterable[tuple[float, Use]], now: float, accounts: Iterable[Account] = ()) -> None:
         """The accounts go with the uses, in order."""
-        whose = chain(accounts, repeat(Account()))
+        whose, uses = chain(accounts, repeat(Account())), list(uses)
+        for _, use in uses:
+            self.on_added(use)
         async with self._db.transaction():
             await self._db.write("DELETE FROM model_calls WHERE at < ?", (now - KEPT_DAYS * DAY,))
             await self._db.write_many(
