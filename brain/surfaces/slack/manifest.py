@@ -17,6 +17,7 @@ _FURTHER_SCOPES = (
     "app_mentions:read channels:join im:write chat:write.customize reactions:read files:read files:write "
     "emoji:read commands"
 )
+ALL_SCOPES = tuple(sorted([*ESSENTIAL_SCOPES, *USEFUL_SCOPES, *_FURTHER_SCOPES.split()]))
 _EVENTS = (
     "app_mention message.channels message.groups message.im message.mpim reaction_added reaction_removed "
     "member_joined_channel member_left_channel channel_left group_left channel_rename group_rename "
@@ -34,7 +35,7 @@ def manifest(name: str) -> dict[str, object]:
             "app_home": {"messages_tab_enabled": True, "messages_tab_read_only_enabled": False},
             "slash_commands": [{"command": "/brain", "description": f"Talk to {name}", "should_escape": True}],
         },
-        "oauth_config": {"scopes": {"bot": sorted([*ESSENTIAL_SCOPES, *USEFUL_SCOPES, *_FURTHER_SCOPES.split()])}},
+        "oauth_config": {"scopes": {"bot": list(ALL_SCOPES)}},
         "settings": {
             "socket_mode_enabled": True,
             "interactivity": {"is_enabled": True},

@@ -1,0 +1,1 @@
+"""`brain doctor`: what is wrong with this box, and how to mend it. It downloads nothing and mends nothing."""
