@@ -2,17 +2,20 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import partial
 
+import brain.models.validation  # noqa: F401  (here, or its first use would import it on the event loop)
 from brain.control.colleagues import serving_colleagues
 from brain.control.demo_day import play_day
 from brain.control.local import LocalControl
 from brain.control.parts import Parts
 from brain.control.socket import serving
 from brain.control.vitals import keep_sampling
+from brain.control.watching import alerts_of, measured, watchers
 from brain.core.clock import Clock, SystemClock
 from brain.core.config import Config
+from brain.core.errors import StoreError
 from brain.core.home import Home, SlackTokens
 from brain.core.ports import OnProgress, Surface
 from brain.core.tasks import keep_running
@@ -58,7 +61,9 @@ async def assemble(
         await engine.roster.load()
         if slack:
             slack.link.on_command = engine.slash.answer
-        yield Parts(home, config, clock, store, models, engine, chat, slack)
+        parts = Parts(home, config, clock, store, models, engine, chat, slack)
+        parts.alerts = alerts_of(parts, tokens) if tokens else None
+        yield parts
 
 
 @asynccontextmanager
@@ -73,10 +78,16 @@ async def running(parts: Parts, *, demo: bool = False) -> AsyncIterator[LocalCon
     control, timers = LocalControl(parts), Timers()
     parts.running = True
     try:
-        async with serving_colleagues(parts), serving(control, parts.home.socket), asyncio.TaskGroup() as group:
+        async with (
+            measured(parts, demo=demo),
+            serving_colleagues(parts),
+            serving(control, parts.home.socket),
+            asyncio.TaskGroup() as group,
+        ):
             tasks = [group.create_task(parts.engine.run()), group.create_task(timers.run())]
             tasks.append(group.create_task(keep_running("scheduler", partial(parts.engine.dispatcher.run, timers))))
             tasks.append(group.create_task(keep_sampling(parts)))
+            tasks += [group.create_task(keep_running(name, work)) for name, work in watchers(parts).items()]
             timers.every(SWEEP_SECONDS, parts.engine.sweeper.sweep)
             if demo:
                 tasks.append(group.create_task(play_day(parts)))
@@ -89,7 +100,16 @@ async def running(parts: Parts, *, demo: bool = False) -> AsyncIterator[LocalCon
             finally:
                 for task in tasks:
                     task.cancel()
+                await _checkpoint(parts)
     except BaseExceptionGroup as faults:
         raise faults.exceptions[0] from None
     finally:
         parts.running = False
+
+
+async def _checkpoint(parts: Parts) -> None:
+    """The little that is only in memory, first: an app or a model that is slow to close may use up the time left."""
+    with suppress(StoreError):
+        await parts.engine.meter.flush()
+        await parts.engine.tracer.flush()
+        await parts.store.db.sync()

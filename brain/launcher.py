@@ -1,17 +1,32 @@
 """The command line's `Builder`. It imports late, so that a command pays only for the parts that it uses."""
 
+import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from brain.control.api import Control, ModelView
-from brain.control.builder import ImportView, ReplayOptions, ReplayRow, ReplaySummary, TokenCheck
+from brain.control.api import Control, ModelView, StatusView
+from brain.control.builder import (
+    FindingView,
+    ImportView,
+    ReplayOptions,
+    ReplayRow,
+    ReplaySummary,
+    TokenCheck,
+    UnitOptions,
+    UnitView,
+)
 from brain.control.socket import NotRunning, connect
-from brain.core.config import Config
-from brain.core.config_file import load_config
+from brain.core.errors import BrainError
 from brain.core.home import Home, SlackTokens
-from brain.core.network import apply_network
 from brain.core.ports import OnProgress
+
+if TYPE_CHECKING:
+    from brain.core.config import Config
+
+_STATUS_SECONDS = 20
 
 
 class Launcher:
@@ -20,6 +35,7 @@ class Launcher:
         from brain.app import assemble, running
         from brain.control.demo_day import hurried
         from brain.models.catalogue import Models
+        from brain.ops.systemd import supervised
         from brain.surfaces.chat.demo import seed_demo
 
         config = hurried(_settings(home)) if demo else _settings(home)
@@ -27,20 +43,20 @@ class Launcher:
         home.create()
         home, tokens = (home.for_demo(), None) if demo else (home, home.slack_tokens())
         with home.service_lock():
-            async with assemble(home, config, tokens, models=models, on_progress=on_progress) as parts:
+            async with (
+                supervised() as systemd,
+                assemble(home, config, tokens, models=models, on_progress=on_progress) as parts,
+            ):
                 if demo:
                     await seed_demo(parts.store, parts.chat, parts.clock)
                 async with running(parts, demo=demo) as control:
-                    yield control
+                    with systemd.ready():
+                        yield control
 
     @asynccontextmanager
     async def control(self, home: Home, on_progress: OnProgress, *, slack: bool = False) -> AsyncIterator[Control]:
         config = _settings(home)
-        try:
-            service = await connect(home.socket)
-        except NotRunning:
-            service = None
-        if service:
+        if service := await _running(home):
             yield service
             return
         from brain.app import assemble
@@ -48,6 +64,23 @@ class Launcher:
 
         async with assemble(home, config, home.slack_tokens() if slack else None, on_progress=on_progress) as parts:
             yield LocalControl(parts)
+
+    async def status(self, home: Home, *, slack: bool = True) -> StatusView:
+        if service := await _running(home):
+            return await _status_of(service)
+        from brain.control.resting import resting_status
+
+        return await resting_status(home, _settings(home), has_tokens=bool(slack and home.slack_tokens()))
+
+    def doctor(self, home: Home, *, measure: bool = True) -> AsyncIterator[FindingView]:
+        from brain.control.operating import doctor
+
+        return doctor(home, partial(self.status, home, slack=False), measure=measure)
+
+    def install_service(self, home: Home, options: UnitOptions) -> UnitView:
+        from brain.control.operating import install_service
+
+        return install_service(home, options)
 
     async def import_export(
         self, home: Home, path: Path, on_progress: OnProgress, on_warning: Callable[[str], None]
@@ -106,13 +139,31 @@ class Launcher:
         return {"team": found.identity.team, "scopes_known": found.scopes is not None, "warnings": found.warnings}
 
 
-def _settings(home: Home) -> Config:
+async def _running(home: Home) -> Control | None:
+    try:
+        return await connect(home.socket)
+    except NotRunning:
+        return None
+
+
+async def _status_of(service: Control) -> StatusView:
+    try:
+        async with asyncio.timeout(_STATUS_SECONDS):
+            return await service.status()
+    except TimeoutError:
+        raise BrainError(f"The service gave no answer in {_STATUS_SECONDS} s; see brain.log, and restart it.") from None
+
+
+def _settings(home: Home) -> "Config":
+    from brain.core.config_file import load_config
+    from brain.core.network import apply_network
+
     config = load_config(home.config)
     apply_network(config, home)
     return config
 
 
-async def _as_it_runs(home: Home) -> Config:
+async def _as_it_runs(home: Home) -> "Config":
     """With the main model that was chosen at run time. It changes nothing in the home."""
     from brain.engine.model_choice import with_choice
 

@@ -2,12 +2,13 @@
 
 import asyncio
 import os
-import signal
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, InvalidStateError
 from contextlib import contextmanager, suppress
 
+from brain.cli.stopping import stopped_by_signal
+from brain.cli.stopping import stopping_signals as stopping_signals
 from brain.control.builder import Builder
 from brain.core.home import Home
 from brain.core.ports import no_progress
@@ -15,16 +16,18 @@ from brain.core.ports import no_progress
 _TERMINAL_PATIENCE_SECONDS = 3
 
 
-def stopping_signals() -> list[signal.Signals]:
-    under_nohup = signal.getsignal(signal.SIGHUP) is signal.SIG_IGN
-    return [signal.SIGINT, signal.SIGTERM, *([] if under_nohup else [signal.SIGHUP])]
-
-
 @contextmanager
 def hosted(builder: Builder, home: Home, *, demo: bool) -> Iterator[Future[None]]:
-    """Gives the service's end, which a signal or a fault brings about too."""
+    """What it gives is done when the TUI should leave: at a signal, or when the service ends."""
     started, ended, left = Future[Callable[[], object]](), Future[None](), threading.Event()
-    ended.set_running_or_notify_cancel()
+    over = Future[None]()
+    over.set_running_or_notify_cancel()
+
+    def dismiss(*_: object) -> None:
+        with suppress(InvalidStateError):
+            over.set_result(None)
+
+    ended.add_done_callback(dismiss)
 
     async def serve() -> None:
         loop, stop = asyncio.get_running_loop(), asyncio.Event()
@@ -42,18 +45,20 @@ def hosted(builder: Builder, home: Home, *, demo: bool) -> Iterator[Future[None]
         if ended.done() and not left.wait(_TERMINAL_PATIENCE_SECONDS):
             os._exit(int(ended.exception() is not None))  # the TUI is stuck in a write
 
-    def stop(*_: object) -> None:
+    def stop() -> None:
         with suppress(RuntimeError):  # it has ended already
             started.result()()
 
+    def on_signal() -> None:
+        stop()
+        dismiss()  # at once, so that the terminal is put back even if the service has to be abandoned
+
     threading.Thread(target=run, name="service", daemon=True).start()
     started.result()
-    handlers = {number: signal.signal(number, stop) for number in stopping_signals()}
-    try:
-        yield ended
-    finally:
-        left.set()
-        stop()
-        ended.result()
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
+    with stopped_by_signal(on_signal):
+        try:
+            yield over
+        finally:
+            left.set()
+            stop()
+            ended.result()

@@ -4,17 +4,14 @@ import json
 import logging
 import sys
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from logging.handlers import RotatingFileHandler
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.console import Console
-from rich.progress import BarColumn, SpinnerColumn, TextColumn, TimeElapsedColumn
-from rich.progress import Progress as Bar
 
+from brain.cli.logs import LOG_BYTES, ToFile, ToStderr
 from brain.control.api import MessageView, source_of
 from brain.core.ports import OnProgress, Progress
 from brain.core.text import amount, clean, one_line, shorten
@@ -22,17 +19,6 @@ from brain.core.text import amount, clean, one_line, shorten
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 
 _LINE_EVERY_SECONDS = 5
-_LOG_BYTES = 5_000_000
-
-
-class _Redacting(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
-        return clean(super().format(record))
-
-
-class _ToStderr(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        complain(self.format(record))
 
 
 def print_json(value: Mapping[str, object]) -> None:
@@ -47,13 +33,13 @@ def complain(sentence: str) -> None:
     print(clean(sentence), file=sys.stderr, flush=True)
 
 
-def set_up_logging(*, file: Path | None = None, terminal: bool = True) -> None:
+def set_up_logging(
+    *, file: Path | None = None, terminal: bool = True, structured: bool = False, most_bytes: int = LOG_BYTES
+) -> None:
     """Libraries log only their warnings: below that, some of them print whole messages."""
-    handlers: list[logging.Handler] = [_ToStderr()] if terminal else []
+    handlers: list[logging.Handler] = [ToStderr(structured=structured)] if terminal else []
     if file:
-        file.touch(0o600)
-        handlers.append(RotatingFileHandler(file, maxBytes=_LOG_BYTES, backupCount=1, encoding="utf-8"))
-        handlers[-1].setFormatter(_Redacting("%(asctime)s %(levelname)s %(message)s"))
+        handlers.append(ToFile(file, most_bytes))
     logging.basicConfig(level=logging.WARNING, handlers=handlers, format="%(message)s", force=True)
     logging.getLogger("brain").setLevel(logging.INFO if file else logging.WARNING)
 
@@ -64,6 +50,10 @@ def progress(waiting_for: str | None = None, *, bar: bool = True) -> Iterator[On
     if not (bar and sys.stderr.isatty()):
         yield _Lines()
         return
+    from rich.console import Console
+    from rich.progress import BarColumn, SpinnerColumn, TextColumn, TimeElapsedColumn
+    from rich.progress import Progress as Bar
+
     text = TextColumn("{task.description}", markup=False)
     columns = (SpinnerColumn(), text, BarColumn(), TextColumn("{task.fields[amount]}"), TimeElapsedColumn())
     with Bar(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as shown:
@@ -79,12 +69,18 @@ def progress(waiting_for: str | None = None, *, bar: bool = True) -> Iterator[On
         yield update
 
 
+def progress_through(say: Callable[[str], None]) -> OnProgress:
+    return _Lines(say)
+
+
 class _Lines:
-    def __init__(self) -> None:
+    def __init__(self, say: Callable[[str], None] = complain) -> None:
+        self._say = say
         self._what = ""
         self._due = 0.0
 
     def __call__(self, step: Progress) -> None:
         if step.total and (step.what != self._what or time.monotonic() >= self._due):
-            complain(f"{step.what}: {amount(step.done, step.total, step.unit)}")
+            with suppress(OSError):  # stderr may be a file on a full disk
+                self._say(f"{step.what}: {amount(step.done, step.total, step.unit)}")
             self._what, self._due = step.what, time.monotonic() + _LINE_EVERY_SECONDS

@@ -1,17 +1,22 @@
 """Running Brain, and watching it."""
 
 import asyncio
+import gc
 import logging
+import os
+import signal
 import sys
 from concurrent.futures import Future
+from contextlib import suppress
 from typing import Annotated
 
 import typer
 
 from brain.cli.calling import THROUGH, call
-from brain.cli.hosting import hosted, stopping_signals
+from brain.cli.hosting import hosted
 from brain.cli.models import describe
-from brain.cli.output import AsJson, print_json, progress, set_up_logging
+from brain.cli.output import AsJson, print_json, progress_through, set_up_logging
+from brain.cli.stopping import leave_if_signalled, stopped_by_signal
 from brain.control.api import Control, StatusView
 from brain.control.builder import Builder
 from brain.control.socket import connect
@@ -19,11 +24,12 @@ from brain.control.watch_api import resumed
 from brain.control.work_api import moment
 from brain.core.errors import BrainError
 from brain.core.home import Home
-from brain.core.ports import no_progress
 from brain.core.text import plural
 
 app = typer.Typer()
 log = logging.getLogger(__name__)
+_progress = logging.getLogger("brain.progress")
+_progress.setLevel(logging.INFO)  # shown even before the log has its file
 
 Headless = Annotated[bool, typer.Option("--headless", help="Run without the TUI, as it does with no terminal.")]
 OfDemo = Annotated[bool, typer.Option("--demo", help="The demo's service, and not the real one.")]
@@ -62,18 +68,18 @@ def attach(of_demo: OfDemo = False) -> None:
 
 @app.command()
 def status(context: typer.Context, of_demo: OfDemo = False, as_json: AsJson = False) -> None:
-    """Say what is connected and loaded."""
+    """Say what is connected and loaded. It exits with 1 while a fault stands."""
     builder: Builder = context.obj
-
-    async def ask() -> StatusView:
-        async with builder.control(_home(of_demo), no_progress, slack=not of_demo) as control:
-            return await control.status()
-
-    found = asyncio.run(ask())
+    gc.disable()  # the process is short, and nearly all imports
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # else numpy starts a spinning thread for each core
+    found = asyncio.run(builder.status(_home(of_demo), slack=not of_demo))
+    gc.freeze()
     if as_json:
         print_json(found)
     else:
-        print("\n".join(f"{label:<9}{text}" for label, text in _status_lines(found)))
+        print("\n".join(f"{label:<9}{text}" for label, text in _status_lines(found)), flush=True)
+    if faults := found["faults"]:
+        raise BrainError(f"Brain has {plural(len(faults), 'fault')}; `brain doctor` says how to mend each.")
 
 
 @app.command()
@@ -103,26 +109,48 @@ def logs(
 
 def _serve(builder: Builder, *, demo: bool, headless: bool) -> None:
     if headless or not _has_terminal():
-        return asyncio.run(_serve_headless(builder, demo=demo))
+        _serve_headless(builder, demo=demo)
+        return leave_if_signalled()
     while True:
         with hosted(builder, Home.from_environment(), demo=demo) as ended:
-            set_up_logging(file=_home(demo).log, terminal=False)
+            set_up_logging(file=_home(demo).log, terminal=False, most_bytes=_log_settings()[1])
             wanted = asyncio.run(_attend(_home(demo), ended))
+        leave_if_signalled()
         if wanted is None:
             return None
         demo = wanted == "demo"
 
 
-async def _serve_headless(builder: Builder, *, demo: bool) -> None:
-    serving, stop = _home(demo), asyncio.Event()
-    for number in stopping_signals():
-        asyncio.get_running_loop().add_signal_handler(number, stop.set)
-    with progress(bar=False) as report:
-        async with builder.service(Home.from_environment(), report, demo=demo):
-            set_up_logging(file=serving.log)
+def _serve_headless(builder: Builder, *, demo: bool) -> None:
+    async def serve() -> None:
+        serving, (structured, most_bytes) = _home(demo), _log_settings()
+        set_up_logging(structured=structured)
+        async with builder.service(Home.from_environment(), progress_through(_progress.info), demo=demo):
+            set_up_logging(file=serving.log, structured=structured, most_bytes=most_bytes)
             name, attach = ("The demo", "brain attach --demo") if demo else ("Brain", "brain attach")
             log.info("%s is running headless on %s; `%s` opens its TUI.", name, serving.path, attach)
-            await stop.wait()
+            await asyncio.Event().wait()
+
+    with asyncio.Runner() as runner:
+        loop = runner.get_loop()
+        service = loop.create_task(serve())
+
+        def stop() -> None:
+            with suppress(RuntimeError):  # it has ended already
+                loop.call_soon_threadsafe(service.cancel)
+
+        # A signal may land on any thread, and Python handles it only once the main one wakes. This wakes it.
+        loop.add_signal_handler(signal.SIGCONT, lambda: None)
+        with stopped_by_signal(stop), suppress(asyncio.CancelledError):
+            loop.run_until_complete(service)
+
+
+def _log_settings() -> tuple[bool, int]:
+    """Whether stderr gets JSON, and the size of the file."""
+    from brain.core.config_file import load_config
+
+    logs = load_config(Home.from_environment().config).logs
+    return logs.format == "json", int(logs.megabytes * 1e6)
 
 
 async def _attend(home: Home, ended: Future[None]) -> str | None:

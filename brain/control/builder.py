@@ -1,12 +1,12 @@
 """What the command line needs from the application, which it may not import."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, TypedDict
 
-from brain.control.api import Control, ModelView
+from brain.control.api import Control, ModelView, StatusView
 from brain.core.home import Home, SlackTokens
 from brain.core.ports import OnProgress
 from brain.core.restraint import Mode
@@ -74,6 +74,32 @@ class TokenCheck(TypedDict):
     warnings: list[str]
 
 
+class FindingView(TypedDict):
+    check: str
+    state: str  # ok, warning, fault or skipped
+    ok: bool  # false for a fault alone
+    detail: str
+    remedy: str | None
+    figures: dict[str, float | str]
+
+
+@dataclass(frozen=True)
+class UnitOptions:
+    user: bool = False  # for the account's own systemd, and not the system's
+    account: str | None = None
+    writable: tuple[Path, ...] = ()
+    to: Path | None = None
+    write: bool = True
+
+
+class UnitView(TypedDict):
+    path: str | None  # None where it was not written
+    unit: str
+    account: str
+    next: list[str]  # commands
+    warnings: list[str]
+
+
 class Builder(Protocol):
     def service(self, home: Home, on_progress: OnProgress, *, demo: bool) -> AbstractAsyncContextManager[Control]:
         """Runs the service for as long as the block does."""
@@ -82,6 +108,13 @@ class Builder(Protocol):
         self, home: Home, on_progress: OnProgress, *, slack: bool = False
     ) -> AbstractAsyncContextManager[Control]:
         """The running service if there is one; otherwise the same commands, in this process, with Slack if asked."""
+
+    async def status(self, home: Home, *, slack: bool = True) -> StatusView:
+        """The same as through `control`, and much sooner."""
+
+    def doctor(self, home: Home, *, measure: bool = True) -> AsyncIterator[FindingView]: ...
+
+    def install_service(self, home: Home, options: UnitOptions) -> UnitView: ...
 
     async def import_export(
         self, home: Home, path: Path, on_progress: OnProgress, on_warning: Callable[[str], None]

@@ -2,18 +2,21 @@
 
 from collections import deque
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from brain.core.clock import Clock
 from brain.core.config import Config
 from brain.core.home import Home
 from brain.core.values import MessageKey
-from brain.engine.engine import Engine
 from brain.models.catalogue import Models
+from brain.ops.disk import DiskGauge
 from brain.store.store import Store
-from brain.surfaces.chat.surface import ChatSurface
 
 if TYPE_CHECKING:
+    from brain.engine.engine import Engine
+    from brain.ops.alerts import Alerts
+    from brain.surfaces.chat.surface import ChatSurface
     from brain.surfaces.slack.surface import SlackSurface
 
 
@@ -24,14 +27,19 @@ class Parts:
     clock: Clock
     store: Store
     models: Models
-    engine: Engine
-    chat: ChatSurface
+    engine: "Engine"
+    chat: "ChatSurface"
     slack: "SlackSurface | None"
     running: bool = False
     _kept_up: bool = False
     revealed: dict[tuple[str, MessageKey], float] = field(default_factory=dict)  # lately, and through what
     samples: deque[tuple[float, float]] = field(default_factory=deque)  # of Slack's link, and of the queue
     demo: str | None = None  # what its day is showing
+    alerts: "Alerts | None" = None
+
+    @cached_property
+    def disks(self) -> DiskGauge:
+        return DiskGauge(self.home, self.config)
 
     async def catch_up(self, *, vectors: bool = True) -> None:
         """Does for one command what the service does all the time."""

@@ -5,7 +5,6 @@ from dataclasses import asdict
 from typing import cast
 
 from brain import __version__
-from brain.control import teaming
 from brain.control.api import ModelView, ProgressView, SlackView, StatusView
 from brain.control.parts import Parts
 from brain.control.watch_api import SET_IN_FILE, LoadView, PulseView, RequestNotice
@@ -89,6 +88,8 @@ async def _faults(parts: Parts) -> list[str]:
     faults = [*(parts.slack.faults if parts.slack else []), *(loader.fault for loader in needed)]
     faults += models.server_faults
     faults += await backup_faults(parts.store)
+    faults += [disk.fault for disk in await parts.disks.filling()]
+    faults += parts.alerts.faults if parts.alerts else []
     faults += parts.engine.upkeep.faults
     faults += await parts.engine.restraint.check()
     faults += parts.engine.shop.toolbox.faults
@@ -104,7 +105,10 @@ async def _notes(parts: Parts) -> list[str]:
     if (set_by := await parts.engine.model_choice.set_by()) not in SET_IN_FILE:
         notes.append(f"The main model was set through {set_by}; `brain models use --default` goes back to the file's.")
     notes += [str(cap) for cap in await parts.engine.budgets.reached() if not cap.is_spent]
-    notes += await teaming.notes(parts)
+    if parts.engine.roster:
+        from brain.control import teaming  # late, for a stopped home's sake
+
+        notes += await teaming.notes(parts)
     if unknown := await Habits(parts.store, parts.config.triage).unknown():
         notes.append(f"These emoji in [triage] are neither standard nor the workspace's own: {', '.join(unknown)}.")
     if (reader := parts.models.reader) and reader.loader.fault:

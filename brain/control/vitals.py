@@ -10,7 +10,7 @@ from brain.control.status import model_views
 from brain.control.watch_api import MainModelView, ToolHealth, VitalsView
 from brain.core.clock import DAY
 from brain.core.errors import BrainError
-from brain.core.text import clean
+from brain.core.log_lines import readable
 from brain.store.calls import CallState
 
 SAMPLE_SECONDS = 10
@@ -18,7 +18,7 @@ MAX_LOG_LINES = 5000
 
 _SAMPLES, _CALLS, _HOURS = 120, 120, 24
 _LOOKS_A_SAMPLE = 5
-_LOG_BYTES = 1_000_000
+_LOG_BYTES = 2_000_000
 _FAILED = (CallState.FAILED, CallState.UNKNOWN)
 
 
@@ -84,10 +84,15 @@ async def _tools(parts: Parts) -> list[ToolHealth]:
 
 
 def _last_lines(path: Path, count: int) -> list[str]:
+    lines = _tail(path, count)
+    return lines if len(lines) == count else _tail(Path(f"{path}.1"), count - len(lines)) + lines
+
+
+def _tail(path: Path, count: int) -> list[str]:
     try:
         with path.open("rb") as file:
-            start = file.seek(max(0, file.seek(0, os.SEEK_END) - min(_LOG_BYTES, count * 400)))
+            start = file.seek(max(0, file.seek(0, os.SEEK_END) - _LOG_BYTES))
             lines = file.read().decode(errors="replace").splitlines()
     except FileNotFoundError:
         return []
-    return [clean(line) for line in lines[bool(start) :][-count:]]
+    return [shown for line in lines[bool(start) :][-count:] for shown in readable(line)][-count:]

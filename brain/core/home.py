@@ -4,26 +4,34 @@ import fcntl
 import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import platformdirs
-from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from brain.core.errors import BrainError, ConfigError
 from brain.core.text import decode
 
+if TYPE_CHECKING:
+    from brain.core.environment import Environment as Environment
+
 BOT_TOKEN, APP_TOKEN = "SLACK_BOT_TOKEN", "SLACK_APP_TOKEN"
+USUAL_HOME, USUAL_MODELS = platformdirs.user_data_path("brain"), platformdirs.user_cache_path("brain") / "models"
 
 
-class Environment(BaseSettings):
-    model_config = SettingsConfigDict(env_ignore_empty=True, str_strip_whitespace=True)
+def __getattr__(name: str) -> object:
+    if name != "Environment":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from brain.core.environment import Environment
 
-    brain_home: Path = platformdirs.user_data_path("brain")
-    brain_models: Path = platformdirs.user_cache_path("brain") / "models"
-    slack_bot_token: str = ""
-    slack_app_token: str = ""
+    return Environment
+
+
+def _variable(name: str) -> str:
+    """As `Environment` reads it, for commands that cannot wait for that to be imported."""
+    return {key.upper(): value for key, value in os.environ.items()}.get(name, "")
 
 
 @dataclass(frozen=True)
@@ -48,8 +56,8 @@ class Home:
 
     @classmethod
     def from_environment(cls) -> "Home":
-        environment = Environment()
-        return cls(environment.brain_home.expanduser().absolute(), environment.brain_models.expanduser().absolute())
+        home, models = Path(_variable("BRAIN_HOME") or USUAL_HOME), Path(_variable("BRAIN_MODELS") or USUAL_MODELS)
+        return cls(home.expanduser().absolute(), models.expanduser().absolute())
 
     @property
     def config(self) -> Path:
@@ -84,9 +92,13 @@ class Home:
 
     def slack_tokens(self) -> SlackTokens | None:
         """The environment's tokens beat the stored ones. None means that Slack is off."""
-        environment, stored = Environment(), self._stored_secrets()
-        bot = environment.slack_bot_token or stored.get(BOT_TOKEN, "")
-        app = environment.slack_app_token or stored.get(APP_TOKEN, "")
+        stored = self._stored_secrets()
+        bot, app = stored.get(BOT_TOKEN, ""), stored.get(APP_TOKEN, "")
+        if _variable(BOT_TOKEN) or _variable(APP_TOKEN):
+            from brain.core.environment import Environment
+
+            environment = Environment()
+            bot, app = environment.slack_bot_token or bot, environment.slack_app_token or app
         return SlackTokens(bot, app) if bot or app else None
 
     def store_slack_tokens(self, tokens: SlackTokens) -> None:
@@ -107,9 +119,9 @@ class Home:
                     f"Brain is already running on {self.path} (process {lock.read().strip() or 'unknown'}); "
                     "use `brain attach` to watch it, or stop it first."
                 ) from None
-            lock.truncate(0)
-            lock.write(str(os.getpid()))
-            lock.flush()
+            with suppress(OSError):  # the number is a courtesy, and the disk may be full
+                lock.truncate(0)
+                os.write(lock.fileno(), str(os.getpid()).encode())
             yield
 
     def _stored_secrets(self) -> dict[str, str]:
@@ -122,9 +134,12 @@ class Home:
 
 def write_atomically(path: Path, text: str, mode: int = 0o600) -> None:
     descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
-    with os.fdopen(descriptor, "w", encoding="utf-8") as file:
-        os.fchmod(descriptor, mode)
-        file.write(text)
-        file.flush()
-        os.fsync(descriptor)
-    Path(temporary).replace(path)
+    try:
+        with os.fdopen(descriptor, "w", encoding="utf-8") as file:
+            os.fchmod(descriptor, mode)
+            file.write(text)
+            file.flush()
+            os.fsync(descriptor)
+        Path(temporary).replace(path)
+    finally:
+        Path(temporary).unlink(missing_ok=True)

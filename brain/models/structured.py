@@ -11,7 +11,6 @@ from brain.models.chat import ChatMessage, RawCall, Request, Schema, Tool, ToolC
 from brain.models.listing import signatures
 from brain.models.schemas import inline_references
 from brain.models.transcript import alternating, has_calls, paired
-from brain.models.validation import misfits
 from brain.models.written_calls import call_start, calls_within
 
 _MOST_NAMES_TOLD = 8
@@ -155,5 +154,7 @@ def _validate(data: Any, schema: Schema, subject: str) -> None:
         json.dumps(data, ensure_ascii=False, allow_nan=False).encode()
     except (TypeError, ValueError, RecursionError) as error:
         raise Malformed(f"{subject} holds a number or a character that JSON cannot carry") from error
+    from brain.models.validation import misfits  # `brain status` has no time for jsonschema
+
     if found := misfits(data, schema):
         raise Malformed(f"{subject} does not fit its schema: {'; '.join(found)}")

@@ -7,8 +7,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import yaml
-
 from brain.core.text import clean, decode, one_line, shorten
 from brain.tools.action import ToolError
 
@@ -98,6 +96,8 @@ def _skill(path: Path) -> Skill:
 def _fields(front: str) -> dict[str, str]:
     if len(front) > _MAX_FRONT_CHARS:
         raise ValueError(f"its front matter is over {_MAX_FRONT_CHARS:,} characters")
+    import yaml
+
     try:
         parsed = yaml.load(front, yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError):  # most often a colon in a description that has no quotes

@@ -48,7 +48,10 @@ def the_sentence(result):
 
 
 async def status_of(brain, *flags):
-    return (await brain("status", "--json", *flags)).objects[0]
+    result = await brain("status", "--json", *flags)
+    status = json.loads(result.out)
+    assert result.code == bool(status["faults"])
+    return status
 
 
 async def test_init_prints_the_manifest_and_stores_checked_tokens(bare, slack):

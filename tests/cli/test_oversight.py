@@ -11,7 +11,11 @@ from tests.support.tools import Thread, calling
 from tests.support.watching import running
 
 ONLY_SHOWS = {"approval", "withdrawn", "pulse", "decision", "running_turns", "vitals", "welcome", "end_welcome"}
-BY_ANOTHER_ROUTE = {"connect_slack": "brain init", "chat_command": "brain channels set, and brain why"}
+BY_ANOTHER_ROUTE = {
+    "status": "brain status",
+    "connect_slack": "brain init",
+    "chat_command": "brain channels set, and brain why",
+}
 
 
 def test_every_call_that_the_tui_makes_has_a_command():
