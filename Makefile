@@ -23,10 +23,9 @@ format: $(READY)
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 
+# For a GPU: make binary CMAKE_ARGS=-DGGML_CUDA=on
 binary: $(READY)
-	$(BIN)/python packaging/llama_build.py --portable
-	$(BIN)/pyinstaller --noconfirm --clean --log-level WARN packaging/brain.spec
-	@ls -lh dist/brain
+	$(BIN)/python packaging/build.py
 
 docs: $(READY)
 	$(BIN)/python docs/write_reference.py
