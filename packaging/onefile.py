@@ -1,4 +1,4 @@
-"""Makes one file of the launcher and a folder that holds a program named `brain`. launcher/launcher.h has the layout."""
+"""Makes one file of the launcher and a folder with a program named `brain`. launcher/launcher.h has the layout."""
 
 import hashlib
 import os

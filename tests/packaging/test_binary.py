@@ -44,8 +44,9 @@ class Box:
     def __init__(self, folder, cache, models):
         self.account, self.home = folder / "kim", folder / "kim/.local/share/brain"
         self.home.mkdir(parents=True)
-        (folder / "passwd").write_text("kim:x:1234:1234::/home/kim:\n")
-        self.mounts = ["--uid", 1234, "--gid", 1234, "--ro-bind", folder / "passwd", "/etc/passwd"]
+        self.accounts = folder / "passwd"
+        self.accounts.write_text("kim:x:1234:1234::/home/kim:\n")
+        self.mounts = ["--uid", 1234, "--gid", 1234, "--ro-bind", self.accounts, "/etc/passwd"]
         self.mounts += ["--ro-bind", BINARY, "/opt/brain", "--bind", self.account, "/home/kim"]
         self.mounts += ["--bind", cache, "/home/kim/.cache", "--ro-bind", models, "/home/kim/.cache/brain/models"]
 
@@ -78,7 +79,8 @@ async def test_it_states_what_it_needs(box):
 
 
 async def test_a_user_with_no_account_needs_only_brain_home(box):
-    box.mounts += ["--uid", 4321, "--setenv", "XDG_CACHE_HOME", "/home/kim/.cache"]
+    box.accounts.write_text("")
+    box.mounts += ["--setenv", "XDG_CACHE_HOME", "/home/kim/.cache"]
     assert (await box("status")).err.startswith("This user has no home folder; set HOME, or BRAIN_HOME")
     box.mounts += ["--setenv", "BRAIN_HOME", "/tmp/brain"]
     assert json.loads((await box("status", "--json")).out)["running"] is False
@@ -167,7 +169,7 @@ async def test_an_app_the_sandbox_and_code_mode_work_and_see_nothing_of_the_bund
     assert done.objects and not done.err, done.err
     results = "\n".join(each["content"] for each in model_server.requests[-1]["messages"] if each["role"] == "tool")
     assert "Migrate the billing database" in results and "42 path=[]" in results and "12321" in results
-    assert "PATH=" in seen.read_text() and str(cache) not in seen.read_text()
+    assert "PWD=" in seen.read_text() and str(cache) not in seen.read_text()
 
 
 async def test_the_service_is_the_process_that_was_started_and_holds_its_files(on_this_machine, cache):

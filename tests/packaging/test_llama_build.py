@@ -2,6 +2,9 @@ from pathlib import Path
 
 import pytest
 
+from brain.core.config import ModelConfig
+from brain.models.native import llama_cpp
+from brain.models.providers.llama_runner import LlamaRunner
 from tests.support.packaging import script
 
 llama_build = script("llama_build")
@@ -35,3 +38,17 @@ def test_the_installed_build_is_taken_only_if_other_machines_can_run_it(compiled
     assert list(llama_build.for_the_binary(tmp_path, "").glob("libllama.*")) and not compiled
     monkeypatch.setattr(llama_build, "is_portable", lambda: False)
     assert llama_build.for_the_binary(tmp_path, "").is_relative_to(tmp_path) and compiled == [llama_build.PORTABLE]
+
+
+@pytest.mark.parametrize("layers", [-1, 0, 20])
+def test_gpu_layers_reach_llama_cpp(monkeypatch, tmp_path, layers):
+    class Loading(Exception):
+        pass
+
+    def load(*_, n_gpu_layers, **__):
+        raise Loading(n_gpu_layers)
+
+    monkeypatch.setattr(llama_cpp, "Llama", load)
+    with pytest.raises(Loading) as loading:
+        LlamaRunner(tmp_path / "model.gguf", ModelConfig(gpu_layers=layers))
+    assert loading.value.args == (layers,)
