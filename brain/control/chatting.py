@@ -1,23 +1,23 @@
-"""The built-in chat, as its user sees it."""
+"""The built-in chat, as one person sees it: a colleague, or else whoever is at the operator's keyboard."""
 
 from brain.control.api import ChatMessageView, ChatView, MessageView
+from brain.control.chat_commands import ChatCommands
 from brain.control.parts import Parts
 from brain.control.views import message_view, room_view
 from brain.core.audience import Audience, only
 from brain.core.errors import BrainError
-from brain.core.ports import Command
-from brain.core.values import Message, MessageKey, Reaction
+from brain.core.values import Message, MessageKey, Person, Reaction, Standing
 from brain.engine.ladder.emoji_names import canonical, character_of, is_standard
 from brain.surfaces.chat.demo import SUGGESTIONS_KEY
 
 _SHOWN_THREADS = 40
 _REPLIES_INLINE = 6
-_COMMANDS = "There are /brain why, /brain mode, /brain mode NAME and /brain reset."
 _GONE = "(Removed: it was forgotten, or rested on something that was.)"
+_NOT_FOR_GUESTS = "(Hidden: it drew on a room that you are not in.)"
 
 
-async def overview(parts: Parts) -> ChatView:
-    user = await parts.chat.user()
+async def overview(parts: Parts, person: Person | None = None) -> ChatView:
+    user = person or await parts.chat.user()
     return {
         "you": user.name,
         "brain": parts.config.name,
@@ -26,12 +26,12 @@ async def overview(parts: Parts) -> ChatView:
     }
 
 
-async def messages(parts: Parts, channel: str, thread_ts: str | None) -> list[ChatMessageView]:
+async def messages(
+    parts: Parts, channel: str, thread_ts: str | None, person: Person | None = None
+) -> list[ChatMessageView]:
     """One whole thread; or a room's latest messages, each followed by its last replies."""
-    store = parts.store
-    audience = Audience(
-        frozenset(room.id for room in await parts.chat.rooms(await parts.chat.user())), "the chat's user"
-    )
+    store, user = parts.store, person or await parts.chat.user()
+    audience = Audience(frozenset(room.id for room in await parts.chat.rooms(user)), "the chat's user")
     if thread_ts:
         shown = await store.messages.thread(audience, MessageKey(channel, thread_ts))
     else:
@@ -39,13 +39,14 @@ async def messages(parts: Parts, channel: str, thread_ts: str | None) -> list[Ch
         shown = [m for root in roots for m in await store.messages.thread(audience, root.key, limit=_REPLIES_INLINE)]
     waiting = {turn.question for turn in await store.turns.open()}
     reactions = await store.reactions.in_room(audience, channel, min((message.at for message in shown), default=0))
-    citable = await store.directory.audience(channel)
+    citable = await store.directory.audience(channel, user.id)
+    hidden = set() if user.standing is Standing.MEMBER else await _beyond(parts, user, shown)
     return [
         {
             "ts": message.ts,
             "thread_ts": message.thread_ts,
             "author": message.author,
-            "text": message.text or _GONE,
+            "text": _NOT_FOR_GUESTS if message.key in hidden else message.text or _GONE,
             "own": message.own,
             "working": message.key in waiting,
             "reactions": [character_of(reaction.emoji) for reaction in reactions if reaction.key == message.key],
@@ -55,8 +56,8 @@ async def messages(parts: Parts, channel: str, thread_ts: str | None) -> list[Ch
     ]
 
 
-async def toggle_reaction(parts: Parts, channel: str, ts: str, name: str) -> None:
-    user, emoji = await parts.chat.user(), canonical(name[:100])
+async def toggle_reaction(parts: Parts, channel: str, ts: str, name: str, person: Person | None = None) -> None:
+    user, emoji = person or await parts.chat.user(), canonical(name[:100])
     if not is_standard(emoji):
         raise BrainError("There is no emoji of that name; give one such as +1 or tada.")
     standing = await parts.store.reactions.in_room(only(channel), channel, 0)
@@ -64,11 +65,16 @@ async def toggle_reaction(parts: Parts, channel: str, ts: str, name: str) -> Non
     await parts.chat.set_reaction(user, key, emoji, added=Reaction(key, emoji, user.id) not in standing)
 
 
-async def command(parts: Parts, channel: str, text: str) -> str:
-    user = await parts.chat.user()
-    if channel not in {room.id for room in await parts.chat.rooms(user)}:
-        raise BrainError(f"{user.name} is in no room of the built-in chat called {channel}.")
-    return await parts.engine.slash.answer(Command(text, user.id, channel)) or _COMMANDS
+async def command(parts: Parts, channel: str, text: str, person: Person | None = None) -> str:
+    user = person or await parts.chat.user()
+    return await ChatCommands(parts, user, await parts.chat.room_of(user, channel)).answer(text)
+
+
+async def _beyond(parts: Parts, guest: Person, shown: list[Message]) -> set[MessageKey]:
+    """Brain's posts from before a guest came, which drew on rooms that they cannot read."""
+    audience = await parts.store.directory.audience_of_dm(guest)
+    drawn_from = await parts.store.provenance.rooms_of_posts([message.key for message in shown if message.own])
+    return {post for post, rooms in drawn_from.items() if not all(map(audience.may_read, rooms))}
 
 
 async def _sources(parts: Parts, post: Message, audience: Audience) -> list[MessageView]:

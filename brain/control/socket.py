@@ -34,7 +34,7 @@ async def serving(control: Control, path: Path) -> AsyncIterator[None]:
         task.add_done_callback(clients.discard)
 
     path.unlink(missing_ok=True)
-    with _address(path) as address:
+    with address_of(path) as address:
         server = await asyncio.start_unix_server(accept, address, limit=_LINE_BYTES, start_serving=False)
     path.chmod(0o600)  # before it listens
     try:
@@ -118,7 +118,7 @@ class _Remote:
 
 async def _open(path: Path) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
     try:
-        with _address(path) as address:
+        with address_of(path) as address:
             return await asyncio.open_unix_connection(address, limit=_LINE_BYTES)
     except OSError:
         raise NotRunning(f"Brain is not running on {path.parent}; start it with `brain run`.") from None
@@ -130,12 +130,12 @@ async def _send(writer: asyncio.StreamWriter, message: dict[str, Any]) -> None:
 
 
 @contextmanager
-def _address(path: Path) -> Iterator[str]:
+def address_of(path: Path) -> Iterator[str]:
     """A socket's address is at most 108 bytes, so a deep home is reached through a descriptor of its folder."""
     if len(bytes(path)) <= _LONGEST_ADDRESS:
         yield str(path)
         return
-    folder = os.open(path.parent, os.O_RDONLY)
+    folder = os.open(path.parent, getattr(os, "O_PATH", os.O_RDONLY))
     try:
         yield f"/proc/self/fd/{folder}/{path.name}"
     finally:

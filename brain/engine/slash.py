@@ -8,8 +8,9 @@ from brain.core.config import Config
 from brain.core.errors import BrainError
 from brain.core.ports import Command
 from brain.core.restraint import Mode, mode_called
+from brain.core.rights import is_operator
 from brain.core.text import one_line, shorten
-from brain.core.values import CHAT, Message, MessageKey, Room, RoomKind, key_in_link
+from brain.core.values import Message, MessageKey, Room, RoomKind, key_in_link
 from brain.engine.explaining import Explanation, explain
 from brain.engine.ladder.evaluator import bars_for
 from brain.engine.surfaces import Surfaces
@@ -49,7 +50,7 @@ class SlashCommands:
         if room is None or room.kind in (RoomKind.UNKNOWN, RoomKind.DM):
             return "Modes are for channels that I am in; use this command in one."
         if verb == "reset" or (verb == "mode" and rest):
-            if command.user not in self._config.operators and room.surface != CHAT:
+            if not is_operator(self._config, command.user, room.surface):
                 return f"Only an operator can change that. To quiet me in one thread, {self._how_to_mute()}."
             try:
                 await self._change(room, verb, rest, f"/brain, by {command.user}")

@@ -1,5 +1,6 @@
 """The built-in chat: rooms, their messages and threads, and a line to type in."""
 
+import re
 from typing import ClassVar
 
 from textual import on
@@ -9,6 +10,7 @@ from textual.containers import Vertical, VerticalScroll
 from textual.widgets import Input, Static
 
 from brain.control.api import ChatMessageView, ChatView, Control, EventView, RoomView
+from brain.control.chat_api import COMMANDS, OPERATOR_COMMANDS
 from brain.core.errors import BrainError
 from brain.tui.chat_line import ChatLine
 from brain.tui.decision import DecisionPanel
@@ -16,15 +18,24 @@ from brain.tui.dialogs import Page
 from brain.tui.keys import bindings
 from brain.tui.listing import Column, Listing
 from brain.tui.pane import Pane
-from brain.tui.text import text
+from brain.tui.text import now, text
+
+_VERBS = {verb for usage in (*COMMANDS, *OPERATOR_COMMANDS) for verb in re.findall(r"/\w+", usage)} | {"/help"}
+_READ_ON_A_PAGE = ("/brain", "/help", "/channels", "/who")
+_UNTOLD_SECONDS = 5  # what is forgotten in another room goes with no event in this one
 
 
 class ChatPane(Pane):
     BINDINGS: ClassVar[list[BindingType]] = bindings("chat")
     scope = "chat"
 
-    def __init__(self, control: Control) -> None:
+    def __init__(self, control: Control, *, alone: bool = False) -> None:
+        """`alone`, it shows no decisions, and so calls only what `ChatControl` has."""
         super().__init__(control)
+        self._alone, self.every_seconds = alone, _UNTOLD_SECONDS if alone else None
+        self._unread: set[str] = set()
+        self._since = now()
+        self._seen_at: dict[str, float] = {}
         self._chat: ChatView = {"you": "", "brain": "Brain", "rooms": [], "suggestions": []}
         self._thread: str | None = None
         self._drawn: tuple[str, str | None] | None = None
@@ -32,7 +43,7 @@ class ChatPane(Pane):
         self._rooms = Listing[RoomView](
             "Rooms",
             lambda room: room["channel"],
-            lambda room: [self._name_of(room)],
+            lambda room: [("• " if room["channel"] in self._unread else "") + self._name_of(room)],
             [Column("")],
             empty="",
             id="rooms",
@@ -43,13 +54,20 @@ class ChatPane(Pane):
     def compose(self) -> ComposeResult:
         yield self._rooms
         yield Vertical(self._log, self._input, id="talk")
-        yield self._decision
+        if not self._alone:
+            yield self._decision
 
     def first_focus(self) -> Input:
         return self._input
 
     def is_changed_by(self, event: EventView) -> bool:
+        if event["kind"] == "system" and event["channel"]:  # someone has joined or left
+            return True
         if self._room is None or event["channel"] != self._room["channel"]:
+            if event["kind"] in ("message", "outbox") and event["at"] > self._seen_at.get(
+                event["channel"], self._since
+            ):
+                self._mark(event["channel"], unread=True)
             return False
         if event["kind"] == "turn" and not event["reason"] and (line := self._lines.get(event["ts"])):
             line.show_draft(event.get("draft", ""), event.get("agent", ""))
@@ -62,7 +80,8 @@ class ChatPane(Pane):
 
     async def load(self) -> None:
         self._chat = await self.control.chat()
-        self._rooms.show(self._chat["rooms"])
+        lost = self._room and self._room["channel"] not in {room["channel"] for room in self._chat["rooms"]}
+        self._rooms.show(self._chat["rooms"], afresh=bool(lost))  # to their DM, where a half-typed line does no harm
         assert self._room
         if self._drawn and self._drawn[0] != self._room["channel"]:
             self._thread = None
@@ -70,8 +89,10 @@ class ChatPane(Pane):
         messages = await self.control.chat_messages(channel=place[0], thread_ts=place[1])
         afresh, self._drawn = place != self._drawn, place
         await self._draw_messages(messages, afresh=afresh)
+        self._seen_at[place[0]] = now()
+        self._mark(place[0], unread=False)
         self._draw_titles(self._room)
-        if self._decision.display:
+        if self._shows_decisions:
             await self._load_decision(place[0])
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -94,7 +115,7 @@ class ChatPane(Pane):
             self.take_focus()
 
     def on_descendant_focus(self) -> None:
-        if self._decision.display:
+        if self._shows_decisions:
             self.reload()
 
     @on(Listing.Moved)
@@ -124,14 +145,10 @@ class ChatPane(Pane):
         thread = self._thread if self._drawn and self._drawn[0] == channel else None
         self._input.clear()
         try:
-            if words.split()[0] == "/new":
-                room = await self.control.chat_create_channel(name=words.removeprefix("/new"))
-                self._chat = await self.control.chat()
-                self._rooms.show(self._chat["rooms"])
-                self._rooms.choose(room["channel"])
-            elif words.split()[0] == "/brain":
-                reply = await self.control.chat_command(channel=channel, text=words.removeprefix("/brain"))
-                self.app.push_screen(Page(words[:60], text(reply)))
+            if (verb := words.split()[0].lower()) in _VERBS:
+                await self._command(channel, verb, words[len(verb) :].strip())
+            elif re.fullmatch(r"/[a-z]+", verb):  # a slip in a command is not for the whole room to read
+                raise BrainError(f"There is no {verb[:30]}; /help lists the commands. To send it, put a word first.")
             else:
                 await self.control.chat_send(channel=channel, text=words, thread_ts=thread)
                 self._log.anchor()
@@ -142,6 +159,32 @@ class ChatPane(Pane):
     @property
     def _room(self) -> RoomView | None:
         return self._rooms.chosen
+
+    @property
+    def _shows_decisions(self) -> bool:
+        return not self._alone and self._decision.display
+
+    async def _command(self, channel: str, verb: str, rest: str) -> None:
+        before = {room["channel"] for room in self._chat["rooms"]}
+        reply = await self.control.chat_command(
+            channel=channel, text=rest if verb == "/brain" else f"{verb[1:]} {rest}"
+        )
+        if verb in _READ_ON_A_PAGE:
+            self.app.push_screen(Page(f"{verb} {rest}".strip()[:60], text(reply)))
+        else:
+            self.tell(reply)
+        if verb in ("/new", "/join"):
+            self._chat = await self.control.chat()
+            self._rooms.show(self._chat["rooms"])
+            for room in self._chat["rooms"]:
+                if room["channel"] not in before or room["name"] == f"#{rest.lower().removeprefix('#')}":
+                    self._rooms.choose(room["channel"])
+        self.reload()
+
+    def _mark(self, channel: str, *, unread: bool) -> None:
+        if unread != (channel in self._unread) and any(room["channel"] == channel for room in self._chat["rooms"]):
+            self._unread ^= {channel}
+            self._rooms.redraw()
 
     def _go(self, thread: str | None) -> None:
         self._thread = thread
@@ -189,6 +232,12 @@ class ChatPane(Pane):
 
     def _welcome(self) -> str:
         tips = "\n\nCtrl+N goes to the next room (* is private), and /new NAME makes one."
+        if self._alone:
+            tips = (
+                "\n\nCtrl+N goes to the next room (* is private), and F1 lists the commands."
+                f"\n\n{self._chat['brain']} keeps what you say. The operator can read a DM or a private room, "
+                "and each such look is recorded."
+            )
         if not self._chat["suggestions"]:
             return f"Nothing has been said here yet. Type below, and press Enter.{tips}"
         questions = "".join(f"\n  {question}" for question in self._chat["suggestions"])

@@ -57,6 +57,8 @@ SCREENS = {
     "team": "agents, their notes, claims, holds and nudges",
 }
 
+CHAT_ALONE = "brain chat"  # in place of those for everywhere
+
 _REVEAL = Key("v", "reveal", "Reveal", "Reveal private text, which is audited, or hide it again")
 _STOP = Key("x", "stop", "Stop", "Stop the turn")
 _STEER = Key("s", "steer", "Steer", "Add to the turn's request")
@@ -168,6 +170,12 @@ KEYS: dict[str, tuple[Key, ...]] = {
         Key("s", "slack", "Connect Slack", "Check and store Slack's tokens"),
         Key("m", "manifest", "Manifest", "Show and copy the Slack app's manifest"),
         Key("escape", "skip", "Skip", "Go to the control room"),
+    ),
+    CHAT_ALONE: (
+        Key("f1,question_mark", "help", "Help", "List the commands and the keys", priority=True),
+        Key("f2", "change_theme", "Theme", "Change between light and dark", False, True),
+        Key("tab", "focus_next", "Next", "Go to the next panel", False),
+        Key("ctrl+q", "leave", "Quit", "Quit", priority=True),
     ),
 }
 

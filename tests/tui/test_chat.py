@@ -1,6 +1,8 @@
 import pytest
 
 from brain.tui.app import ControlRoom
+from brain.tui.chat_app import ChatApp
+from tests.support.colleagues import GENERAL, Office, box_of_its_own
 from tests.support.loopback import until
 from tests.support.screens import screen, shows, type_line
 
@@ -63,3 +65,50 @@ async def test_a_message_is_chosen_and_given_a_thumb_by_key_and_nothing_in_it_st
         assert not set(screen(app)) & set("\x1b\x9b\u202e")
         await pilot.press("escape", "plus")
         await shows(app, "👍")
+
+
+@pytest.fixture
+def office(alone, monkeypatch):
+    with box_of_its_own(monkeypatch):
+        yield Office(alone, monkeypatch)
+
+
+async def test_a_colleague_has_the_chat_alone_with_rooms_commands_and_help(office, alone):
+    await alone.start()
+    alone.model.default = "Hello there."
+    app = ChatApp(office.alice)
+    async with app.run_test(notifications=True) as pilot:
+        await shows(app, "you are alice", "each such look is recorded", "F1 Help", but=["Pause", "Live"])
+        await type_line(app, pilot, "hi")
+        await shows(app, "Hello there.")
+        await office.bob.say("lunch is here", GENERAL)
+        await shows(app, "• #general", but=["lunch"])
+        await pilot.press("ctrl+n")
+        await shows(app, "lunch is here", but=["•"])
+        await type_line(app, pilot, "/invte bob")
+        await shows(app, "There is no /invte")
+        app.clear_notifications()
+        await type_line(app, pilot, "/new plans private")
+        await shows(app, "Message #plans*")
+        await type_line(app, pilot, "/invite bob")
+        await shows(app, "bob is now in #plans")
+        await type_line(app, pilot, "/leave")
+        await shows(app, "Message @Brain", but=["#plans*"])
+        await pilot.press("f1")
+        await shows(app, "/invite ACCOUNT")
+        await pilot.press("escape", "ctrl+q")
+    assert app.return_code == 0 and await office.bob.read(GENERAL) == ["lunch is here"]
+
+
+async def test_a_colleagues_chat_outlasts_a_restart_and_keeps_what_was_typed(office, alone):
+    await alone.start()
+    app = ChatApp(office.alice)
+    async with app.run_test() as pilot:
+        await shows(app, "you are alice")
+        await alone.stop()
+        await shows(app, "Brain is not running")
+        await type_line(app, pilot, "still there")
+        await alone.start()
+        await shows(app, "still there", but=["not running"])
+        await pilot.press("enter")
+        await until(lambda: alone.model.requests)

@@ -10,7 +10,8 @@ from brain.core.clock import Clock
 from brain.core.errors import BrainError, Refused
 from brain.core.events import Address, Event, MessageSeen, Reacted
 from brain.core.ports import Outgoing, Payload
-from brain.core.text import MAX_MESSAGE_CHARS, clean
+from brain.core.rights import is_colleague
+from brain.core.text import MAX_MESSAGE_CHARS, clean, one_line, shorten
 from brain.core.values import CHAT, Attachment, Message, MessageKey, Person, Reaction, Reply, Room, RoomKind, SharedFile
 from brain.store.journal import Kind
 from brain.store.store import Store
@@ -19,8 +20,9 @@ from brain.surfaces.own_posts import rewrite
 
 BRAIN_USER = "chat-brain"
 OPERATOR = Person("chat-operator", "Operator")
+GENERAL = "general"
+FILES = "files"  # in the home
 
-_FILES = "files"
 _USER_KEY = "chat.user"
 _LAST_TS_KEY = "chat.last_microsecond"
 _CHANNEL_NAME = re.compile(r"\w[\w-]{0,79}")
@@ -42,34 +44,43 @@ class ChatSurface:
         if id_ is None:
             async with self._store.transaction():
                 await self.seat(OPERATOR)
-                await self.open_channel("general", [OPERATOR.id])
+                await self.open_channel(GENERAL, [OPERATOR.id])
             return OPERATOR
         return (await self._directory.people([id_]))[id_]
 
     async def seat(self, person: Person) -> None:
-        await self._directory.save_people([person])
-        await self._open(Room(_dm_of(person.id), "", RoomKind.DM, CHAT, joined=True), [person.id])
+        await self.open_dm(person)
         await self._store.state.set(_USER_KEY, person.id)
 
+    async def open_dm(self, person: Person) -> None:
+        await self._directory.save_people([person])
+        await self._open(Room(_dm_of(person.id), "", RoomKind.DM, CHAT, joined=True), [person.id])
+
     async def open_channel(self, name: str, members: Collection[str], *, private: bool = False) -> Room:
-        name = "-".join(name.strip().removeprefix("#").lower().split())
-        if not _CHANNEL_NAME.fullmatch(name):
-            raise BrainError("A channel's name is up to 80 letters, digits and hyphens; choose another.")
+        name = channel_name(name)
         room = Room(channel_id(name), name, RoomKind.PRIVATE if private else RoomKind.PUBLIC, CHAT, joined=True)
-        if await self._directory.known_room(room.id):
-            raise BrainError(f"There is already a channel called #{name}; choose another name.")
-        await self._open(room, members)
+        async with self._store.transaction():  # or the later of two makers would take over the earlier's room
+            if await self._directory.known_room(room.id):
+                raise BrainError(f"There is already a channel called #{name}; choose another name.")
+            await self._open(room, members)
         return room
 
     async def rooms(self, person: Person) -> list[Room]:
-        theirs = await self._directory.rooms_of(person.id)
+        """Those that they are in. The operator counts as being in every public one."""
+        theirs, everywhere = await self._directory.rooms_of(person.id), not is_colleague(person.id)
         rooms = (room for room in await self._directory.rooms() if room.surface == CHAT)
-        visible = (room for room in rooms if room.kind is RoomKind.PUBLIC or room.id in theirs)
+        visible = (room for room in rooms if room.id in theirs or (everywhere and room.kind is RoomKind.PUBLIC))
         return sorted(visible, key=lambda room: (room.kind is not RoomKind.DM, room.name))
 
+    async def room_of(self, person: Person, channel: str) -> Room:
+        """The error is the same whether or not there is such a room."""
+        if room := next((room for room in await self.rooms(person) if room.id == channel), None):
+            return room
+        called = shorten(one_line(clean(channel[:200])), 100)
+        raise BrainError(f"{person.name} is in no room of the built-in chat called {called}.")
+
     async def send(self, person: Person, channel: str, text: str, thread_ts: str | None = None) -> MessageKey:
-        if channel not in {room.id for room in await self.rooms(person)}:
-            raise BrainError(f"{person.name} is in no room of the built-in chat called {channel}.")
+        await self.room_of(person, channel)
         if not (text := clean(text).strip()) or len(text) > MAX_MESSAGE_CHARS:
             raise BrainError(f"A message is from 1 to {MAX_MESSAGE_CHARS:,} characters long.")
         if thread_ts and not await self._store.messages.is_known(MessageKey(channel, thread_ts)):
@@ -116,8 +127,10 @@ class ChatSurface:
         await rewrite(self._store, MessageKey(outgoing.channel, ts), await self._text(outgoing), self._clock.now())
 
     async def upload(self, outgoing: Outgoing, file: Attachment) -> None:
-        path = await asyncio.to_thread(save_file, self._store.db.path.parent / _FILES / outgoing.id, file)
-        await self._say(replace(outgoing, body={"text": f"Saved as `{path}`."}))
+        path = await asyncio.to_thread(save_file, self._store.db.path.parent / FILES / outgoing.id, file)
+        shared = any(map(is_colleague, await self._directory.members(outgoing.channel) or ()))
+        copy = f" For a copy of your own, run `brain chat save {outgoing.id}`." if shared else ""
+        await self._say(replace(outgoing, body={"text": f"Saved as `{path}`.{copy}"}))
 
     async def whisper(self, outgoing: Outgoing, user: str) -> None:
         """Their DM is the one place that is theirs alone. Someone who has never sat at the keyboard has none."""
@@ -164,6 +177,13 @@ class ChatSurface:
             microsecond = max(int(self._clock.now() * 1e6), (await self._store.state.get(_LAST_TS_KEY) or 0) + 1)
             await self._store.state.set(_LAST_TS_KEY, microsecond)
         return f"{microsecond // 10**6}.{microsecond % 10**6:06}"
+
+
+def channel_name(typed: str) -> str:
+    name = "-".join(typed.strip().removeprefix("#").lower().split())
+    if not _CHANNEL_NAME.fullmatch(name):
+        raise BrainError("A channel's name is up to 80 letters, digits and hyphens; choose another.")
+    return name
 
 
 def channel_id(name: str) -> str:

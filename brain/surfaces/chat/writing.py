@@ -10,7 +10,7 @@ from brain.surfaces.cards import about, heading, warning
 
 
 def card_text(card: Card) -> str:
-    how = f"Decide on the Approvals screen, or with `brain approvals approve {card.id}` or `deny {card.id}`."
+    how = f"Type `/approve {card.id}` or `/deny {card.id}`. The operator can also decide with `brain approvals`."
     arguments = _fenced(card.arguments) if card.arguments else ""
     return "\n\n".join(filter(None, (heading(card), about(card), arguments, warning(card), card.outcome or how)))
 
