@@ -8,8 +8,6 @@ from collections.abc import AsyncGenerator
 from contextlib import AbstractAsyncContextManager
 from io import BytesIO
 from typing import Any, Literal
-from urllib.parse import urlsplit
-from urllib.request import proxy_bypass
 
 import aiohttp
 from slack_sdk.errors import SlackApiError, SlackClientError
@@ -17,8 +15,12 @@ from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from brain.core.config import SlackConfig
+from brain.core.egress import admit, check, refusal_in
+from brain.core.endpoints import Endpoint
 from brain.core.errors import OutcomeUnknown, Refused, TryLater
 from brain.core.home import APP_TOKEN, BOT_TOKEN, SlackTokens
+from brain.core.network import is_exempt, slack_proxy
+from brain.core.trust import tls_context
 
 Method = Literal[
     "apps.connections.open",
@@ -55,6 +57,7 @@ BAD_TOKEN = {
 _SERVER_FAULTS = {"internal_error", "fatal_error", "service_unavailable", "request_timeout"}
 _RATE_LIMITS = {"ratelimited", "rate_limited"}
 _READ_TRIES = 3
+_SLACKS_OWN = (Endpoint("*.slack.com", 443), Endpoint("*.slack-gov.com", 443))
 
 # At DEBUG the SDK logs whole messages, and its errors carry socket URLs; Brain reports faults itself.
 sdk_log = logging.getLogger("slack_sdk")
@@ -68,18 +71,28 @@ class SlackApi:
         self._url = config.api_url
         self._patience = config.timeout_seconds
         self._paused_until: dict[str, float] = {}
-        self._session = aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=config.timeout_seconds))
+        self._session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(ssl=tls_context()),
+            timeout=aiohttp.ClientTimeout(total=config.timeout_seconds),
+        )
         # No retry handlers: the default one resends after a dropped connection, which can double a post.
         self.client = AsyncWebClient(
             tokens.bot, config.api_url.rstrip("/") + "/", session=self._session, retry_handlers=[], logger=sdk_log
         )
-        self._proxy = self.client.proxy
-        self.client.proxy = self.proxy_for(config.api_url, self._proxy)
+        self.client.proxy, self.client.ssl = slack_proxy(config.api_url), tls_context()
 
     @staticmethod
     def proxy_for(url: str, proxy: str | None) -> str | None:
         """The SDK takes its proxy from the environment, and overlooks NO_PROXY."""
-        return None if proxy_bypass(urlsplit(url).hostname or "") else proxy
+        return None if is_exempt(url) else slack_proxy(url) or proxy
+
+    def admit_socket(self, url: str) -> None:
+        """Offline, the API may name a socket on its own host or on one of Slack's. Any other must be listed."""
+        socket = Endpoint.written(url)
+        usual = (Endpoint(Endpoint.written(self._url).host), *_SLACKS_OWN)
+        if any(each.covers(socket.host, socket.port) for each in usual):
+            admit(socket)
+        check(socket.host, socket.port)
 
     async def call(self, method: Method, **arguments: Any) -> AsyncSlackResponse:
         """One try. A rate limit pauses the whole method, as it does on Slack's side."""
@@ -89,8 +102,9 @@ class SlackApi:
             response: AsyncSlackResponse = await getattr(self.client, method.replace(".", "_"))(**arguments)
         except SlackApiError as error:
             raise self._explained(method, error.response) from None
-        except aiohttp.ClientConnectorError:
-            raise TryLater(f"Could not reach Slack at {self._url}; check the network and slack.api_url.", 2) from None
+        except (aiohttp.ClientConnectorError, aiohttp.ClientHttpProxyError) as error:
+            unreached = f"Could not reach Slack at {self._url}; check the network and slack.api_url."
+            raise TryLater(obstacle(error) or unreached, 2) from None
         except (TimeoutError, aiohttp.ClientError, SlackClientError, ValueError):
             raise OutcomeUnknown(f"Slack gave no answer to {method}; check the network and slack.api_url.") from None
         return response
@@ -129,7 +143,7 @@ class SlackApi:
             url,
             headers={"Authorization": f"Bearer {self.client.token}"},
             allow_redirects=False,
-            proxy=self.proxy_for(url, self._proxy),
+            proxy=slack_proxy(url),
             timeout=aiohttp.ClientTimeout(total=seconds, sock_connect=self._patience, sock_read=self._patience),
         )
 
@@ -139,7 +153,7 @@ class SlackApi:
             url,
             data=BytesIO(content),
             allow_redirects=False,
-            proxy=self.proxy_for(url, self._proxy),
+            proxy=slack_proxy(url),
             timeout=aiohttp.ClientTimeout(total=seconds, sock_connect=self._patience),
         )
 
@@ -170,6 +184,25 @@ class SlackApi:
         if code == "missing_scope":
             return missing_scope(str(data.get("needed") or f"for {method}"))
         return Refused(f"Slack refused {method} ({code}).", code)
+
+
+def obstacle(error: BaseException) -> str | None:
+    """What stood between Brain and Slack, if it is the operator's to mend. aiohttp's words hold a proxy's password."""
+    if refusal := refusal_in(error):
+        return str(refusal)
+    if isinstance(error, aiohttp.ClientConnectorCertificateError):
+        why = str(getattr(error.certificate_error, "verify_message", "it is not valid")).rstrip(".")
+        return f"The certificate of {error.host} is not trusted ({why}); set network.ca_file to the CA that signed it."
+    if isinstance(error, aiohttp.ClientProxyConnectionError):
+        return f"Could not reach the proxy at {error.host}:{error.port}; check network.proxy or HTTPS_PROXY."
+    if isinstance(error, aiohttp.ClientHttpProxyError) and error.status == 407:
+        return "The proxy wants a login (HTTP 407); write it in network.proxy, as in http://user:password@host:port."
+    if isinstance(error, aiohttp.ClientHttpProxyError):
+        return (
+            f"The proxy would not connect to {error.request_info.url.host} (HTTP {error.status}); "
+            "have it let Slack's hosts through."
+        )
+    return None
 
 
 def missing_scope(scope: str, consequence: str = "") -> Refused:

@@ -4,7 +4,8 @@ import asyncio
 from dataclasses import dataclass
 
 from brain.core.config import SlackConfig
-from brain.core.errors import TryLater
+from brain.core.egress import Unlisted
+from brain.core.errors import Refused, TryLater
 from brain.core.home import SlackTokens
 from brain.surfaces.slack.api import SlackApi, header, missing_scope
 from brain.surfaces.slack.manifest import ESSENTIAL_SCOPES, USEFUL_SCOPES
@@ -52,9 +53,15 @@ async def socket_url(api: SlackApi, tokens: SlackTokens) -> str:
     """Also the only check of the app token: given a bad one, the SDK's `connect` would hang for ever."""
     try:
         async with asyncio.timeout(_PATIENCE_SECONDS):
-            return str((await api.call("apps.connections.open", app_token=tokens.app))["url"])
+            url = str((await api.call("apps.connections.open", app_token=tokens.app))["url"])
+        api.admit_socket(url)
     except TimeoutError:
         raise _no_answer() from None
+    except Unlisted as refusal:
+        raise Refused(f"Slack's socket is out of reach, as {refusal}") from None
+    except ValueError:
+        raise TryLater("Slack gave no valid address for its socket; check slack.api_url.", 2) from None
+    return url
 
 
 def _no_answer() -> TryLater:

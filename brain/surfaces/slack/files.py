@@ -7,7 +7,7 @@ from brain.core.config import SlackConfig
 from brain.core.errors import OutcomeUnknown, Refused, TryLater
 from brain.core.text import too_large
 from brain.core.values import Attachment, SharedFile
-from brain.surfaces.slack.api import SlackApi
+from brain.surfaces.slack.api import SlackApi, obstacle
 from brain.surfaces.slack.payloads import file_url
 
 _REDIRECTS = 3
@@ -34,9 +34,11 @@ class Files:
                     if response.status not in (301, 302, 303, 307, 308):
                         return await _body(response, file, max_bytes)
                     url = url.join(URL(response.headers.get("Location", "")))
-        except ValueError:
-            raise Refused("its address is not valid") from None
-        except (TimeoutError, aiohttp.ClientError):
+        except (TimeoutError, ValueError, aiohttp.ClientError) as error:
+            if why := obstacle(error):  # first, as a certificate's fault is a ValueError too
+                raise TryLater(f"it could not be downloaded. {why.rstrip('.')}", _RETRY_SECONDS) from None
+            if isinstance(error, ValueError):
+                raise Refused("its address is not valid") from None
             raise TryLater("it could not be downloaded", _RETRY_SECONDS) from None
         raise Refused(_NO_ACCESS)
 
@@ -62,10 +64,10 @@ class Files:
                 raise Refused(f"Slack wants the file at {url.host or 'no address'}, which is not in slack.file_hosts.")
             async with self._api.send(address, content, _UPLOAD_SECONDS) as response:
                 status = response.status
-        except ValueError:
-            raise Refused("Slack gave no valid address to send the file to.") from None
-        except (TimeoutError, aiohttp.ClientError):
-            raise TryLater("The file could not be sent to Slack.", _UPLOAD_RETRY_SECONDS) from None
+        except (TimeoutError, ValueError, aiohttp.ClientError) as error:
+            if not (why := obstacle(error)) and isinstance(error, ValueError):
+                raise Refused("Slack gave no valid address to send the file to.") from None
+            raise TryLater(why or "The file could not be sent to Slack.", _UPLOAD_RETRY_SECONDS) from None
         if status == 429 or status >= 500:
             raise TryLater(f"Slack did not take the file (HTTP {status}).", _UPLOAD_RETRY_SECONDS)
         if not 200 <= status < 300:

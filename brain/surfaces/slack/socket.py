@@ -9,14 +9,16 @@ from typing import Any
 import aiohttp
 from slack_sdk.socket_mode.aiohttp import SocketModeClient
 
-from brain.core.errors import StoreError
+from brain.core.errors import StoreError, TryLater
+from brain.core.network import slack_proxy
 from brain.core.ports import Payload
-from brain.surfaces.slack.api import SlackApi, sdk_log
+from brain.surfaces.slack.api import SlackApi, obstacle, sdk_log
 
 log = logging.getLogger(__name__)
 
 _WATCH_SECONDS = 0.25
 _FAREWELL_SECONDS = 1.0
+_OBSTACLE_SECONDS = 2.0
 
 OnHello = Callable[[Payload], Awaitable[None]]
 OnEnvelope = Callable[[Payload], Awaitable[Payload | None]]
@@ -30,17 +32,20 @@ class Connection(SocketModeClient):
     ) -> None:
         super().__init__(app_token, sdk_log, api.client, ping_interval=ping_seconds)
         self.wss_uri = url
-        self.proxy = api.proxy_for(url, self.proxy)
+        self.proxy = slack_proxy(url)
         self.greeted = False
         self.ending = ""  # Slack's reason, if it gave one
         self._on_hello = on_hello
         self._on_envelope = on_envelope
+        self._obstacle: str | None = None
         self._over = asyncio.Event()
         self._handling: set[asyncio.Task[Any]] = set()
 
     async def run(self) -> None:
-        """Returns when the socket has closed, been dismissed or gone silent."""
+        """Returns when the socket has closed, been dismissed or gone silent. Raises if a proxy or CA is in the way."""
         try:
+            await self.aiohttp_client_session.close()
+            self.aiohttp_client_session = aiohttp.ClientSession(middlewares=[self._noting_obstacles])
             with suppress(TimeoutError):
                 await asyncio.wait_for(self.connect(), 2 * self.ping_interval)  # type: ignore[no-untyped-call]
             while not self._over.is_set() and await self.is_connected():
@@ -48,6 +53,8 @@ class Connection(SocketModeClient):
                     await asyncio.wait_for(self._over.wait(), _WATCH_SECONDS)
         finally:
             await self._shut()
+        if self._obstacle and not self.greeted:
+            raise TryLater(self._obstacle, _OBSTACLE_SECONDS)
 
     async def connect_to_new_endpoint(self, force: bool = False) -> None:
         self._over.set()
@@ -66,6 +73,16 @@ class Connection(SocketModeClient):
             log.exception("Could not take in a frame from Slack.")
         finally:
             self._handling.discard(task)
+
+    async def _noting_obstacles(
+        self, request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+    ) -> aiohttp.ClientResponse:
+        """The SDK keeps to itself why it could not connect."""
+        try:
+            return await send(request)
+        except aiohttp.ClientError as error:
+            self._obstacle = obstacle(error) or self._obstacle
+            raise
 
     async def _handle(self, frame: Payload) -> None:
         if frame.get("type") == "hello":

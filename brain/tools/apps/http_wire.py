@@ -10,6 +10,8 @@ from typing import Any
 import httpx2
 from mcp.client.streamable_http import streamable_http_client
 
+from brain.core.egress import Unlisted, check
+from brain.core.endpoints import readable
 from brain.core.errors import BrainError
 from brain.core.tool_settings.apps import AppConfig
 from brain.tools.apps.login_file import LoginFile
@@ -47,6 +49,11 @@ class HttpWire(httpx2.Auth):
 
     def _client(self) -> httpx2.AsyncClient:
         self._secrets.notice("url", self._url)
+        try:
+            for server in readable(self._url):  # a preset's address is not one that the operator has listed
+                check(server.host, server.port)
+        except Unlisted as refusal:
+            raise AppFault(str(refusal)) from None
         headers = {}
         for name, written in self._config.headers.items():
             key = f"mcp.{self._name}.headers.{name}"

@@ -11,6 +11,7 @@ from mcp.client.auth import OAuthClientProvider, OAuthFlowError, OAuthRegistrati
 from mcp.shared.auth import OAuthClientInformationFull, OAuthClientMetadata
 from pydantic import AnyUrl
 
+from brain.core.egress import refusal_in
 from brain.core.text import clean
 from brain.core.tool_settings.apps import OAuthConfig
 from brain.tools.apps.login_file import LoginFile
@@ -61,6 +62,8 @@ async def log_in(
             f"register a client yourself, and set mcp.{name}.oauth.client_id."
         ) from None
     except (OAuthFlowError, httpx2.HTTPError, OSError, ValueError) as error:
+        if refusal := refusal_in(error):
+            raise AppFault(f"The login to {name} failed, as {refusal}") from None
         cause = secrets.line(str(error)) or type(error).__name__
         raise AppFault(f"The login to {name} failed ({cause}); check mcp.{name}, and try again.") from None
 
