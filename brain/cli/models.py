@@ -1,7 +1,11 @@
 """The models in use."""
 
 import asyncio
-from typing import Annotated
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -11,9 +15,13 @@ from brain.control.api import ModelView
 from brain.control.builder import Builder
 from brain.core.errors import BrainError
 from brain.core.home import Home
-from brain.core.text import amount
+from brain.core.text import amount, clean, one_line
+from brain.core.unpacked import asking_for_a_pull
 
-app = typer.Typer(help="List, pull and change the models in use.", no_args_is_help=True)
+if TYPE_CHECKING:
+    from brain.control.packing import PackedView
+
+app = typer.Typer(help="List, pull, pack and change the models in use.", no_args_is_help=True)
 
 
 @app.command("list")
@@ -25,7 +33,30 @@ def list_(context: typer.Context, as_json: AsJson = False) -> None:
 @app.command()
 def pull(context: typer.Context, as_json: AsJson = False) -> None:
     """Check the models in use, and download what is missing or damaged. Resumes."""
-    _show(context.obj, pull=True, as_json=as_json)
+    with asking_for_a_pull():
+        _show(context.obj, pull=True, as_json=as_json)
+
+
+@app.command()
+def pack(file: Annotated[Path, typer.Argument(help="The file to write.")], as_json: AsJson = False) -> None:
+    """Write every model in use into one file, with checksums and licences. Pulls what is missing."""
+    from brain.control.packing import pack_models
+
+    with _tidy_if_stopped(), progress() as report:
+        models = pack_models(Home.from_environment(), file.expanduser(), report)
+    size = file.expanduser().stat().st_size / 1e6
+    _show_packed(models, f"Wrote {file}, {size:,.0f} MB. Install it with `brain models unpack`.", as_json=as_json)
+
+
+@app.command()
+def unpack(file: Annotated[Path, typer.Argument(help="The file that `pack` wrote.")], as_json: AsJson = False) -> None:
+    """Check a pack and install its models, or else change nothing. Needs no network."""
+    from brain.control.packing import unpack_models
+
+    home = Home.from_environment()
+    with _tidy_if_stopped(), progress() as report:
+        models = unpack_models(home, file.expanduser(), report)
+    _show_packed(models, f"Installed in {home.models}. A running Brain uses them once restarted.", as_json=as_json)
 
 
 @app.command()
@@ -64,6 +95,25 @@ def describe(model: ModelView) -> str:
         model["note"],
     ]
     return ", ".join(str(detail) for detail in details if detail)
+
+
+@contextmanager
+def _tidy_if_stopped() -> Iterator[None]:
+    """SIGTERM then unwinds as Ctrl-C does, and leaves no gigabytes half written."""
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+def _show_packed(models: "list[PackedView]", last_line: str, *, as_json: bool) -> None:
+    for model in models:
+        size, licence = f", {(model['bytes'] or 0) / 1e6:,.0f} MB", f", licence {model['licence'] or 'not known'}"
+        details = f"{model['model']}: {model['state']}{size + licence if model['path'] else ''}. {model['note'] or ''}"
+        print_json(model) if as_json else print(f"{one_line(clean(model['role'])):<8} {one_line(clean(details))}")
+    if not as_json:
+        print(last_line)
 
 
 def _show(builder: Builder, *, pull: bool, as_json: bool) -> None:

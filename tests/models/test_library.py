@@ -25,6 +25,7 @@ class ModelHub(Server):
             FALLBACK_MODEL: {"f.gguf": b"fallback"},
         }
         self.refusal, self.offsets, self.after_half, self.corrupt = 403, [], [], False
+        self.card, self.asked = None, []
 
     def routes(self):
         return [
@@ -33,12 +34,14 @@ class ModelHub(Server):
         ]
 
     def _repo(self, request):
+        self.asked.append(request.path)
         return self.repos.get("{owner}/{name}".format(**request.match_info))
 
     async def _list(self, request):
         if not (files := self._repo(request)):
             return web.Response(status=self.refusal)
-        return web.json_response({"id": "x/y", "siblings": [{"rfilename": name} for name in files]})
+        siblings = [{"rfilename": name} for name in files]
+        return web.json_response({"id": "x/y", "siblings": siblings, "cardData": self.card})
 
     async def _file(self, request):
         if request.match_info["file"] not in (files := self._repo(request) or {}):
