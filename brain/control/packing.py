@@ -71,8 +71,8 @@ def _in_use(config: Config, home: Home) -> Iterator[Wanted]:
 
 def _with_fallback(role: str, model: ModelConfig) -> Iterator[Wanted]:
     yield role, model
-    if fallback := getattr(model, "fallback", None):
-        yield f"{role} fallback", fallback
+    if model.fallback:
+        yield f"{role} fallback", model.fallback
 
 
 def _agents(config: Config, home: Home) -> Iterator[AgentConfig]:

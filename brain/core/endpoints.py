@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from urllib.parse import urlsplit
 
+from brain.core.model_config import addresses_in
+
 _PORTS = {"http": 80, "ws": 80, "https": 443, "wss": 443}
 _THIS_BOX = ("localhost", "127.0.0.1", "::1")
 _NAME = re.compile(r"(\*\.)?[\w-]+(\.[\w-]+)*")
@@ -84,6 +86,6 @@ def named_in(settings: object) -> Iterator[Endpoint]:
             yield Endpoint.written(_USUAL_OLLAMA)
         for key, value in table.items():
             if _ADDRESS_KEY.fullmatch(key) and not isinstance(value, Mapping):
-                yield from readable(*(value if isinstance(value, list | tuple) else [value]))
+                yield from readable(*addresses_in(value))
             elif key not in _NOT_FOR_BRAIN or not {"url", "command", "preset", "client_id"} & table.keys():
                 yield from named_in(value)

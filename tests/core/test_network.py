@@ -11,6 +11,7 @@ from brain.core.config_file import load_config
 from brain.core.endpoints import Endpoint, named_in
 from brain.core.errors import ConfigError
 from brain.core.network import listed_endpoints
+from tests.support.mcp_http import guarded_tickets
 from tests.support.network import NO_PROXIES, Authority, Proxy, Witness, behind_tls, port_of
 from tests.support.process import Command
 
@@ -138,6 +139,13 @@ async def test_a_redirect_or_a_proxy_is_no_way_round(python, tmp_path, proxied):
         ({"models": {"main": {"provider": "ollama", "model": "m"}}}, "127.0.0.1", 11434, True),
         ({"models": {"triage": {"provider": "openai", "model": "m", "url": "http://g/v1"}}}, "g", 80, True),
         ({"agents": [{"name": "A", "model": {"Url": "http://localhost:81"}}]}, "::1", 81, True),
+        ({"agents": [{"name": "A", "model": {"url": "http://a:1, http://b:2"}}]}, "b", 2, True),
+        (
+            {"models": {"main": {"fallback": {"provider": "openai", "model": "m", "url": ["http://a", "http://b"]}}}},
+            "b",
+            80,
+            True,
+        ),
         ({"agents": [{"name": "A", "icon": "https://pictures.test/a.png"}]}, "pictures.test", 443, False),
         ({"mcp": {"a": {"preset": "github"}}}, "api.githubcopilot.com", 443, False),
         ({"mcp": {"a": {"command": "x", "env": {"DATA_URL": "http://data.test"}}}}, "data.test", 80, False),
@@ -207,6 +215,15 @@ async def test_a_ca_file_that_is_none_is_an_error_that_names_it(home, content, c
         (home.path / "ours.crt").write_bytes(content)
     result = await brain("models", "list")
     assert result.code == 1 and complaint in result.err and "ours.crt" in result.err and "network.ca_file" in result.err
+
+
+async def test_an_app_that_the_file_names_still_works(home):
+    brain = Command(home, **NO_PROXIES)
+    async with guarded_tickets([]) as server:
+        server.accepted.add("letmein")
+        brain.configure(f'offline = true\n[mcp.tickets]\nurl = "{server.url}/mcp"\ntoken = "letmein"')
+        tools = (await brain("tools", "list", "--json")).objects
+    assert [tool for tool in tools if "tickets" in tool["name"]]
 
 
 @pytest.mark.parametrize("provider", ["openai", "anthropic", "ollama"])

@@ -141,7 +141,7 @@ async def test_every_role_is_packed_a_path_too_and_what_a_server_holds_is_named(
     settings = (
         f'[models.main]\nmodel = "{tmp_path}/mine/Größe-00001-of-00002.gguf"\n'
         f'[models.encoder]\nmodel = "{tmp_path}/encoder"\n[models.reader]\nenabled = false\n'
-        '[models.triage]\nmodel = "acme/model"\n'
+        '[models.triage]\nmodel = "acme/model"\nfallback.model = "acme/late"\n'
         '[[agents]]\nname = "Ada"\nmodel = { model = "acme/model", file = "m-Q8_0.gguf" }\n'
         f'[[agents]]\nname = "Bo"\nmodel = {{ provider = "ollama", model = "big", url = "{hub.url}" }}\n'
     )
@@ -149,7 +149,7 @@ async def test_every_role_is_packed_a_path_too_and_what_a_server_holds_is_named(
     assert (await near("agents", "set", "Cy", "--model", "acme/late")).code == 0
     result = await near("models", "pack", "models.tar", "--json")
     rows = {row["role"]: row for row in result.objects}
-    assert list(rows) == ["main", "encoder", "triage", "agent Ada", "agent Cy", "agent Bo"]
+    assert list(rows) == ["main", "encoder", "triage", "triage fallback", "agent Ada", "agent Cy", "agent Bo"]
     assert (rows["agent Bo"]["state"], rows["agent Bo"]["note"]) == ("left out", f"The server at {hub.url} holds it.")
     assert (rows["main"]["licence"], rows["encoder"]["licence"]) == ("llama3", None) and "not known" in result.err
     content = (tmp_path / "models.tar").read_bytes()
