@@ -98,7 +98,7 @@ class Distiller:
                 await self._queue.put_off(message, last_at + rest)
                 return True
             try:
-                with errand.running(errand.Errand(message.key, rooms=[message.channel])):
+                with errand.running(errand.Errand(message.key, rooms=[message.channel], is_background=True)):
                     await self._distil(message, tally)
             except LocalOnly:  # it must not hold up the other rooms
                 has_local = any(config.is_local for config in self._model.config.with_fallback)

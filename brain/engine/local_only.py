@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 from brain.core.agents import DMS
 from brain.core.audience import Audience
@@ -14,6 +15,7 @@ from brain.core.text import clean, one_line, shorten
 from brain.core.values import LOCAL, Room, RoomKind
 from brain.memory.scopes import is_personal, personal_room
 from brain.models import errand
+from brain.store.state import value_in
 from brain.store.store import Store
 
 _PINS = "models.local_only"  # by mark: the ids of all the rooms, or people, that it has ever matched
@@ -130,6 +132,13 @@ class LocalRooms:
             return True
         by_person = room.kind is RoomKind.DM and any(mark.startswith("@") for mark in self._marks)
         return by_person and not await self._directory.members(room.id)
+
+
+def marks_as_pinned(marks: Collection[str], database: Path) -> tuple[str, ...]:
+    """With the ids that they have come to stand for, for a replay, which has a store of its own."""
+    pins, wanted = value_in(database, _PINS) or {}, {mark.strip().casefold() for mark in marks}
+    ids = ["@" * mark.startswith("@") + id_ for mark in wanted for id_ in pins.get(mark, ())]
+    return (*marks, *ids)
 
 
 def _matches(mark: str, room: Room) -> bool:

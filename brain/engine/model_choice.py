@@ -14,6 +14,7 @@ from brain.core.config_file import model_settings
 from brain.core.errors import BrainError, ConfigError, ModelError
 from brain.core.model_config import addresses_in
 from brain.core.tasks import cancel_and_wait
+from brain.engine.local_only import marks_as_pinned
 from brain.models import errand
 from brain.models.catalogue import Models
 from brain.models.chat import ChatMessage, Request
@@ -44,10 +45,12 @@ async def restore_choice(config: Config, store: Store, models: Models) -> None:
 
 async def with_choice(config: Config, database: Path) -> Config:
     """For a command that does not open the store."""
+    stored: dict[str, object] = {}
     if chosen := await asyncio.to_thread(value_in, database, _KEY):
-        main = _configured(chosen["settings"], config.models.main)
-        return config.model_copy(update={"models": config.models.model_copy(update={"main": main})})
-    return config
+        stored["main"] = _configured(chosen["settings"], config.models.main)
+    if marks := config.models.local_only:
+        stored["local_only"] = await asyncio.to_thread(marks_as_pinned, marks, database)
+    return config.model_copy(update={"models": config.models.model_copy(update=stored)}) if stored else config
 
 
 class ModelChoice:

@@ -18,6 +18,7 @@ class Errand:
     turn: int | None = None  # all that this turn is on record as having read is carried too
     rooms: Collection[str] = ()
     read: Collection[Message] = ()
+    is_background: bool = False
     refits_for: object = None  # the model for whose fallback it would rather write a new prompt
     servers: dict[object, str] = field(default_factory=dict)  # by pool: the one that has its cache
     given_up: dict[object, str] = field(default_factory=dict)  # the models that it will not try again, and why

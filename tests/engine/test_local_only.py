@@ -4,12 +4,19 @@ import json
 
 import pytest
 
+from brain.control.builder import ReplayOptions
+from brain.control.replay.staging import replay
 from brain.core.clock import DAY
+from brain.core.config import Config
 from brain.core.errors import LocalOnly
+from brain.core.ports import no_progress
 from brain.core.values import Room, RoomKind
+from brain.engine.model_choice import with_choice
+from brain.models.catalogue import Models
 from brain.models.chat import ChatMessage, Request
 from brain.models.errand import Errand, running
 from tests.support.boxes import boxes, call_of
+from tests.support.exports import message, user, write_zip
 from tests.support.fakes import FastClock
 from tests.support.loopback import until
 from tests.support.model_server import Step
@@ -138,6 +145,20 @@ async def test_a_turn_that_has_read_it_starts_over_without_it_and_repeats_no_wri
     assert (tickets.closed, SECRET in far.heard) == (["7"], False)
 
 
+@pytest.mark.parametrize("label", ["Approve", "Deny"])
+async def test_a_card_that_quoted_it_is_not_read_after_the_turn_has_fallen_back(servers, rig, label):
+    near, far = servers
+    near.says(call_of("open_tools", group="slack"), call_of("search_channel", channel="#ops"))
+    near.says(call_of("close_ticket", id="7", note=FACT))
+    thread = await asking(await with_fallback(rig, near, far).start(), "close ticket 7")
+    assert SECRET in json.dumps(await thread.card())
+    await near.stop()
+    await thread.click(label)
+    far.says(call_of("open_tools", group="slack"), call_of("read_thread", thread=thread.ts), "That is all.")
+    await rig.ask_in_slack("CENG", "UNOOR", "sum up this thread", thread.ts)
+    assert "close ticket 7" in far.heard and SECRET not in far.heard
+
+
 async def test_distilling_passes_it_by_and_goes_on_with_other_rooms(servers, rig, slack):
     slack.write("COPS", "UNOOR", f"We decided that the offsite is in {SECRET}.", ago=DAY / 2)
     slack.write("CENG", "UNOOR", "We decided that the launch party is in Porto.", ago=DAY)
@@ -225,6 +246,26 @@ async def test_a_mark_outlasts_a_rename_a_new_id_and_a_restart_and_covers_whoeve
     assert await rooms.notes() == ["#platform is local only, as it was once #ops."]
     await rig.store.directory.change_room_id("COPS", "CMOVED")
     assert await rooms.among(["CMOVED", "CHIRE"]) == {"CMOVED"}
+
+
+@pytest.mark.parametrize("marks", [[], ["#ops"]])
+async def test_a_replay_keeps_the_mark_of_a_room_that_has_been_renamed(servers, rig, tmp_path, marks):
+    rig.settings["models"]["local_only"] = marks
+    await rename(await rig.start(), "COPS", "platform")
+    await rig.stop()
+    files = {
+        "users.json": [user("UNOOR", "Noor"), user("UBRAIN", "Brain", is_bot=True)],
+        "channels.json": [{"id": "COPS", "name": "platform", "members": ["UNOOR"]}],
+        "platform/2024-06-02.json": [message("1717340000.000100", "UNOOR", f"<@UBRAIN> rhyme with {SECRET}")],
+    }
+    config = await with_choice(Config.model_validate(rig.settings), rig.home.database)
+    models, options = (
+        Models(config, rig.home, encoder=rig.encoder),
+        ReplayOptions(write_zip(tmp_path / "x.zip", files), answers=True),
+    )
+    await replay(rig.home, config, models, options, lambda row: None, no_progress)
+    await models.close()
+    assert (SECRET in servers[1].heard) is (not marks)
 
 
 async def test_a_name_that_matches_nothing_is_a_fault_until_it_does(servers, rig):

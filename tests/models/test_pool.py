@@ -82,6 +82,19 @@ async def test_a_turn_waits_for_its_own_server_and_a_follow_up_prefers_it_while_
     assert counts(two) == [5, 1]
 
 
+async def test_a_turn_does_not_wait_behind_background_work(models, two):
+    model, turn = await ready(models), Errand()
+    for errand in (turn, Errand()):
+        await within(errand, model)
+    two[0].writing.clear()
+    background = asyncio.create_task(within(Errand(is_background=True), model))
+    await until(lambda: two[0].arrived == 2)
+    await asyncio.wait_for(within(turn, model), 20)
+    two[0].writing.set()
+    await background
+    assert counts(two) == [2, 2]
+
+
 async def test_a_reply_that_breaks_off_is_written_anew_elsewhere_with_nothing_doubled(models, two):
     model, shown = await ready(models), []
     two[0].says(Step("Half of", then="hang"))

@@ -101,20 +101,22 @@ class ServerPool:
             if len(self._threads) > _THREADS_KNOWN:
                 self._threads.popitem(last=False)
         member.calls += 1
+        member.background_calls += work.is_background
         self._calls[member.url] += 1
         try:
             return await member.generate(request, on_text)
         finally:
             member.calls -= 1
+            member.background_calls -= work.is_background
             self._calls[member.url] -= 1
             self._wake()
 
     async def _free_member(self, work: errand.Errand, failed: Collection[Member]) -> Member | None:
-        """A turn waits for its own server. A thread's next turn takes the last one's only if that is free."""
+        """A turn waits for its own server, but not behind background work. A follow-up only prefers its thread's."""
         while usable := await self._usable(failed):
-            own = [member for member in usable if member.url == work.servers.get(self)]
+            own = [each for each in usable if each.url == work.servers.get(self) and not each.background_calls]
             if free := [member for member in own or usable if member.calls < self._parallel]:
-                warm = self._threads.get(work.thread) if work.thread else None
+                warm = work.servers.get(self) or (work.thread and self._threads.get(work.thread))
                 return min(free, key=lambda each: (each.url != warm, self._calls[each.url], each.last_used))
             await self._news.wait()
         return None

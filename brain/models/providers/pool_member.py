@@ -29,7 +29,7 @@ class Member:
         self.url = server_url(config) or ""
         self.is_up = False  # with no fault either, it has yet to be checked
         self.fault: str | None = None
-        self.calls = self.last_used = 0
+        self.calls = self.background_calls = self.last_used = 0
         self.broke_off = False  # its last failure came after some text
         self._provider, self._seconds = ServerProvider(config, spacing, tries=1), config.health_seconds
         self._on_change = on_change
