@@ -84,7 +84,8 @@ class Models:
         if agent.model is None or agent.model == self.main.config:
             return self.main
         if agent.model not in self._of_agents:
-            self._of_agents[agent.model] = self._model(agent.model, "agents.model")
+            self._of_agents[agent.model] = model = self._model(agent.model)
+            model.serve_under(self.hooks, "agents.model")
         model = self._of_agents[agent.model]
         model.on_use, model.before_call = self.main.on_use, self.main.before_call
         return model
@@ -100,10 +101,10 @@ class Models:
             loader.on_progress = on_progress
 
     def candidate(self, config: ModelConfig) -> LanguageModel:
-        """Not yet loaded, and not in use."""
+        """Not yet loaded, and not in use: it is for trials, and comes under the hooks only with `make_main`."""
         if config.provider == "llama-cpp":
             self._library.check_available(config)
-        return self._model(config, MAIN)
+        return self._model(config)
 
     def make_main(self, model: LanguageModel) -> None:
         if self.main.config in self._in_process:
@@ -115,7 +116,7 @@ class Models:
 
     def start_with(self, config: ModelConfig) -> None:
         """In place of the file's main model, before that is loaded."""
-        self.make_main(self._model(config, MAIN))
+        self.make_main(self._model(config))
 
     def check_available(self) -> None:
         standing_by = (model.config.fallback for model in (self.main, self.triage) if model)
@@ -178,13 +179,13 @@ class Models:
     def _built(self, config: ModelConfig, provider: Provider | None, table: str) -> LanguageModel:
         if provider is None and config.provider == "llama-cpp":
             self._in_process.append(config)
-        return self._model(config, table, provider)
-
-    def _model(self, config: ModelConfig, table: str, provider: Provider | None = None) -> LanguageModel:
-        fallback = LanguageModel(config.fallback, self._provider(config.fallback)) if config.fallback else None
-        model = LanguageModel(config, provider or self._provider(config), fallback)
+        model = self._model(config, provider)
         model.serve_under(self.hooks, table)
         return model
+
+    def _model(self, config: ModelConfig, provider: Provider | None = None) -> LanguageModel:
+        fallback = LanguageModel(config.fallback, self._provider(config.fallback)) if config.fallback else None
+        return LanguageModel(config, provider or self._provider(config), fallback)
 
     def _listing(self, role: str, config: ModelConfig) -> Listing:
         found = self._library.find_model(config) if config in self._on_this_box else None

@@ -235,6 +235,19 @@ async def test_the_model_itself_refuses_a_prompt_that_carries_it_or_does_not_say
     assert len(servers[1].requests) == 1
 
 
+async def test_a_remote_model_that_is_chosen_at_run_time_is_held_to_the_marks_and_so_is_the_fallback(servers, rig):
+    near, far = servers
+    near.says(f"{SECRET} owns it.")
+    root, _ = await (await with_fallback(rig, near, far).start()).ask_in_slack("CENG", "UNOOR", QUESTION)
+    await rig.control.use_model(settings={"model": "bigger"})
+    await near.stop()
+    assert NO_LOCAL_MODEL in (await rig.ask_in_slack("COPS", "UNOOR", QUESTION))[1]
+    await rig.control.use_model(settings=far.table("ollama", "big:cloud"))
+    assert NO_LOCAL_MODEL in (await rig.ask_in_slack("COPS", "UNOOR", QUESTION))[1]
+    await rig.ask_in_slack("CENG", "UNOOR", "and who owned it before?", root)
+    assert "who owned it before" in far.heard and SECRET not in far.heard
+
+
 async def test_a_mark_outlasts_a_rename_a_new_id_and_a_restart_and_covers_whoever_takes_the_name(servers, rig):
     await rig.start()
     await rename(rig, "COPS", "platform")
