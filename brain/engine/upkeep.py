@@ -46,7 +46,7 @@ class Upkeep:
     async def run(self) -> None:
         keeping, enforced_at, lingering = self._store.keeping, self._clock.now(), False
         while True:
-            if self._clock.now() - enforced_at >= _RETENTION_SECONDS:
+            if abs(self._clock.now() - enforced_at) >= _RETENTION_SECONDS:
                 enforced_at = self._clock.now()
                 lingering |= bool(await self.retention.enforce())
             await self._store.erasures.write_down()

@@ -30,7 +30,7 @@ class Keeping:
         self.changed = Bell()
 
     async def may_keep(self, message: Message) -> bool:
-        return not await self._db.read(
+        return not await self._db.peek(
             "SELECT 1 FROM unkept WHERE person = ? AND ? < until", (message.user, message.at)
         )
 

@@ -72,7 +72,7 @@ class Triager:
         self._clock = clock
         self._habits = Habits(store, config.triage)
         second = config.models.triage
-        self._pacer = Pacer(clock, second.parallel if second and second.provider != "llama-cpp" else 1)
+        self._pacer = Pacer(clock, second.slots if second else 1)
         self._unclear: dict[int, asyncio.Task[None]] = {}
 
     async def run(self) -> None:

@@ -58,6 +58,8 @@ class Sweeper:
             await self._tidy(now)
         if self._config.team.nudges and not await store.pause.holds():
             for stall in await store.stalls.due(now, self._surfaces.ready, _LOOKS_A_SWEEP):
+                if await store.untriaged.is_behind():  # what is being said now comes first
+                    return
                 try:
                     await self._look(stall)
                 except ModelError:  # the encoder failed just now, which the status shows
