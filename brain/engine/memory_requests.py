@@ -5,6 +5,7 @@ from functools import partial
 from brain.core.audience import Audience, only
 from brain.core.clock import Clock
 from brain.core.config import Config
+from brain.core.rights import is_operator
 from brain.core.text import plural
 from brain.core.values import CHAT, Message, MessageKey, Person, Reply, Room, RoomKind
 from brain.engine.about_person import AboutPerson, listed
@@ -104,7 +105,7 @@ class MemoryRequests:
                 "asked before forgetting",
                 effect=effect,
             )
-        anyones = message.user in self._config.operators or turn.surface == CHAT
+        anyones = is_operator(self._config, message.user, turn.surface)
 
         async def read(audience: Audience) -> tuple[Doomed, set[str]]:
             if forget.subject:

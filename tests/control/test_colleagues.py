@@ -270,3 +270,32 @@ async def test_a_member_who_is_made_a_guest_narrows_their_rooms_before_they_next
     alone.settings["chat"]["guests"] = ["bob"]
     await alone.restart()
     assert "in May" not in await office.alice.prompt_for("@Brain when does the gizmo ship?", GENERAL)
+
+
+async def test_they_cannot_stop_anothers_request_and_the_operator_can(office, alone):
+    await alone.start()
+    alone.model.gate.clear()
+    ts = await office.alice.chat_send(channel=GENERAL, text="@Brain write a long poem")
+    await until(lambda: alone.model.active)
+    await office.bob.chat_send(channel=GENERAL, text="@Brain stop", thread_ts=ts)
+    assert "Only the person who asked" in (await until(lambda: office.bob.read()))[0]
+    assert not alone.model.cancelled
+    await alone.control.chat_send(channel=GENERAL, text="@Brain stop", thread_ts=ts)
+    await until(lambda: alone.model.cancelled)
+
+
+async def test_they_cannot_have_anothers_words_forgotten(office, alone):
+    await alone.start()
+    await office.alice.say("The storeroom code is halden-7.", GENERAL)
+    await office.bob.say("forget the storeroom code")
+    await office.bob.say("yes")
+    assert await office.bob.read(GENERAL) == ["The storeroom code is halden-7."]
+
+
+async def test_they_cannot_cancel_anothers_reminder(office, alone):
+    await alone.start()
+    await office.alice.say("remind me in 2 hours to call halden")
+    await office.bob.say("cancel reminder 1")
+    assert "You have no reminder" in (await office.bob.read())[-1]
+    await office.alice.say("cancel reminder 1")
+    assert "Cancelled" in (await office.alice.read())[-1]

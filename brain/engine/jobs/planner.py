@@ -8,8 +8,9 @@ from functools import partial
 from brain.core.audience import Audience
 from brain.core.clock import Clock
 from brain.core.config import Config
+from brain.core.rights import is_operator
 from brain.core.text import one_line, plural, shorten
-from brain.core.values import CHAT, Message, Standing
+from brain.core.values import Message, Standing
 from brain.engine.surfaces import Surfaces
 from brain.engine.verdicts import literal
 from brain.memory.terms import words
@@ -92,7 +93,7 @@ class Planner:
 
     async def theirs(self, asked: Message, number: int) -> Job:
         job, room = await self._store.jobs.get(number), await self._store.directory.room(asked.channel)
-        if job is None or not (job.owner == asked.user or asked.user in self._config.operators or room.surface == CHAT):
+        if job is None or not (job.owner == asked.user or is_operator(self._config, asked.user, room.surface)):
             raise ToolError(f"You have no reminder or job {number}. Say “list my reminders” to see yours.")
         return job
 

@@ -10,8 +10,9 @@ import numpy as np
 from brain.core.config import Config
 from brain.core.errors import LocalOnly, ModelError
 from brain.core.metering import Account, Cause, charged_to
+from brain.core.rights import is_operator
 from brain.core.text import one_line, shorten
-from brain.core.values import CHAT, Message
+from brain.core.values import Message
 from brain.engine.wording import without_address
 from brain.models.catalogue import Models
 from brain.models.chat import ChatMessage, Request
@@ -55,7 +56,7 @@ _SCHEMA = {
 
 
 def may_interrupt(config: Config, turn: Turn, user: str) -> bool:
-    return user == turn.user or user in config.operators or turn.surface == CHAT
+    return user == turn.user or is_operator(config, user, turn.surface)
 
 
 class Steering:
