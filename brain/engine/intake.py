@@ -1,6 +1,7 @@
 """Takes events from the inbox: stores what may be kept, and hands each message on."""
 
 import asyncio
+import itertools
 import logging
 import time
 
@@ -37,7 +38,8 @@ from brain.store.store import Store
 log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 1.0  # a surface may have become ready
-_RUN_SECONDS = 0.03  # acknowledgements wait for the writer meanwhile
+_RUN_EVENTS, _RUN_SECONDS = 100, 0.3  # acknowledgements wait for the writer meanwhile
+_EVENTS_A_BREATH = 4
 
 
 class Intake:
@@ -83,20 +85,23 @@ class Intake:
             if not await self._is_routine(first):
                 return False
             async with self._store.transaction():
-                while True:
+                for count in itertools.count(1):
                     for event in await self._surfaces[delivery.surface].interpret(delivery.payload):
                         await self.apply(delivery.surface, event)
                     await inbox.done(delivery)
-                    following = await inbox.next(self._surfaces.ready) if time.monotonic() < ends_at else None
+                    is_over = count == _RUN_EVENTS or time.monotonic() > ends_at
+                    following = None if is_over else await inbox.next(self._surfaces.ready)
                     if following is None or not await self._is_routine(following):
-                        return True
+                        break
                     delivery = following
-                    await asyncio.sleep(0)
+                    if count % _EVENTS_A_BREATH == 0:
+                        await asyncio.sleep(0)
         except StoreError:
             raise
         except Exception:
             self._singly_to = delivery.id  # which finds the one at fault, and reports it
             return False
+        return True
 
     async def _take(self, delivery: Delivery) -> None:
         try:

@@ -125,7 +125,7 @@ class Outline:
             return
         since = np.full(len(self.room_numbers) + 1, np.inf)
         since[list(openers)] = [self.at[slot] if slot else -np.inf for slot in openers.values()]
-        members = []
+        members: list[Slots] = []
         for start in range(0, self.size, _BLOCK):
             at, strand, room = (column[start : start + _BLOCK] for column in (self.at, self.strand, self.room))
             members.append(start + np.flatnonzero(np.where(strand == 0, at, strand) >= since.take(room)))
