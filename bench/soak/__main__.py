@@ -1,7 +1,7 @@
 """A million messages over 2,000 channels, with the real encoder and a scripted model, while things go wrong.
 
 The first twentieth has no faults, and is the baseline. Kills stop at two fifths, so that one process shows its memory
-over the rest. The last stretch is calm again, at 100 a second on the full store. It needs root, for a disk of its own.
+over the rest. The end is calm again, at 100 a second and at Slack's own most. It needs root, for a disk of its own.
 """
 
 import asyncio
@@ -23,6 +23,7 @@ from tests.support.mcp_http import guarded_tickets
 from tests.support.mcp_tickets import calls_in
 
 LEAST_RATE, MOST_MEGABYTES = 100, 400
+SLACKS_MOST = 30_000 / 3600
 _STRETCHES, _LAST_WITH_KILLS = 20, 8
 _SETTINGS = """
 [models.main]
@@ -52,7 +53,7 @@ class Soak:
 
     async def run(self, messages: int, rate: float, apart: float) -> float:
         """Returns the messages a second, from the first one said to the last one stored, judged and indexed."""
-        await until(lambda: self.slack.sockets, 300)
+        await until(lambda: self.slack.rooms_read >= len(self.slack.rooms), 600)
         await self._settle(history=True)
         print(f"Idle, with {len(self.slack.rooms):,} rooms: {self.box.megabytes('VmRSS'):.0f} MB", flush=True)
         chores = (self.slack.keep_retrying(), self.traffic.keep_approving(), self._keep_looking())
@@ -67,9 +68,11 @@ class Soak:
         await trouble
         await self._settle(history=False)
         taken = self.traffic.said / (time.monotonic() - started)
-        since = time.time()
+        print(f"Rulings so far: {await self.audit.rulings()}", flush=True)
         await self._stretch("no faults", self.traffic.said + calm, LEAST_RATE)
-        print(f"Rulings in that stretch: {dict(self.audit.rulings_since(since).most_common(6))}", flush=True)
+        print(f"Rulings in that stretch: {await self.audit.rulings()}", flush=True)
+        await self._stretch("no faults", self.traffic.said + calm // 20, SLACKS_MOST)
+        print(f"At the most that Slack delivers: {await self.audit.rulings()}", flush=True)
         self.slack.limited = False
         await self.slack.disconnect()
         await asyncio.sleep(2)

@@ -11,6 +11,7 @@ import pysqlite3 as sqlite3  # the standard module may be too old for the schema
 from bench.soak.script import Blabbermouth
 from bench.soak.traffic import SECRET, Traffic, is_answer
 from bench.soak.workspace import Workspace
+from brain.engine.ladder.filters import BEHIND, FLOODED
 from brain.store.database import Database
 from tests.support.slack import BRAIN
 
@@ -32,6 +33,7 @@ class Audit:
     def __init__(self, database: Path, slack: Workspace, traffic: Traffic, model: Blabbermouth) -> None:
         self.wrong, self.seen = Counter[str](), Counter[str]()
         self.queues: dict[str, int] = {}
+        self._last_ruling = 0
         self._database, self._slack, self._traffic, self._model = database, slack, traffic, model
 
     async def look(self) -> None:
@@ -45,10 +47,21 @@ class Audit:
             self.wrong["acknowledged and not stored"] += lost
             self.seen["acknowledgements checked"] += len(keys)
 
-    def rulings_since(self, at: float) -> Counter[str]:
+    async def rulings(self) -> dict[str, str]:
+        """Of the messages that have been to triage since the last call."""
+        counts = await asyncio.to_thread(self._rulings)
+        return {name: f"{count / counts.total():.1%}" for name, count in counts.most_common()}
+
+    def _rulings(self) -> Counter[str]:
+        counts, names = Counter[str](), {BEHIND: "scored with no search", FLOODED: "not scored"}
         with self._connection() as db:
-            rows = db.execute("SELECT reason, data ->> 'invited' FROM journal WHERE kind = 'message' AND at > ?", (at,))
-            return Counter("scored" if invited is not None else reason for reason, invited in rows)
+            for id_, reason in db.execute(
+                "SELECT id, reason FROM journal WHERE id > ? AND kind = 'message' AND data ->> 'seconds' NOT NULL",
+                (self._last_ruling,),
+            ):
+                counts[names.get(reason, "too old" if "too old" in reason else "judged in full")] += 1
+                self._last_ruling = id_
+        return counts
 
     def check_messages(self) -> None:
         slack, traffic = self._slack, self._traffic

@@ -21,7 +21,7 @@ class Workspace(Slack):
         self.acknowledged: list[tuple[str, str]] = []  # messages, until the audit takes them
         self.ack_times: deque[float] = deque(maxlen=100_000)
         self.limited = False
-        self.history_read_at = time.monotonic()
+        self.history_read_at, self.rooms_read = time.monotonic(), 0
         self.fault_share, self.fault_kinds, self.faults_met = 0.0, [], Counter[str]()
         self._chance = chance
         self._top: dict[str, list[str]] = defaultdict(list)
@@ -93,6 +93,7 @@ class Workspace(Slack):
         top, kept = self._top[channel := self._joined(arguments["channel"])], self.history[arguments["channel"]]
         if "oldest" not in arguments:
             self.history_read_at = time.monotonic()
+            self.rooms_read += "cursor" not in arguments
         end = int(arguments.get("cursor") or len(top))
         start = max(0, end - int(arguments.get("limit", 100)))
         page = [ts for ts in reversed(top[start:end]) if ts in kept and ts > arguments.get("oldest", "")]

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol
 
 from brain.core.cards import Card
 from brain.core.events import Event
@@ -37,12 +37,6 @@ class Outgoing:
     icon: str = ""  # an emoji's name between colons, or an image's address
 
 
-@runtime_checkable
-class KnowsRoutine(Protocol):
-    async def is_routine(self, payload: Payload) -> bool:
-        """Whether interpreting it takes nothing but the store, and so may happen inside a transaction."""
-
-
 class Surface(Protocol):
     """A place where people talk. Its writes raise `Refused`, `TryLater` or `OutcomeUnknown`."""
 
@@ -53,7 +47,11 @@ class Surface(Protocol):
         """Until it is, its rows wait in the store."""
 
     async def interpret(self, payload: Payload) -> Sequence[Event]:
-        """Read one of this surface's inbox rows, keeping its rooms and people current on the way."""
+        """Read one of this surface's inbox rows, keeping its rooms and people current on the way.
+
+        A surface may also have `is_routine(payload)`, true of rows that it reads from the store alone. Those are
+        read inside a transaction, many to a commit.
+        """
 
     async def verify(self, channels: Collection[str], with_members: Collection[str]) -> set[str]:
         """Bring these rooms up to date, and the members of some. Returns those for which that worked."""

@@ -21,7 +21,6 @@ from brain.core.events import (
     MessageSeen,
     Reacted,
 )
-from brain.core.ports import KnowsRoutine
 from brain.core.values import MessageClass, MessageKey
 from brain.engine.introduction import introduction
 from brain.engine.routing import Router
@@ -73,10 +72,8 @@ class Intake:
                 await self._take(delivery)
 
     async def _is_routine(self, delivery: Delivery) -> bool:
-        surface = self._surfaces[delivery.surface]
-        if delivery.id <= self._singly_to or not isinstance(surface, KnowsRoutine):
-            return False
-        return await surface.is_routine(delivery.payload)
+        is_routine = getattr(self._surfaces[delivery.surface], "is_routine", None)  # see `Surface.interpret`
+        return bool(is_routine and delivery.id > self._singly_to and await is_routine(delivery.payload))
 
     async def _take_run(self, first: Delivery) -> bool:
         """Routine events that wait together share a commit. False if none was taken, as when one of them fails."""

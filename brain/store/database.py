@@ -171,8 +171,11 @@ class Database:
             return await asyncio.get_running_loop().run_in_executor(self._studier, self._study, work)
 
     def _on_the_loop(self, sql: str, values: Values) -> list[Row]:
-        with self._explaining():
+        try:
             return list(self._bare_writer.execute(sql, values))
+        except pysqlite3.DatabaseError:
+            with self._explaining():
+                raise
 
     def _study(self, work: Callable[[Query], T]) -> T:
         connection = self._study_connection = self._study_connection or self._connect()

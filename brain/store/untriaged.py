@@ -3,12 +3,19 @@
 import json
 from collections.abc import Collection
 from dataclasses import dataclass
+from enum import IntEnum
 
 from brain.core.tasks import Bell
 from brain.core.values import MessageKey
 from brain.store.database import Database
 
-_BEHIND = 200
+
+class Backlog(IntEnum):
+    """From how many waiting messages on. Slack delivers at most 500 a minute."""
+
+    NONE = 0
+    BEHIND = 200
+    FLOODED = 1000
 
 
 @dataclass(frozen=True)
@@ -52,9 +59,14 @@ class Untriaged:
             )
         )
 
-    async def is_behind(self) -> bool:
-        """Whether messages come faster than they can be judged in full."""
-        return bool(await self._db.peek("SELECT 1 FROM untriaged LIMIT 1 OFFSET ?", (_BEHIND,)))
+    async def backlog(self) -> Backlog:
+        """Counts those still in the inbox too."""
+        rows = await self._db.peek(
+            """SELECT (SELECT count(*) FROM (SELECT 1 FROM untriaged LIMIT ?1))
+                    + (SELECT count(*) FROM (SELECT 1 FROM inbox WHERE history = 0 LIMIT ?1))""",
+            (Backlog.FLOODED,),
+        )
+        return max(level for level in Backlog if rows[0][0] >= level)
 
     async def size(self) -> int:
         return int(await self._db.read_value("SELECT count(*) FROM untriaged"))

@@ -8,7 +8,8 @@ from brain.engine.ladder.courtesy import is_emoji_only
 from brain.engine.unprompted.allowance import STALE_SECONDS, bar_to_speaking
 
 ADDRESSED = "addressed to someone else"
-BEHIND = "messages are coming faster than memory can be searched for them, and nobody asked Brain"
+BEHIND = "nobody asked Brain, and too many messages wait for it to search memory"
+FLOODED = "nobody asked Brain, and too many messages wait for it to weigh each one"
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from brain.engine.answering import Usage
 from brain.engine.ladder.assessing import Assessment, Assessor, Scene
 from brain.engine.ladder.emoji_names import is_standard
 from brain.engine.ladder.evaluator import Ruling, evaluate, is_unclear
-from brain.engine.ladder.filters import ADDRESSED, BEHIND, Setting, filtered
+from brain.engine.ladder.filters import ADDRESSED, BEHIND, FLOODED, Setting, filtered
 from brain.engine.ladder.habits import Habits
 from brain.engine.ladder.invitation import invited
 from brain.engine.ladder.second_opinion import settled, written_scores
@@ -35,7 +35,7 @@ from brain.models.pacer import Pacer, Priority
 from brain.store.investigations import Spent
 from brain.store.journal import Kind
 from brain.store.store import Store
-from brain.store.untriaged import Waiting
+from brain.store.untriaged import Backlog, Waiting
 
 log = logging.getLogger(__name__)
 
@@ -43,6 +43,7 @@ _POLL_SECONDS = 1.0
 _MOODS_AT_ONCE = 16
 _SECOND_OPINIONS_WAITING = 20  # beyond these, the encoder's scores stand
 _AT_ONCE = 32
+_LOOK_SECONDS = 0.2
 
 
 class _Passed(NamedTuple):
@@ -74,6 +75,7 @@ class Triager:
         second = config.models.triage
         self._pacer = Pacer(clock, second.slots if second else 1)
         self._unclear: dict[int, asyncio.Task[None]] = {}
+        self._backlog = Backlog.NONE
 
     async def run(self) -> None:
         await asyncio.to_thread(_load_tables)
@@ -89,14 +91,21 @@ class Triager:
 
     async def _judge_together(self, batch: list[Waiting]) -> None:
         """They share a call of the encoder, and those that pass share a commit."""
+        passed: list[_Passed] = []
+        self._backlog = await self._store.untriaged.backlog()
+        if self._backlog is Backlog.FLOODED:
+            passed = [_Passed(waiting, FLOODED, {"seconds": 0}) for waiting in batch if not waiting.explicit]
+            batch = [waiting for waiting in batch if waiting.explicit]
         if len(batch) > 1:
             found = [await self._store.messages.get(only(each.key.channel), each.key) for each in batch]
             fresh = [m.text for m in found if m and self._clock.now() - m.at <= STALE_SECONDS]
             with suppress(Exception):  # each meets the fault again, and records it
                 await self._assessor.read_ahead(fresh)
-        passed: list[_Passed] = []
+        look_at = time.monotonic() + _LOOK_SECONDS
         for waiting in batch:
             await self._judge(waiting, patient=False, passed=passed)
+            if time.monotonic() > look_at:  # a search of a large memory is slow
+                self._backlog, look_at = await self._store.untriaged.backlog(), time.monotonic() + _LOOK_SECONDS
             await asyncio.sleep(0)
         await self._commit(passed)
 
@@ -145,7 +154,7 @@ class Triager:
             pass_(ADDRESSED)
             return None
         mode, shift = setting.rules.mode, await self._restraint.shift(message.channel)
-        hurried = not (patient or waiting.explicit) and await self._store.untriaged.is_behind()
+        hurried = not (patient or waiting.explicit) and self._backlog >= Backlog.BEHIND
         assessment = await self._assessor.assess(scene, explicit=waiting.explicit, hurried=hurried)
         known = assessment.known
         if assessment.unsearched:

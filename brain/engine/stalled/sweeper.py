@@ -23,6 +23,7 @@ from brain.store.model_calls import KEPT_DAYS
 from brain.store.stalls import Stall
 from brain.store.store import Store
 from brain.store.turns import TurnState
+from brain.store.untriaged import Backlog
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +59,7 @@ class Sweeper:
             await self._tidy(now)
         if self._config.team.nudges and not await store.pause.holds():
             for stall in await store.stalls.due(now, self._surfaces.ready, _LOOKS_A_SWEEP):
-                if await store.untriaged.is_behind():  # what is being said now comes first
+                if await store.untriaged.backlog() >= Backlog.BEHIND:  # what is being said now comes first
                     return
                 try:
                     await self._look(stall)

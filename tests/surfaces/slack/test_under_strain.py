@@ -4,8 +4,10 @@ import asyncio
 import sys
 import time
 
-from brain.core.values import SLACK
-from brain.engine.ladder.filters import BEHIND
+import pytest
+
+from brain.core.values import SLACK, MessageKey
+from brain.engine.ladder.filters import BEHIND, FLOODED
 from brain.engine.scheduler import Timers
 from tests.support.fakes import ManualClock
 from tests.support.loopback import until
@@ -22,6 +24,10 @@ time.sleep(6)
 
 def as_event(channel, message):
     return {"type": "event_callback", "event": message | {"channel": channel, "channel_type": "channel"}}
+
+
+async def ruling_on(rig, channel, ts):
+    return (await rig.store.journal.about(MessageKey(channel, ts)))[0].reason
 
 
 async def test_eight_turns_a_job_and_the_tui_all_outlast_a_lock_of_six_seconds(rig, slack, caplog):
@@ -84,23 +90,23 @@ async def test_one_faulty_event_in_a_run_holds_up_no_other_and_is_kept(brain, sl
     assert sorted(await brain.found("crate")) == ["crate one", "crate three", "crate two"]
 
 
-async def test_in_a_flood_memory_is_not_searched_for_what_nobody_asked_and_a_mention_is_answered(rig, slack):
+@pytest.mark.parametrize(("waiting", "reason"), [(260, BEHIND), (1050, FLOODED)])
+async def test_in_a_flood_what_nobody_asked_is_passed_over_and_a_mention_is_answered(rig, slack, waiting, reason):
     await rig.start()
     await rig.stop()
     async with rig.assembled() as parts:
         await parts.slack.link.identify()
-        said = ["Does anyone know where the staging keys are kept?", *(f"Lunch {n} was good." for n in range(260))]
-        for text in [*said, f"<@{BRAIN}> say hello"]:
-            message = slack.write("CENG", "UNOOR", text)
+        said = ["Does anyone know where the staging keys are kept?", *(f"Lunch {n} was good." for n in range(waiting))]
+        messages = [slack.write("CENG", "UNOOR", text) for text in [*said, f"<@{BRAIN}> say hello"]]
+        for message in messages:
             for event in await parts.slack.interpret(as_event("CENG", message)):
                 await parts.engine.intake.apply(SLACK, event)
     await rig.start()
-    assert BEHIND in await rig.reasons()
+    assert await ruling_on(rig, "CENG", messages[0]["ts"]) == reason
     assert len(slack.replies("CENG", message["ts"])) == 1
 
-    before = (await rig.reasons()).count(BEHIND)
-    await rig.say("COPS", "UTHEO", "Does anyone know where the staging keys are kept?")
-    assert (await rig.reasons()).count(BEHIND) == before
+    later = await rig.say("COPS", "UTHEO", said[0])
+    assert await ruling_on(rig, "COPS", later) not in (BEHIND, FLOODED)
 
 
 async def test_after_a_gap_only_what_changed_goes_through_the_inbox_again(brain, slack, monkeypatch):
