@@ -52,10 +52,13 @@ async def stop_in(state: str, folder: Path, gguf: Path | None) -> tuple[float, i
         main = (
             f'model = "{gguf}"' if state == GENERATING else f'provider = "openai"\nmodel = "m"\nurl = "{server.url}/v1"'
         )
-        brain.configure(
-            f'[slack]\napi_url = "{slack.api_url}"\n[models.reader]\nenabled = false\n[models.main]\n{main}\n'
+        tickets = (
             f"[mcp.tickets]\ncommand = {json.dumps(app['command'])}\nargs = {json.dumps(app['args'])}\nalways = true\n"
             '[[tools.rules]]\ntool = "tickets_*"\ndecision = "allow"'
+        )
+        brain.configure(
+            f'[slack]\napi_url = "{slack.api_url}"\n[models.reader]\nenabled = false\n[models.main]\n{main}\n'
+            + (tickets if state == "app's call" else "")
         )
         sandbox = [("open_tools", '{"group": "sandbox"}'), ("run_shell", '{"command": "sleep 100"}')]
         steps = {"app's call": [("tickets_slow", '{"seconds": 600}')], "sandbox command": sandbox}.get(state, [])
@@ -68,6 +71,8 @@ async def stop_in(state: str, folder: Path, gguf: Path | None) -> tuple[float, i
                 await until(lambda: hub.sending, 60)
             else:
                 await until(lambda: brain.home.log.read_text().count("is ready") == 2, 120)
+            while state == "app's call" and "tickets_slow" not in (await brain("tools", "list")).out:
+                await asyncio.sleep(1)
             if state not in ("idle", "download"):
                 await slack.say("CENG", "UNOOR", f"<@{BRAIN}> write a very long story about a lighthouse")
                 await until(lambda: state == GENERATING or len(server.requests) >= max(len(steps), 1), 60)

@@ -49,7 +49,7 @@ def install(
     who = _account(home, account, user=user)
     needed = [home.path, home.models, backup_folder(home, config)]
     further = [*_of_apps(home, config, Path(who.pw_dir)), *(path.expanduser().absolute() for path in writable)]
-    further += [Path(socket).parent] if (socket := getattr(config.chat, "socket", "")) else []
+    further += [Path(socket).parent] if (socket := config.chat.socket) else []
     text = unit_text(_plan(home, config, who, [*needed, *further], user=user))
     warnings = list(_warnings(home, who, user=user))
     if not write:
@@ -87,11 +87,18 @@ def _plan(home: Home, config: Config, who: pwd.struct_passwd, writable: list[Pat
     environment |= {name: os.environ[name] for name in _PASSED_ON if os.environ.get(name)}
     if binary := os.environ.get("BRAIN_EXECUTABLE"):
         command = [str(Path(binary).absolute())]
+        if bundle := getattr(sys, "_MEIPASS", None):  # the service unpacks a copy of its own
+            environment = {name: value for name, value in environment.items() if not value.startswith(bundle)}
     else:
         command = [sys.executable, "-P", "-m", "brain"]  # -P: nothing in the home may stand in for a module
         environment |= {"PYTHONPATH": path} if (path := os.environ.get("PYTHONPATH")) else {}
     models = [model for model in (config.models.main, config.models.triage) if model]
-    read = [command[0], __file__, *(folder.path for folder in config.documents.folders), *config.skills.folders]
+    read = [
+        command[0],
+        *([] if binary else [__file__]),
+        *(folder.path for folder in config.documents.folders),
+        *config.skills.folders,
+    ]
     read += [*config.sandbox.read_only, config.models.encoder.model, *(model.model for model in models)]
     read += [word for table in config.mcp.values() for word in _words(table)]
     return Plan(

@@ -44,20 +44,22 @@ def test_systemd_rates_it_as_hardened(tmp_path):
 
 def test_it_opens_what_brain_writes_and_keeps_what_the_sandbox_and_the_chat_need(home, monkeypatch):
     monkeypatch.setenv("BRAIN_EXECUTABLE", "/opt/my brain/brain")
+    monkeypatch.setattr("sys._MEIPASS", "/home/me/.cache/unpacked", raising=False)
+    monkeypatch.setenv("SSL_CERT_FILE", "/home/me/.cache/unpacked/cacert.pem")
     app = {"command": "git-server", "cwd": "/srv/repo"}
-    settings = {"backup": {"folder": "/mnt/safe"}, "mcp": {"git": app}}
+    settings = {"backup": {"folder": "/mnt/safe"}, "mcp": {"git": app}, "chat": {"socket": "/srv/chat/chat.sock"}}
     lines = lines_of(home, settings)
     assert 'ExecStart=":/opt/my brain/brain" "run" "--headless"' in lines
     opened = {line.split('"')[1][1:] for line in lines if line.startswith("ReadWritePaths=")}
-    assert {str(home.path), str(home.models), "/mnt/safe", "/srv/repo"} <= opened
+    assert {str(home.path), str(home.models), "/mnt/safe", "/srv/repo", "/srv/chat"} <= opened
     assert {"Type=notify", "RuntimeDirectoryMode=0755", "Environment=XDG_CACHE_HOME=%C/brain"} <= set(lines)
+    assert not any("unpacked" in line for line in lines)
     breaking = ("PrivateUsers", "ProtectKernelTunables", "ProtectKernelLogs", "ProtectHostname", "ProcSubset")
     breaking += ("RestrictSUIDSGID",)
     assert not any(line.startswith(breaking) for line in lines)
 
 
 def test_a_watched_folder_in_tmp_and_a_gpu_stay_in_sight(monkeypatch):
-    monkeypatch.setattr("brain.ops.installing.__file__", "/opt/brain/installing.py")
     monkeypatch.setenv("BRAIN_EXECUTABLE", "/opt/brain/brain")
     home = Home(Path("/srv/no-brain"), Path("/srv/no-models"))
     assert {"PrivateTmp=yes", "PrivateDevices=yes"} <= set(lines_of(home))
