@@ -157,8 +157,9 @@ async def _status_of(service: Control) -> StatusView:
 def _settings(home: Home) -> "Config":
     from brain.core.config_file import load_config
     from brain.core.network import apply_network
+    from brain.core.unpacked import with_unpacked
 
-    config = load_config(home.config)
+    config = with_unpacked(load_config(home.config), home)
     apply_network(config, home)
     return config
 

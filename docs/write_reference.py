@@ -68,6 +68,8 @@ its name and its heading or page, and `ts` is that of the message that shared it
 `prompt_tokens`, `completion_tokens`, `seconds`, `cost` |
 | `chat rooms`, `new` | `channel`, `name`, `kind`, `joined` |
 | `chat read` | `ts`, `thread_ts`, `author`, `text`, `own`, `working`, `reactions`, `sources` |
+| `chat channels`, `join`, `invite`, `leave`, `retire`, `do` | `reply` |
+| `chat save` | `path` |
 | `chat send`, `react` | `channel`, `ts`, and after `react`, `emoji` |
 | `why` | `channel`, `ts`, `action`, `emoji`, `reason`, `invited`, `scores`, `mode`, `outcome` |
 | `replay` | For every message: `channel`, `ts`, `action`, `emoji`, `reason`, `invited`, `scores`, `reply`, \
@@ -89,6 +91,10 @@ and `request` that it is on, its open `turns`, and today's `tokens`, `cost`, `bu
 | `agents remove`, `forget` | `removed` |
 | `spend` | `name`, `calls`, `tokens`, `cost` |
 | `skills list` | `name`, `description`, `folder` |
+| `models pack`, `unpack` | See [Across the air gap](air-gap.md#packs) |
+| `backup`, `restore`, `export` | See [Backups](backups.md#with---json) |
+| `doctor` | For each finding: `check`, `state`, `ok`, `detail`, `remedy`, `figures` |
+| `service install` | `path`, `unit`, `account`, `next`, `warnings` |
 | `init` | `manifest`; then `team`, `scopes_known`, `warnings`, `stored` |
 """
 
@@ -101,14 +107,16 @@ file may be missing. Keys may be in any letter case, and the file may be at most
 |---|---|---|
 {rows}
 
-`[models.triage]` takes the keys of `[models.main]`. `[[tools.rules]]` is described in
-[Approvals](approvals.md#rules). Each of [the agents](team.md) has a table `[[agents]]` of its own.
+`[models.triage]` and [a `fallback` table](models.md) take the keys of `[models.main]`. `[[tools.rules]]` is
+described in [Approvals](approvals.md#rules). Each of [the agents](team.md) has a table `[[agents]]` of its own.
 
 | Environment variable | Meaning |
 |---|---|
 | `BRAIN_HOME` | Holds `config.toml`, `brain.db`, `secrets.env`, `brain.log`, the control socket, `skills/`, \
-apps' `logins/`, the sandbox's `scratch/`, and the demo's home in `demo/`. By default `~/.local/share/brain` |
+apps' `logins/`, the sandbox's `scratch/`, `backups/`, `erasures.db`, `reserve`, \
+and the demo's home in `demo/`. By default `~/.local/share/brain` |
 | `BRAIN_MODELS` | Model files, shared between homes. By default `~/.cache/brain/models` |
+| `BRAIN_CACHE` | Where [the binary](binary.md#the-cache) unpacks itself |
 | `SLACK_BOT_TOKEN`, `SLACK_APP_TOKEN` | Turn Slack on. They beat the tokens that `brain init` stored |
 | `BRAIN_THEME` | `dark` or `light`. Unset, the TUI goes by `COLORFGBG`, and else is dark |
 | `HTTPS_PROXY`, `NO_PROXY`, `HF_TOKEN`, `HF_ENDPOINT`, `NO_COLOR` | Their usual meanings |
@@ -126,7 +134,8 @@ def command_rows(command: Any, path: str) -> Iterator[str]:
     if hasattr(command, "commands"):
         for name, inner in command.commands.items():
             yield from command_rows(inner, f"{path} {name}")
-        return
+        if not command.invoke_without_command:
+            return
     usage = [path]
     for parameter in command.params:
         if parameter.param_type_name == "argument":

@@ -12,9 +12,8 @@ import typer
 from brain.cli.output import AsJson, complain, print_json
 from brain.control.api import Control, RoomView
 from brain.control.builder import Builder
-from brain.core.config_file import start_in_shadow
 from brain.core.errors import BrainError
-from brain.core.home import APP_TOKEN, BOT_TOKEN, Environment, Home, SlackTokens
+from brain.core.home import APP_TOKEN, BOT_TOKEN, Home, SlackTokens
 from brain.core.ports import no_progress
 from brain.core.text import decode
 
@@ -52,6 +51,8 @@ def init(
     tokens = _read_tokens()
     found = asyncio.run(builder.check_tokens(home, tokens))
     home.store_slack_tokens(tokens)
+    from brain.core.config_file import start_in_shadow  # slow to import
+
     shadow = start_in_shadow(home.config)
     for warning in found["warnings"]:
         complain(f"Warning: {warning}")
@@ -103,6 +104,8 @@ def _show(
 
 
 def _read_tokens() -> SlackTokens:
+    from brain.core.environment import Environment
+
     environment = Environment()
     given = {"xoxb-": environment.slack_bot_token, "xapp-": environment.slack_app_token}
     wanted = [prefix for prefix, token in given.items() if not token]

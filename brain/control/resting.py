@@ -14,6 +14,7 @@ from brain.core.clock import Clock, SystemClock
 from brain.core.config import Config
 from brain.core.home import Home
 from brain.engine.budgets import Budgets
+from brain.engine.local_only import LocalRooms
 from brain.engine.metering import Meter
 from brain.engine.model_choice import ModelChoice, restore_choice
 from brain.engine.team.roster import Roster
@@ -56,7 +57,8 @@ class _RestingEngine:
         self._config, self._models, self._home = config, models, home
         self.roster = Roster(config, store, models)
         self.budgets = Budgets(config, store, Meter(store, models, clock), self.roster, clock)
-        self.restraint = Restraint(store, config.triage, clock)
+        self.surfaces = SimpleNamespace(local_only=LocalRooms(store, config.models.local_only))
+        self.restraint = Restraint(store, config.triage, clock, self.surfaces.local_only)
         self.model_choice = ModelChoice(config, store, models, Pacer(clock, 1, 1))
         self.indexer = Indexer(store, models.encoder)
         self.guidance = Guidance(config, home, models.encoder)

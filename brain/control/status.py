@@ -104,6 +104,7 @@ async def _notes(parts: Parts) -> list[str]:
     notes += parts.engine.shop.toolbox.notes
     if (set_by := await parts.engine.model_choice.set_by()) not in SET_IN_FILE:
         notes.append(f"The main model was set through {set_by}; `brain models use --default` goes back to the file's.")
+    notes += await parts.engine.surfaces.local_only.notes()
     notes += [str(cap) for cap in await parts.engine.budgets.reached() if not cap.is_spent]
     if parts.engine.roster:
         from brain.control import teaming  # late, for a stopped home's sake

@@ -38,7 +38,8 @@ async def timeline(parts: Parts, veil: Veil, record: TurnRecord) -> tuple[list[S
         if entry.kind in _FROM_JOURNAL or (entry.kind is Kind.CALL and not traced):
             steps.append(_journalled(entry, await _views(veil, entry.data.get("sources", ()))))
     if (case := await store.investigations.of(turn.id)) and case.draft:
-        steps.append(_step(max(step["at"] for step in steps), "post", "drafted, and not sent", veiled(case.draft)))
+        drafted_at = max((step["at"] for step in steps), default=record.created_at)
+        steps.append(_step(drafted_at, "post", "drafted, and not sent", veiled(case.draft)))
     last = max((step["at"] for step in steps), default=record.created_at)
     for post in await standing_posts(store, turn):
         steps.append(_step(max(post.at, last), "post", "posted", (await veil.view(post))["text"]))

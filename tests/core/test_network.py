@@ -231,7 +231,8 @@ async def test_a_model_chosen_at_run_time_must_be_on_a_listed_server(home, model
     brain, url = Command(home, **NO_PROXIES), model_server.url + "/v1" * (provider == "openai")
     brain.configure("offline = true")
     refused = await brain("models", "use", "m", "--provider", provider, "--url", url)
-    assert refused.code == 1 and model_server.url.removeprefix("http://") in refused.err and not model_server.requests
+    (sentence,) = refusal(model_server.url.removeprefix("http://"))
+    assert refused.code == 1 and sentence in refused.err and not model_server.requests
 
     brain.configure(f'offline = true\n[network]\nallow = ["localhost:{port_of(url)}"]')
     assert (await brain("models", "use", "m", "--provider", provider, "--url", url)).code == 0 and model_server.requests

@@ -158,6 +158,8 @@ async def test_every_role_is_packed_a_path_too_and_what_a_server_holds_is_named(
     shutil.rmtree(tmp_path / "mine")
     shutil.rmtree(tmp_path / "encoder")
     assert (await far("models", "unpack", tmp_path / "models.tar")).code == 0
+    with_no_settings = (await far("models", "list", "--json")).objects
+    assert [row["state"] for row in with_no_settings[:2]] == ["on disk"] * 2
     far.configure(settings)
     listed = {row["role"]: row for row in (await far("models", "list", "--json")).objects}
     main, encoder, triage, ada = (listed[role] for role in ("main", "encoder", "triage", "Ada"))

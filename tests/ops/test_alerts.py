@@ -8,21 +8,13 @@ import pytest
 from brain.core.errors import ModelError
 from brain.models.chat import Output
 from tests.support.loopback import until
-from tests.support.slack import BRAIN, SlackError
+from tests.support.slack import BRAIN
 from tests.support.tools import Thread, calling, opening
 
 
 @pytest.fixture
 def watched(rig, slack, monkeypatch):
     """Kim has no DM with Brain yet, and is in no private room."""
-
-    async def open_dm(arguments):
-        if (user := arguments["users"]) not in slack.users:
-            raise SlackError("user_not_found")
-        slack.add_dm(f"D{user[1:]}", user)
-        return {"channel": {"id": f"D{user[1:]}"}}
-
-    slack._conversations_open = open_dm
     slack.add_user("UKIM", "Kim")
     monkeypatch.setattr("brain.ops.alerts.LOOK_SECONDS", 0.02)
     rig.settings |= {"operators": ["UTHEO", "UKIM"], "alerts": {"dead_seconds": 0}}

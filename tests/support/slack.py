@@ -306,6 +306,12 @@ class Slack(Server):
         await self.join(arguments["channel"], BRAIN)
         return {"channel": self._room(arguments["channel"])}
 
+    async def _conversations_open(self, arguments):
+        if (user := arguments["users"]) not in self.users:
+            raise SlackError("user_not_found")
+        self.add_dm(f"D{user[1:]}", user)
+        return {"channel": {"id": f"D{user[1:]}"}}
+
     async def _conversations_history(self, arguments):
         channel = self._joined(arguments["channel"])
         messages = sorted(self.history[channel].values(), key=lambda message: -float(message["ts"]))

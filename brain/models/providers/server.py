@@ -7,6 +7,7 @@ from typing import Protocol
 from urllib.parse import urlsplit
 
 from brain.core.config import ModelConfig
+from brain.core.egress import refusal_in
 from brain.core.errors import ModelError, PromptTooLong
 from brain.core.ports import OnProgress
 from brain.core.text import clean, one_line, shorten
@@ -133,6 +134,8 @@ def base_url(config: ModelConfig) -> str:
 
 def transport_fault(config: ModelConfig, error: BaseException) -> ModelError:
     """The SDKs sit on two HTTP libraries, whose errors share their names but no base class."""
+    if unlisted := refusal_in(error):
+        return Unreachable(str(unlisted))
     kinds = set()
     cause: BaseException | None = error
     while cause:

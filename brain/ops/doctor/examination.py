@@ -13,6 +13,7 @@ from brain.core.home import Home
 from brain.core.network import apply_network
 from brain.core.tasks import in_daemon_thread, usable_cores
 from brain.core.text import clean, one_line, plural
+from brain.core.unpacked import with_unpacked
 from brain.engine.model_choice import with_choice
 from brain.models.catalogue import Models
 from brain.ops.doctor import box
@@ -64,7 +65,7 @@ class Examination:
     async def _check_config(self) -> AsyncIterator[Finding]:
         path = self._home.config
         try:
-            config = load_config(path)
+            config = with_unpacked(load_config(path), self._home)
             apply_network(config, self._home)
         except BrainError as error:
             yield from_sentence("config", error, f"Correct {path}.")
@@ -97,9 +98,9 @@ class Examination:
             main, weights = models.listings()[0], sum(map(weight_of, models.listings()))
             yield box.check_memory(total, available, weights, running=self._running)
             has_room = bool(main.url) or box.needed_for(weight_of(main)) - box.OWN_BYTES <= available
-            works = True
+            works, servers = True, main.url.split(", ") if main.url else []
             async for finding in check_models(config, models, load_main=has_room):
-                works &= not (main.url and finding.state is State.FAULT and main.url in finding.detail)
+                works &= not (finding.state is State.FAULT and any(url in finding.detail for url in servers))
                 yield finding
             if not (self._timed and has_room and works and (main.url or main.installed)) or models.main.loader.fault:
                 why = "The main model does not work." if has_room else "There is no room now to load the model."

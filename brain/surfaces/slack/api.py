@@ -35,6 +35,7 @@ Method = Literal[
     "conversations.join",
     "conversations.list",
     "conversations.members",
+    "conversations.open",
     "conversations.replies",
     "emoji.list",
     "files.completeUploadExternal",

@@ -1,15 +1,11 @@
 """Finds or opens a person's DM with Brain, for what Brain says there first."""
 
-from typing import cast
-
 from brain.core.config import SlackConfig
 from brain.core.errors import OutcomeUnknown
 from brain.core.home import SlackTokens
 from brain.core.values import SLACK, Room, RoomKind
 from brain.store.store import Store
-from brain.surfaces.slack.api import Method, SlackApi
-
-_OPEN = cast(Method, "conversations.open")
+from brain.surfaces.slack.api import SlackApi
 
 
 async def dm_with(config: SlackConfig, tokens: SlackTokens, store: Store, user: str) -> str:
@@ -21,7 +17,7 @@ async def dm_with(config: SlackConfig, tokens: SlackTokens, store: Store, user: 
             return channel
     api = SlackApi(config, tokens)
     try:
-        opened = (await api.call(_OPEN, users=user)).get("channel")
+        opened = (await api.call("conversations.open", users=user)).get("channel")
     finally:
         await api.close()
     if not isinstance(opened, dict) or not isinstance(opened.get("id"), str):
