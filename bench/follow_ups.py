@@ -1,7 +1,7 @@
 """What a follow-up in a Slack thread makes the local model read, and whether it is answered as well.
 
-Questions on the made-up facts are asked four to a thread, in two threads by turns. The baseline is the same Brain
-building each prompt afresh. Tokens are counted where llama.cpp is handed them.
+Questions on the made-up facts are asked in two threads by turns. Some lean on the last question, and some change the
+subject. The baseline is the same Brain building each prompt afresh. Tokens are counted where llama.cpp is handed them.
 """
 
 import argparse
@@ -27,10 +27,25 @@ from tests.support.loopback import until
 from tests.support.rig import Rig
 from tests.support.slack import BRAIN, Slack
 
-A_THREAD, AT_ONCE = 4, 2
+THREADS = 2
+LEANING = {  # on a question of facts.toml; model-labelled
+    "Which day is the design review?": Case("And which room is it in?", "Orchard"),
+    "What do we use for feature flags?": Case("Why did we pick it?", "self.host"),
+    "Which city is the office relocating to?": Case("When do we get the keys for it?", "August"),
+    "What made checkout so slow last week?": Case("Which table was that on?", "orders"),
+    "What is our bundle size budget?": Case("What happens if we go over it?", "fail"),
+    "What time does the platform team hold office hours?": Case("And on which day is that?", "Thursday"),
+}
 
 
-async def measure(name: str, rig: Rig, facts: list[dict], verbose: bool) -> None:
+def questions(facts: list[dict]) -> list[Case]:
+    """In the order of asking, so that each is in another thread than the one before."""
+    cases = [Case(fact["ask"], fact["answer"], fact.get("wrong")) for fact in facts if fact["ask"] in LEANING]
+    rounds = (cases[start : start + THREADS] for start in range(0, len(cases), THREADS))
+    return [case for each in rounds for case in (*each, *(LEANING[case.ask] for case in each))]
+
+
+async def measure(name: str, rig: Rig, cases: list[Case], verbose: bool) -> None:
     slack, batches, decode = rig.slack, [], llama_cpp.llama_cpp.llama_decode
     roots: dict[int, str] = {}
     read, cpu, right, quoted = [], [], 0, 0
@@ -43,19 +58,19 @@ async def measure(name: str, rig: Rig, facts: list[dict], verbose: bool) -> None
         return not (await rig.control.status())["open_turns"]
 
     with patch.object(llama_cpp.llama_cpp, "llama_decode", counted):
-        for number, fact in enumerate(facts):
-            thread = number // (A_THREAD * AT_ONCE) * AT_ONCE + number % AT_ONCE
+        for number, case in enumerate(cases):
+            thread = number % THREADS
             batches.clear()
             root, used, posts = roots.get(thread), time.process_time(), len(slack.posts)
-            ts = await slack.say("CASK", "UASKER", f"<@{BRAIN}> {fact['ask']}", **({"thread_ts": root} if root else {}))
+            ts = await slack.say("CASK", "UASKER", f"<@{BRAIN}> {case.ask}", **({"thread_ts": root} if root else {}))
             await until(lambda posts=posts: batches and len(slack.posts) > posts, 900)
             await until(is_done, 900)
             await rig.settled()
             answer = slack.replies("CASK", roots.setdefault(thread, ts))[-1]["text"].partition("\n\nSources: ")[0]
-            good = Case(fact["ask"], fact["answer"], fact.get("wrong")).is_right(answer)
+            good = case.is_right(answer)
             tokens = sum(size for size in batches if size > 1)
             if verbose or not good:
-                print(f"  {'ok  ' if good else 'miss'} {tokens:3} {fact['ask']} -> {answer[:100]!r}", flush=True)
+                print(f"  {'ok  ' if good else 'miss'} {tokens:3} {case.ask} -> {answer[:100]!r}", flush=True)
             if root:
                 read.append(tokens)
                 cpu.append(time.process_time() - used)
@@ -95,7 +110,7 @@ async def run(name: str, facts: list[dict], options: argparse.Namespace) -> None
                 await rig.start(settle=False)
                 await rig.parts.models.main.loader.ready()
                 await rig.settled()
-                await measure(name, rig, facts[: options.questions], options.verbose)
+                await measure(name, rig, questions(facts), options.verbose)
             finally:
                 await rig.stop()
 
@@ -104,12 +119,10 @@ async def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default=MODEL, help="as models.main.model")
     parser.add_argument("--threads", type=int)
-    parser.add_argument("--set", choices=["held_out", "tuning"], default="held_out")
-    parser.add_argument("--questions", type=int, default=16)
     parser.add_argument("--via", nargs="+", choices=["brain", "baseline"], default=["brain", "baseline"])
     parser.add_argument("--verbose", action="store_true", help="print every answer, and not only the misses")
     options = parser.parse_args()
-    facts = tomllib.loads(Path(__file__).with_name("facts.toml").read_text())[options.set]["facts"]
+    facts = tomllib.loads(Path(__file__).with_name("facts.toml").read_text())["held_out"]["facts"]
     for via in options.via:
         afresh = patch("brain.engine.answering.keeps_prompts", lambda config: False)
         with afresh if via == "baseline" else nullcontext():
