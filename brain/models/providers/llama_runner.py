@@ -44,7 +44,7 @@ class LlamaRunner:
                 n_threads=threads,
                 n_threads_batch=threads,
                 n_gpu_layers=config.gpu_layers,
-                flash_attn=config.gpu_layers != 0,  # on a CPU it writes more slowly after all but short prompts
+                flash_attn=True,
                 verbose=False,
             )
         except (ValueError, RuntimeError) as error:
