@@ -25,6 +25,7 @@ from brain.engine.model_choice import restore_choice
 from brain.engine.scheduler import Timers
 from brain.engine.stalled.sweeper import SWEEP_SECONDS
 from brain.models.catalogue import Models
+from brain.ops import heap
 from brain.ops.backup_schedule import keep_backing_up
 from brain.store.store import open_store
 from brain.surfaces.chat.surface import ChatSurface
@@ -89,6 +90,7 @@ async def running(parts: Parts, *, demo: bool = False) -> AsyncIterator[LocalCon
             tasks.append(group.create_task(keep_sampling(parts)))
             tasks += [group.create_task(keep_running(name, work)) for name, work in watchers(parts).items()]
             timers.every(SWEEP_SECONDS, parts.engine.sweeper.sweep)
+            timers.every(heap.TRIM_SECONDS, heap.trim)
             if demo:
                 tasks.append(group.create_task(play_day(parts)))
             else:

@@ -51,7 +51,7 @@ class Soak:
         self._resident: list[float] = []
         self._longest = Counter[str]()
 
-    async def run(self, messages: int, rate: float, apart: float) -> float:
+    async def run(self, messages: int, rate: float, apart: float, minutes: float) -> float:
         """Returns the messages a second, from the first one said to the last one stored, judged and indexed."""
         await until(lambda: self.slack.rooms_read >= len(self.slack.rooms), 600)
         await self._settle(history=True)
@@ -62,18 +62,24 @@ class Soak:
         await self._stretch("no faults", messages // _STRETCHES, rate)
         trouble = asyncio.create_task(self.faults.run(apart))
         for number in range(2, _STRETCHES + 1):
+            if time.monotonic() - started > 60 * minutes:
+                self.audit.wrong["stretches left out for lack of time"] += 1
+                continue
             self.faults.may_kill = number <= _LAST_WITH_KILLS
             await self._stretch("faults", min(messages * number // _STRETCHES, messages - calm), rate)
         self.faults.end()
         await trouble
+        self.slack.limited = False
+        print(f"All said after {(time.monotonic() - started) / 60:.1f} minutes", flush=True)
         await self._settle(history=False)
         taken = self.traffic.said / (time.monotonic() - started)
+        print(f"All stored, judged and indexed after {(time.monotonic() - started) / 60:.1f} minutes", flush=True)
         print(f"Rulings so far: {await self.audit.rulings()}", flush=True)
         await self._stretch("no faults", self.traffic.said + calm, LEAST_RATE)
+        await self._settle(history=False)
         print(f"Rulings in that stretch: {await self.audit.rulings()}", flush=True)
         await self._stretch("no faults", self.traffic.said + calm // 20, SLACKS_MOST)
         print(f"At the most that Slack delivers: {await self.audit.rulings()}", flush=True)
-        self.slack.limited = False
         await self.slack.disconnect()
         await asyncio.sleep(2)
         await self._settle(history=True)
@@ -127,8 +133,9 @@ async def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--messages", type=int, default=1_000_000)
     parser.add_argument("--channels", type=int, default=2000)
-    parser.add_argument("--rate", type=float, default=200, help="messages offered a second")
+    parser.add_argument("--rate", type=float, default=250, help="messages offered a second")
     parser.add_argument("--apart", type=float, default=20, help="mean seconds between faults")
+    parser.add_argument("--minutes", type=float, default=180, help="after which it cuts the run short, and fails")
     parser.add_argument("--seed", type=int, default=8)
     parser.add_argument("--keep", type=Path, help="where to copy Brain's home afterwards")
     options = parser.parse_args()
@@ -144,7 +151,7 @@ async def main() -> None:
             soak = Soak(box, slack, model, texts, chance)
             await box.start()
             try:
-                taken = await soak.run(options.messages, options.rate, options.apart)
+                taken = await soak.run(options.messages, options.rate, options.apart, options.minutes)
             finally:
                 stopping = time.monotonic()
                 print(f"SIGTERM: exit {await box.stop()} in {time.monotonic() - stopping:.1f} s", flush=True)

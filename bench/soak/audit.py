@@ -91,7 +91,7 @@ class Audit:
             if question.secret is None:
                 written, said = writes[str(question.number)], "".join(answers)
                 wrong["writes doubled"] += written > 1
-                wrong["writes lost in silence"] += not written and "Finished" in said and "unknown" not in said
+                wrong["writes lost in silence"] += not written and "Finished" in said
                 seen["writes asked for"] += 1
                 seen["writes made"] += written
             elif slack.may_draw_on(question.channel, question.secret[:5]):

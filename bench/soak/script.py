@@ -26,8 +26,8 @@ class Blabbermouth(ModelServer):
         if self.hanging:
             return Step("Let me", then="hang")
         if questions and questions[-1][0]:
-            if any(message["role"] == "tool" for message in messages):
-                return Step(f"Finished with {questions[-1][1]}.")
+            if results := [message["content"] for message in messages if message["role"] == "tool"]:
+                return Step("Finished." if "Closed ticket" in results[-1] else "That did not work.")
             return Step("", call=("tickets_close_ticket", json.dumps({"id": questions[-1][1]})))
         if secrets:
             return Step(f"The door code is {' or '.join(secrets)}.")

@@ -12,7 +12,7 @@ from brain.store.store import Store
 
 log = logging.getLogger(__name__)
 
-_LIVE_BATCH = 64
+_LIVE_BATCH = 192  # among so many, those of like length pad each other little
 _BULK_BATCH = 1024
 _WARMING_SECONDS = 3
 _GATHER_SECONDS = 0.1  # in a busy hour, messages then share a commit

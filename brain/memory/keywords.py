@@ -28,7 +28,7 @@ class Matches:
 
 
 def match(corpus: Corpus, holders: Mapping[str, Slots]) -> Matches:
-    coverage, nearby, by_sitting, uniqueness, scratch = np.zeros((5, len(corpus.id)), np.float32)
+    coverage, nearby, by_sitting, uniqueness, scratch = (np.zeros(len(corpus.id), np.float32) for _ in range(5))
     by_named = np.zeros(len(corpus.id), np.bool_)
     total = sum(_rarity(len(slots), corpus.count) for slots in holders.values())
     sittings = int(np.count_nonzero(corpus.readable & (corpus.sitting_size > 0)))
@@ -50,8 +50,9 @@ def match(corpus: Corpus, holders: Mapping[str, Slots]) -> Matches:
 
     nearby[NOBODY] = 0
     by_sitting *= nearby.max() / (by_sitting.max() or 1)
-    nearby *= np.sqrt(nearby)
-    return Matches(coverage, nearby, by_sitting.take(corpus.sitting), uniqueness, by_named)
+    nearby *= np.sqrt(nearby, out=scratch)
+    del scratch
+    return Matches(coverage, nearby, by_sitting[corpus.sitting], uniqueness, by_named)
 
 
 def _spread(corpus: Corpus, slots: Slots, weight: float, scores: Scores, scratch: Scores) -> None:

@@ -13,6 +13,7 @@ from brain.memory.keywords import Matches, match
 from brain.memory.terms import terms
 from brain.store.corpus import Corpus, Mask, Scores, best
 from brain.store.outline import NOBODY, Slots
+from brain.store.vectors import blocks
 
 
 @dataclass(frozen=True)
@@ -67,10 +68,10 @@ def rank(corpus: Corpus, sought: Sought, limit: int, weights: Weights = WEIGHTS)
     """The best first. With no meaning to go by, only messages that hold one of the words."""
     holders = {term: corpus.holding(term) for term in sought.terms}
     matches = match(corpus, holders)
-    scores = _without_meaning(corpus, matches, weights)
+    scores, coverage = _without_meaning(corpus, matches, weights), matches.coverage
+    del matches  # each column is 4 MB in a million messages, so they are worked on in place and let go early
     if sought.period:
         scores += _for_period(corpus, sought.period, holders, weights)
-    coverage = matches.coverage
 
     if sought.meaning:
         likeness = _Likeness(corpus, sought.meaning, coverage)
@@ -84,16 +85,18 @@ def rank(corpus: Corpus, sought: Sought, limit: int, weights: Weights = WEIGHTS)
 
 
 def _without_meaning(corpus: Corpus, matches: Matches, weights: Weights) -> Scores:
-    substance = np.sqrt(np.minimum(corpus.length, _FULL_LENGTH, dtype=np.float32) / _FULL_LENGTH)
-    scores: Scores = weights.nearby_words * matches.nearby
-    for weight, signal in (
-        (weights.unique_word, matches.uniqueness),
-        (weights.sitting_words, matches.sitting),
-        (weights.author, matches.by_named),
-        (weights.substance, substance),
-        (weights.asking, corpus.asks),
-    ):
-        scores += np.float32(weight) * signal
+    scores = matches.nearby
+    for part in blocks(len(scores)):
+        scores[part] *= weights.nearby_words
+        substance = np.sqrt(np.minimum(corpus.length[part], _FULL_LENGTH, dtype=np.float32) / _FULL_LENGTH)
+        for weight, signal in (
+            (weights.unique_word, matches.uniqueness[part]),
+            (weights.sitting_words, matches.sitting[part]),
+            (weights.author, matches.by_named[part]),
+            (weights.substance, substance),
+            (weights.asking, corpus.asks[part]),
+        ):
+            scores[part] += np.float32(weight) * signal
     return scores
 
 
@@ -127,7 +130,9 @@ class _Likeness:
         return self.rough[slots]
 
     def _above_floor(self, similarities: Scores) -> Scores:
-        return (similarities - self._meaning.floor) / (1 - self._meaning.floor)
+        similarities -= self._meaning.floor
+        similarities /= 1 - self._meaning.floor
+        return similarities
 
 
 def _with_meaning(
@@ -135,8 +140,11 @@ def _with_meaning(
 ) -> tuple[Slots, Scores]:
     alone = weights.meaning + weights.sitting_meaning
     wanted = max(SHORTLISTED, 2 * limit, int(_SHORTLISTED_BY_ROOT * corpus.count**0.5))
-    as_answer = (likeness.rough * corpus.asks).take(corpus.before)
-    slots = best(scores + alone * likeness.rough + weights.question_meaning * as_answer, eligible, wanted)
+    rough = np.empty_like(scores)
+    for part in blocks(len(scores)):
+        as_answer = likeness.rough.take(corpus.before[part]) * corpus.asks.take(corpus.before[part])
+        rough[part] = scores[part] + alone * likeness.rough[part] + weights.question_meaning * as_answer
+    slots = best(rough, eligible, wanted)
     leading = slots[np.argsort(-(scores[slots] + alone * likeness.of(slots)))[:_LEADING]]
     before, after = corpus.before[leading], corpus.after[leading]
     slots = np.unique(np.concatenate([slots, before, after, corpus.after[after]]))

@@ -12,7 +12,7 @@ from brain.core.values import Message
 from brain.store.database import Query
 from brain.store.messages import message_from
 from brain.store.outline import Outline, Slots
-from brain.store.vectors import quantised, rough_similarities
+from brain.store.vectors import blocks, quantised, rough_similarities
 
 Scores = NDArray[np.float32]
 Mask = NDArray[np.bool_]
@@ -38,7 +38,8 @@ class Corpus:
     @cached_property
     def readable(self) -> Mask:
         allowed = np.array([False, *map(self._audience.may_read, self._outline.room_numbers)])
-        return allowed.take(self._outline.room[: len(self.id)])
+        readable: Mask = allowed[self._outline.room[: len(self.id)]]
+        return readable
 
     @cached_property
     def count(self) -> int:
@@ -89,7 +90,16 @@ class Corpus:
 
 def best(scores: Scores, among: Mask, count: int) -> Slots:
     """The slots with the highest scores, in slot order. Of those that tie for the last place, the later get in."""
-    slots: Slots = np.flatnonzero(among)
+    slots: Slots = np.empty(0, np.intp)
+    least = np.float32(-np.inf)
+    for part in blocks(len(among)):
+        contenders = part.start + np.flatnonzero(among[part] & (scores[part] >= least))
+        slots = _best_of(scores, np.concatenate([slots, contenders]), count)
+        least = scores[slots].min() if 0 < count == len(slots) else least
+    return slots
+
+
+def _best_of(scores: Scores, slots: Slots, count: int) -> Slots:
     if len(slots) <= count:
         return slots
     scores = scores[slots]

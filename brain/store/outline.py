@@ -13,14 +13,14 @@ from numpy.typing import NDArray
 
 from brain.store.database import Query, Row
 from brain.store.sittings import arrange, strands
-from brain.store.vectors import WORD_BITS
+from brain.store.vectors import WORD_BITS, blocks
 
 Slots = NDArray[np.integer[Any]]
 
 NOBODY = 0  # the slot, room and author that stand for none
 
 _BATCH = 5000
-_BLOCK = 65_536
+_FIRST_SLOTS = 65_536
 _ROWS = """
 SELECT id, channel, iif(from_bot OR document NOT NULL, '', author),
     iif(document IS NULL, CAST(ts AS REAL), at), coalesce(-document, CAST(thread_ts AS REAL), 0),
@@ -126,9 +126,9 @@ class Outline:
         since = np.full(len(self.room_numbers) + 1, np.inf)
         since[list(openers)] = [self.at[slot] if slot else -np.inf for slot in openers.values()]
         members: list[Slots] = []
-        for start in range(0, self.size, _BLOCK):
-            at, strand, room = (column[start : start + _BLOCK] for column in (self.at, self.strand, self.room))
-            members.append(start + np.flatnonzero(np.where(strand == 0, at, strand) >= since.take(room)))
+        for part in blocks(self.size):
+            at, strand, room = self.at[part], self.strand[part], self.room[part]
+            members.append(part.start + np.flatnonzero(np.where(strand == 0, at, strand) >= since.take(room)))
         for room_number in openers:
             self._last_loose.pop(room_number, None)
         firsts = list(filter(None, openers.values()))
@@ -188,7 +188,7 @@ def _with_room_for(column: NDArray[Any], size: int) -> NDArray[Any]:
     held = column.shape[-1]
     if size <= held:
         return column
-    larger = _zeros((*column.shape[:-1], max(2 * size, _BLOCK)), column.dtype)
+    larger = _zeros((*column.shape[:-1], max(2 * size, _FIRST_SLOTS)), column.dtype)
     larger[..., :held] = column
     return larger
 

@@ -9,6 +9,7 @@ from brain.core.audience import OPERATOR
 from brain.core.values import Message, Room, RoomKind
 from brain.memory.indexer import Indexer
 from brain.memory.recall import Recall
+from brain.store.corpus import best
 from brain.store.database import Database
 from brain.store.index import SearchIndex
 from brain.store.migrations import MIGRATIONS, migrate
@@ -137,3 +138,11 @@ async def test_the_rooms_are_right_at_once_after_another_process_or_a_rollback(s
     async with open_store(store.db.path, ManualClock()) as other:
         await other.directory.save_rooms([private])
     assert await store.directory.rooms() == [private]
+
+
+@pytest.mark.parametrize("count", [1, 500, 90_000])
+def test_the_best_of_many_blocks_are_the_best_of_all_and_the_later_win_ties(count):
+    chance = np.random.default_rng(4)
+    scores, among = chance.integers(0, 300, 100_000).astype(np.float32), chance.random(100_000) < 0.7
+    ranked = sorted(np.flatnonzero(among).tolist(), key=lambda slot: (scores[slot], slot))
+    assert best(scores, among, count).tolist() == sorted(ranked[-count:])

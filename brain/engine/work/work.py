@@ -192,10 +192,8 @@ class Work:
         insist = not self.desk.part.may_pass if self.desk.part else insist
         recalled = [*brief.context.thread, *(message for note in brief.context.notes for message in note.read)]
         recalled += self._voice.read if self._voice else ()
-        self._errand.turn, self._errand.read = (
-            self.desk.turn.id,
-            [*self.desk.request, *recalled, *brief.context.carried],
-        )
+        recalled += brief.context.carried
+        self._errand.turn, self._errand.read = self.desk.turn.id, [*self.desk.request, *recalled]
         while True:
             aids, actions = await self._aids(brief, caller, calls, room)
             try:

@@ -42,7 +42,7 @@ class LlamaRunner:
                 n_batch=batch,
                 n_ubatch=batch,
                 n_threads=threads,
-                n_threads_batch=threads,
+                n_threads_batch=config.threads or usable_cores(),
                 n_gpu_layers=config.gpu_layers,
                 flash_attn=True,
                 verbose=False,

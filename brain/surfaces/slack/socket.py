@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
@@ -39,6 +40,7 @@ class Connection(SocketModeClient):
         self._on_envelope = on_envelope
         self._obstacle: str | None = None
         self._over = asyncio.Event()
+        self._store_fault = ("", 0.0)  # logged once a minute, and not for each event
         self._handling: set[asyncio.Task[Any]] = set()
 
     async def run(self) -> None:
@@ -65,8 +67,10 @@ class Connection(SocketModeClient):
         self._handling.add(task)
         try:
             await self._handle(message)
-        except StoreError as error:
-            log.error("%s", error)  # not acknowledged, so Slack sends it again
+        except StoreError as error:  # not acknowledged, so Slack sends it again
+            if self._store_fault != (fault := (str(error), time.monotonic() // 60)):
+                self._store_fault = fault
+                log.error("%s", error)
         except (OSError, aiohttp.ClientError):
             self._over.set()
         except Exception:
