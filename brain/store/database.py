@@ -49,6 +49,7 @@ class Database:
         self._study_connection: Any = None
         self._peeker: Any = None
         self._bare_writer: Any = None
+        self._glanced: dict[tuple[str, str], list[Row]] = {}
         self._commits = 0
         self._checkpointing: asyncio.Task[None] | None = None
 
@@ -98,6 +99,7 @@ class Database:
                     await self._writer.rollback()
                 raise
             finally:
+                self._glanced.clear()
                 self._writing, callbacks, self._on_commit = None, self._on_commit, []
         for callback in callbacks:
             callback()
@@ -131,10 +133,12 @@ class Database:
     async def write(self, sql: str, values: Values = ()) -> list[Row]:
         """Returns the rows of a RETURNING clause."""
         async with self.transaction():
+            self._glanced.clear()
             return await self._run(self._writer, sql, values)
 
     async def write_many(self, sql: str, values: Iterable[Values]) -> int:
         async with self.transaction():
+            self._glanced.clear()
             with self._explaining():
                 return (await self._writer.executemany(sql, values)).rowcount
 
@@ -155,6 +159,13 @@ class Database:
             with suppress(pysqlite3.DatabaseError):  # `read` waits for a lock, or explains the fault
                 return list(self._peeker.execute(sql, values))
         return await self.read(sql, values)
+
+    async def glance(self, sql: str, key: str) -> list[Row]:
+        """`peek` for rows that no `jot` changes. A transaction reads them once between its writes."""
+        if not self.in_transaction:
+            return await self.peek(sql, (key,))
+        rows = self._glanced[sql, key] = self._glanced.get((sql, key)) or self._on_the_loop(sql, (key,))
+        return rows
 
     async def jot(self, sql: str, values: Values = ()) -> list[Row]:
         """`peek` for a write of a row or two. Until the commit that touches only memory, and the lock is held."""

@@ -43,7 +43,7 @@ class Directory:
         return await self.known_room(channel) or Room(channel, "", RoomKind.UNKNOWN)
 
     async def known_room(self, channel: str) -> Room | None:
-        rows = await self._db.peek("SELECT * FROM rooms WHERE id = ?", (channel,))
+        rows = await self._db.glance("SELECT * FROM rooms WHERE id = ?", channel)
         return _room(rows[0]) if rows else None
 
     async def rooms(self) -> list[Room]:
@@ -121,8 +121,8 @@ class Directory:
         return {row[0] for row in await self._db.read("SELECT channel FROM members WHERE person = ?", (person,))}
 
     async def people(self, ids: Collection[str]) -> dict[str, Person]:
-        rows = await self._db.peek(
-            "SELECT * FROM people WHERE id IN (SELECT value FROM json_each(?))", (json.dumps(list(ids)),)
+        rows = await self._db.glance(
+            "SELECT * FROM people WHERE id IN (SELECT value FROM json_each(?))", json.dumps(list(ids))
         )
         return {row["id"]: _person(row) for row in rows}
 
@@ -170,7 +170,7 @@ class Directory:
         )
 
     async def joined_at(self, channel: str) -> float | None:
-        rows = await self._db.peek("SELECT joined_at FROM rooms WHERE id = ?", (channel,))
+        rows = await self._db.glance("SELECT joined_at FROM rooms WHERE id = ?", channel)
         return next((row[0] for row in rows), None)
 
     async def note_joining(self, channel: str, at: float) -> None:

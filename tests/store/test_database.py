@@ -93,3 +93,15 @@ async def test_a_peek_sees_what_is_committed_and_its_own_transaction_and_no_othe
         await store.state.set("n", 2)
         assert (await store.state.get("n"), await asyncio.create_task(store.state.get("n"))) == (2, 1)
     assert await store.state.get("n") == 2
+
+
+async def test_a_room_read_in_a_transaction_follows_its_writes_and_its_rollback(store):
+    await store.directory.save_rooms([Room("C1", "eng", RoomKind.PUBLIC)])
+    with pytest.raises(KeyError):
+        async with store.transaction():
+            assert (await store.directory.room("C1")).kind is RoomKind.PUBLIC
+            await store.directory.save_rooms([Room("C1", "eng", RoomKind.PRIVATE)])
+            assert (await store.directory.room("C1")).kind is RoomKind.PRIVATE
+            raise KeyError
+    async with store.transaction():
+        assert (await store.directory.room("C1")).kind is RoomKind.PUBLIC
