@@ -20,7 +20,7 @@ Vectors = NDArray[np.float32]
 
 MAX_TOKENS = 256
 _MAX_CHARS = MAX_TOKENS * 12
-_KEPT_VECTORS, _MOST_TEXTS_KEPT_AT_ONCE = 4096, 200  # an import would only push the others out
+_KEPT_VECTORS, _MOST_TEXTS_KEPT_AT_ONCE = 2048, 200  # an import would only push the others out
 _TOKENS_IN_BULK = 1024  # small enough to stay in cache, and for a question to get its turn between batches
 
 

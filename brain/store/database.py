@@ -30,6 +30,7 @@ _PRAGMAS = (
     "synchronous = NORMAL",  # see `sync`
     "wal_autocheckpoint = 16000",  # only a backstop: see `_checkpoint`
     "journal_size_limit = 16000000",
+    "cache_size = -1000",  # each connection has its own, and loses it whenever another one commits
     "foreign_keys = ON",
     "secure_delete = ON",
 )
@@ -224,6 +225,7 @@ class Database:
 
     def _connect_writer(self) -> Any:
         self._bare_writer = self._connect()
+        self._bare_writer.execute("PRAGMA cache_size = -4000")
         return self._bare_writer
 
     def _connect(self) -> Any:

@@ -8,6 +8,7 @@ import pysqlite3
 import pytest
 
 from brain.core.errors import StoreError
+from brain.core.values import Room, RoomKind
 from brain.store.migrations import MIGRATIONS, migrate
 from brain.store.store import open_store
 from tests.support.fakes import ManualClock
