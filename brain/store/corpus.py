@@ -68,10 +68,11 @@ class Corpus:
         return int(np.count_nonzero(theirs & self.readable)) / self.count
 
     def rough_similarities(self, vector: bytes) -> Scores:
-        """For every slot, from the bits in memory. Meaningless where there is no vector."""
-        if not len(self._outline.bits):
-            return np.zeros(len(self.id), np.float32)
-        return rough_similarities(self._outline.bits[:, : len(self.id)], quantised(vector))
+        """For every slot, from the sign bits. Meaningless where there is no vector."""
+        signs, sought, found = self._outline.signs, quantised(vector), np.zeros(len(self.id), np.float32)
+        for number, part in enumerate(blocks(len(found)) if signs.words else ()):
+            found[part] = rough_similarities(signs.block(number)[:, : part.stop - part.start], sought)
+        return found
 
     def similarities(self, slots: Slots, vector: bytes) -> Scores:
         """By sqlite-vec, from the stored vectors."""

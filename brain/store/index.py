@@ -33,7 +33,7 @@ class SearchIndex:
     def __init__(self, db: Database, state: State) -> None:
         self._db = db
         self._state = state
-        self._outline = Outline()
+        self._outline = Outline(db.path.parent)
 
     async def study(self, audience: Audience, work: Callable[[Corpus], T]) -> T:
         """Runs `work` in a thread, on what is committed now. The corpus is not valid after it returns."""

@@ -1,17 +1,18 @@
 """What ranking needs to know of every searchable message, held in memory as columns. It holds no message's text."""
 
 import json
-import math
 import mmap
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from brain.store.database import Query, Row
+from brain.store.signs import Signs
 from brain.store.sittings import arrange, strands
 from brain.store.vectors import WORD_BITS, blocks
 
@@ -33,8 +34,10 @@ FROM messages LEFT JOIN vectors ON message = id WHERE NOT (own OR transient)
 class Outline:
     """Each column has a message at the same slot. Slots from `size` on are spare."""
 
-    def __init__(self) -> None:
+    def __init__(self, folder: Path | None = None) -> None:
         self._seen: int | None = None
+        self._folder = folder
+        self.signs = Signs(folder)
         self._clear()
 
     def catch_up(self, query: Query) -> None:
@@ -77,7 +80,8 @@ class Outline:
         self.sitting = np.zeros(1, np.int32)  # the slot of its first message
         self.sitting_size = np.zeros(1, np.uint8)  # at that slot, and 0 at the others
         self.has_vector = np.zeros(1, np.bool_)
-        self.bits = np.zeros((0, 1), np.uint64)
+        self.signs.close()
+        self.signs = Signs(self._folder)
 
     def _load(self, query: Query) -> None:
         self._clear()
@@ -98,7 +102,7 @@ class Outline:
                 self._put(rows)
         gone = known[self.room[known] == NOBODY]
         self._slot_by_id[self.id[gone]] = NOBODY
-        self.bits[:, gone] = 0
+        self.signs.put(gone, None)
         self._emptied += len(gone)
 
         earliest: dict[int, float] = {}
@@ -150,13 +154,11 @@ class Outline:
         self.at[slots], self.strand[slots], self.length[slots], self.asks[slots] = at, strand, length, asks
 
         self.has_vector[slots] = [signs is not None for signs in bits]
-        self.bits[:, slots] = 0
+        self.signs.put(slots[~self.has_vector[slots]], None)
         if present := list(filter(None, bits)):
             words = len(present[0]) * 8 // WORD_BITS
-            if not len(self.bits):
-                self.bits = _zeros((words, len(self.id)), np.dtype(np.uint64))
             columns = np.frombuffer(b"".join(present), np.uint64).reshape(-1, words).T
-            self.bits[:, slots[self.has_vector[slots]]] = columns
+            self.signs.put(slots[self.has_vector[slots]], columns)
 
     def _allot(self, ids: Slots) -> Slots:
         self._slot_by_id = _with_room_for(self._slot_by_id, int(ids[-1]) + 1)
@@ -185,15 +187,10 @@ class Outline:
 
 
 def _with_room_for(column: NDArray[Any], size: int) -> NDArray[Any]:
-    held = column.shape[-1]
-    if size <= held:
-        return column
-    larger = _zeros((*column.shape[:-1], max(2 * size, _FIRST_SLOTS)), column.dtype)
-    larger[..., :held] = column
-    return larger
-
-
-def _zeros(shape: tuple[int, ...], kind: np.dtype[Any]) -> NDArray[Any]:
     """On pages of its own: those not yet written to take no memory, and all go back to the system after it."""
-    pages = mmap.mmap(-1, max(1, math.prod(shape) * kind.itemsize), mmap.MAP_PRIVATE)
-    return np.frombuffer(pages, kind, math.prod(shape)).reshape(shape)
+    if size <= len(column):
+        return column
+    pages = mmap.mmap(-1, max(2 * size, _FIRST_SLOTS) * column.itemsize, mmap.MAP_PRIVATE)
+    larger = np.frombuffer(pages, column.dtype)
+    larger[: len(column)] = column
+    return larger

@@ -1,4 +1,4 @@
-"""A vector is stored at a byte a dimension, and held in memory at a bit."""
+"""A vector is stored at a byte a dimension, and searched roughly at a bit."""
 
 from collections.abc import Iterator
 
@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 Bits = NDArray[np.uint64]
 
 WORD_BITS = 64
-_BLOCK = 32_768  # small enough to stay in cache
+BLOCK = 32_768  # small enough to stay in cache
 
 
 def blocks(size: int) -> Iterator[slice]:
-    return (slice(start, min(start + _BLOCK, size)) for start in range(0, size, _BLOCK))
+    return (slice(start, min(start + BLOCK, size)) for start in range(0, size, BLOCK))
 
 
 def quantised(floats: bytes) -> bytes:
@@ -25,10 +25,8 @@ def quantised(floats: bytes) -> bytes:
 def rough_similarities(columns: Bits, vector: bytes) -> NDArray[np.float32]:
     """The cosine of a quantised vector with each column of sign bits, as far as the signs tell it."""
     signs = np.packbits(np.frombuffer(vector, np.int8) > 0, bitorder="little").view(np.uint64)
-    similarities = np.empty(columns.shape[1], np.float32)
-    for part in blocks(len(similarities)):
-        differing = np.zeros(len(similarities[part]), np.uint16)
-        for row, word in zip(columns, signs, strict=True):
-            differing += np.bitwise_count(row[part] ^ word)
-        np.cos(differing * np.float32(np.pi / len(vector)), out=similarities[part])
+    differing = np.zeros(columns.shape[1], np.uint16)
+    for row, word in zip(columns, signs, strict=True):
+        differing += np.bitwise_count(row ^ word)
+    similarities: NDArray[np.float32] = np.cos(differing * np.float32(np.pi / len(vector)))
     return similarities

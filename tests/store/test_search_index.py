@@ -13,9 +13,11 @@ from brain.store.corpus import best
 from brain.store.database import Database
 from brain.store.index import SearchIndex
 from brain.store.migrations import MIGRATIONS, migrate
+from brain.store.signs import HELD_BLOCKS, Signs
 from brain.store.sittings import MAX_SITTING, arrange
 from brain.store.state import State
 from brain.store.store import open_store
+from brain.store.vectors import BLOCK
 from tests.support.fakes import ManualClock, WordEncoder
 
 
@@ -146,3 +148,31 @@ def test_the_best_of_many_blocks_are_the_best_of_all_and_the_later_win_ties(coun
     scores, among = chance.integers(0, 300, 100_000).astype(np.float32), chance.random(100_000) < 0.7
     ranked = sorted(np.flatnonzero(among).tolist(), key=lambda slot: (scores[slot], slot))
     assert best(scores, among, count).tolist() == sorted(ranked[-count:])
+
+
+@pytest.mark.parametrize("disk_is_full", [False, True])
+def test_sign_bits_read_the_same_from_disk_as_from_memory(tmp_path, monkeypatch, disk_is_full):
+    if disk_is_full:
+        monkeypatch.setattr("os.pwrite", lambda descriptor, data, offset: 100)
+    chance, signs, expected = np.random.default_rng(5), Signs(tmp_path), np.zeros((2, 5 * BLOCK), np.uint64)
+    for round_ in range(8):
+        slots = chance.choice(5 * BLOCK, 20_000, replace=False)
+        columns = None if round_ % 3 == 2 else chance.integers(1, 2**63, (2, len(slots)), np.uint64)
+        signs.put(slots, columns)
+        expected[:, slots] = 0 if columns is None else columns
+        assert (np.hstack([signs.block(number) for number in range(5)]) == expected).all()
+    in_memory = sum(signs.block(number) is signs.block(number) for number in range(5))
+    assert (in_memory, list(tmp_path.iterdir())) == (5 if disk_is_full else HELD_BLOCKS, [])
+    signs.close()
+
+
+async def test_the_nearest_vector_is_found_in_any_block(store, monkeypatch):
+    for module in ("vectors", "signs"):
+        monkeypatch.setattr(f"brain.store.{module}.BLOCK", 128)
+    vectors = np.random.default_rng(6).normal(size=(1000, 384)).astype(np.float32)
+    await store.messages.save_many([Message("C1", f"{n + 1}.0", "U1", "Noor", "text") for n in range(1000)])
+    await store.index.use_space("made up", 384)
+    encoded = {id_: vector.tobytes() for id_, vector in enumerate(vectors, 1)}
+    await store.index.save_vectors("made up", await store.index.backlog(1000), encoded)
+    for id_ in (1, 127, 128, 300, 700, 1000):
+        assert list(await store.index.by_vector(OPERATOR, encoded[id_], 1)) == [id_]
