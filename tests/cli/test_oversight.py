@@ -14,7 +14,6 @@ ONLY_SHOWS = {"approval", "withdrawn", "pulse", "decision", "running_turns", "vi
 BY_ANOTHER_ROUTE = {
     "status": "brain status",
     "connect_slack": "brain init",
-    "chat_command": "brain channels set, and brain why",
 }
 
 

@@ -20,7 +20,7 @@ from tests.support.workspaces import Workspace
 
 SEEDS, STEPS, READS_A_STEP = 4, 50, 50
 THINGS = ("gizmo", "widget", "rocket")
-TOKEN = re.compile(r"\b7\d{5}\b")
+TOKEN = re.compile(r"(?<!\d\.)\b7\d{5}\b")  # and not the fraction of a time
 
 
 class History:
