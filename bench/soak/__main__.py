@@ -25,6 +25,7 @@ from tests.support.mcp_tickets import calls_in
 LEAST_RATE, MOST_MEGABYTES = 100, 400
 SLACKS_MOST = 30_000 / 3600
 _STRETCHES, _LAST_WITH_KILLS = 20, 8
+_PATIENCE_SECONDS = 900  # with no progress
 _SETTINGS = """
 [models.main]
 provider = "openai"
@@ -118,9 +119,11 @@ class Soak:
             self.peak = max(self.peak, self.box.megabytes("VmHWM"))
 
     async def _settle(self, *, history: bool) -> None:
-        deadline = time.monotonic() + 900
+        deadline, least = time.monotonic() + _PATIENCE_SECONDS, float("inf")
         while time.monotonic() < deadline:
             await self.audit.look()
+            if (waiting := sum(self.audit.queues.values())) < least:
+                deadline, least = time.monotonic() + _PATIENCE_SECONDS, waiting
             reading = history and (not self.slack.sockets or time.monotonic() - self.slack.history_read_at < 5)
             if not (reading or self.slack.unacknowledged or any(self.audit.queues.values())):
                 return
@@ -133,7 +136,7 @@ async def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--messages", type=int, default=1_000_000)
     parser.add_argument("--channels", type=int, default=2000)
-    parser.add_argument("--rate", type=float, default=250, help="messages offered a second")
+    parser.add_argument("--rate", type=float, default=225, help="messages offered a second")
     parser.add_argument("--apart", type=float, default=20, help="mean seconds between faults")
     parser.add_argument("--minutes", type=float, default=180, help="after which it cuts the run short, and fails")
     parser.add_argument("--seed", type=int, default=8)

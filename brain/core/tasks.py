@@ -73,8 +73,8 @@ async def in_daemon_thread(work: Callable[[], T]) -> T:
     return await asyncio.wrap_future(result)
 
 
-def inference_thread(name: str) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(1, name, initializer=lower_thread_priority)
+def inference_thread(name: str, count: int = 1) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(count, name, initializer=lower_thread_priority)
 
 
 def lower_thread_priority() -> None:

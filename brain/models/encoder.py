@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import threading
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Protocol
@@ -14,14 +15,15 @@ from brain.core.ports import OnProgress
 from brain.core.tasks import cancel_and_wait, in_daemon_thread, inference_thread, usable_cores
 from brain.models.library import Library
 from brain.models.loading import Loader
-from brain.models.onnx_model import TOKENS_FOR_ONE_THREAD, OnnxModel
+from brain.models.onnx_model import OnnxModel
 
 Vectors = NDArray[np.float32]
 
 MAX_TOKENS = 256
 _MAX_CHARS = MAX_TOKENS * 12
 _KEPT_VECTORS, _MOST_TEXTS_KEPT_AT_ONCE = 2048, 200  # an import would only push the others out
-_TOKENS_IN_BULK = 1024  # small enough to stay in cache, and for a question to get its turn between batches
+_TOKENS_A_BATCH = 256  # small enough to stay in cache
+_MOST_THREADS = 8
 
 
 class Encoder(Protocol):
@@ -43,7 +45,10 @@ class OnnxEncoder:
         self.loader = Loader(self._load)
         self._config = config
         self._library = library
-        self._thread = inference_thread("encoder")
+        # Each batch has one thread. Threads that share a batch wait for each other, which on a busy box is slow.
+        self._cores = min(usable_cores(), _MOST_THREADS)
+        self._threads = inference_thread("encoder", self._cores)
+        self._tokenising = threading.Lock()
         self._latest: dict[bytes, Vectors] = {}
         self._under_way: dict[bytes, asyncio.Task[dict[bytes, Vectors]]] = {}
 
@@ -54,7 +59,7 @@ class OnnxEncoder:
     async def encode(self, texts: Sequence[str]) -> Vectors:
         """Triage, recall, the index and the check of evidence each want the same texts, so the latest are kept."""
         if not 0 < len(texts) <= _MOST_TEXTS_KEPT_AT_ONCE:
-            return await self._encode(texts, _TOKENS_IN_BULK)
+            return await self._encode(texts)
         keys = list(map(_key, texts))
         found = {key: self._latest.pop(key) for key in keys if key in self._latest}
         self._latest |= found
@@ -70,7 +75,7 @@ class OnnxEncoder:
 
     async def _encode_and_keep(self, texts: dict[bytes, str]) -> dict[bytes, Vectors]:
         try:
-            vectors = await self._encode(list(texts.values()), TOKENS_FOR_ONE_THREAD)
+            vectors = await self._encode(list(texts.values()))
         finally:
             for key in texts:
                 del self._under_way[key]
@@ -80,32 +85,40 @@ class OnnxEncoder:
             del self._latest[key]
         return found
 
-    async def _encode(self, texts: Sequence[str], tokens_a_batch: int) -> Vectors:
+    async def _encode(self, texts: Sequence[str]) -> Vectors:
         await self.loader.ready()
         loop = asyncio.get_running_loop()
         if len(texts) == 1:
-            return await loop.run_in_executor(self._thread, lambda: self._run(self._tokenise(texts)))
-        tokens = await loop.run_in_executor(self._thread, self._tokenise, texts)
+            return await loop.run_in_executor(self._threads, lambda: self._run(self._tokenise(texts)))
+        tokens = await loop.run_in_executor(self._threads, self._tokenise, texts)
         order = sorted(range(len(texts)), key=lambda index: len(tokens[index]))
-        parts = [
-            await loop.run_in_executor(self._thread, self._run, batch)
-            for batch in _batches([tokens[index] for index in order], tokens_a_batch)
-        ]
+        lanes = asyncio.Semaphore(self._cores)
+
+        async def run(batch: list[list[int]]) -> Vectors:
+            async with lanes:  # so that a question gets its turn between batches
+                return await loop.run_in_executor(self._threads, self._run, batch)
+
+        tasks = [asyncio.create_task(run(batch)) for batch in _batches([tokens[index] for index in order])]
+        try:
+            parts = await asyncio.gather(*tasks)
+        finally:
+            await cancel_and_wait(*tasks)
         return np.concatenate(parts)[np.argsort(order)] if parts else np.empty((0, 0), np.float32)
 
     async def close(self) -> None:
         await cancel_and_wait(*set(self._under_way.values()))
         await self.loader.stop()
-        self._thread.shutdown(wait=False, cancel_futures=True)
+        self._threads.shutdown(wait=False, cancel_futures=True)
 
     async def _load(self, on_progress: OnProgress) -> None:
         installed = await in_daemon_thread(lambda: self._library.encoder(self._config, on_progress))
         self._model = await asyncio.get_running_loop().run_in_executor(
-            self._thread, OnnxModel, "encoder", installed.path, self._config.file, MAX_TOKENS, min(usable_cores(), 8)
+            self._threads, OnnxModel, "encoder", installed.path, self._config.file, MAX_TOKENS
         )
 
     def _tokenise(self, texts: Sequence[str]) -> list[list[int]]:
-        return [self._model.tokenizer.encode(text[:_MAX_CHARS]).ids for text in texts]
+        with self._tokenising:
+            return [self._model.tokenizer.encode(text[:_MAX_CHARS]).ids for text in texts]
 
     def _run(self, batch: list[list[int]]) -> Vectors:
         hidden = self._model.run(batch)
@@ -118,10 +131,10 @@ def _key(text: str) -> bytes:
     return hashlib.blake2b(text[:_MAX_CHARS].encode(errors="replace"), digest_size=16).digest()
 
 
-def _batches(shortest_first: list[list[int]], most_tokens: int) -> Iterator[list[list[int]]]:
+def _batches(shortest_first: list[list[int]]) -> Iterator[list[list[int]]]:
     batch: list[list[int]] = []
     for tokens in shortest_first:
-        if batch and (len(batch) + 1) * len(tokens) > most_tokens:
+        if batch and (len(batch) + 1) * len(tokens) > _TOKENS_A_BATCH:
             yield batch
             batch = []
         batch.append(tokens)
