@@ -35,11 +35,11 @@ class Launcher:
         from brain.app import assemble, running
         from brain.control.demo_day import hurried
         from brain.models.catalogue import Models
-        from brain.ops.heap import share_arenas
+        from brain.ops import heap
         from brain.ops.systemd import supervised
         from brain.surfaces.chat.demo import seed_demo
 
-        share_arenas()
+        heap.tune()
         config = hurried(_settings(home)) if demo else _settings(home)
         models = Models(config, home)
         home.create()
