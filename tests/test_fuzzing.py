@@ -1,9 +1,11 @@
 """A quick, seeded run of each fuzzing target, and what longer runs have found."""
 
 import random
+import zipfile
 
 import pytest
 
+from brain.surfaces.slack.archive import Damaged, json_files
 from tests.support import fuzzing
 
 
@@ -51,3 +53,13 @@ async def test_no_event_makes_intake_fail(parts):
 )
 async def test_half_a_character_in_an_id_does_not_make_intake_fail(parts, event):
     await fuzzing.check_event({"type": "event_callback", "event": event}, parts)
+
+
+@pytest.mark.parametrize("compression", [zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
+def test_a_damaged_file_in_a_zip_is_named_as_such_however_it_was_compressed(tmp_path, compression):
+    with zipfile.ZipFile(path := tmp_path / "export.zip", "w", compression) as archive:
+        archive.writestr("channels.json", str(list(range(500))))
+    packed = path.read_bytes()
+    path.write_bytes(packed[:60] + b"\xff" * 40 + packed[100:])
+    with json_files(path) as (entry,), pytest.raises(Damaged, match="cannot be read"):
+        list(entry.items())

@@ -62,6 +62,7 @@ _ODD = [
     *_pieces("CENG DNOOR UNOOR UBRAIN message_changed message_deleted tombstone bot_message im mrkdwn table"),
 ]
 
+_COMPRESSIONS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
 _TS = "1717340000.000100"
 _SECTION = {
     "type": "rich_text_section",
@@ -186,7 +187,7 @@ def export(data, folder):
     name = choices.of([*files, *["eng/2024-06-04.json"] * 4])
     files[name] = choices.spoiled(files[name])
     packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", choices.of([zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])) as archive:
+    with zipfile.ZipFile(packed, "w", choices.of(_COMPRESSIONS)) as archive:
         for name, content in files.items():
             archive.writestr(zipfile.ZipInfo(name), json.dumps(content), archive.compression)
     damaged = bytearray(packed.getvalue())

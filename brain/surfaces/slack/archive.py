@@ -19,6 +19,11 @@ import ijson
 from brain.core.errors import ExportError
 from brain.core.text import decode
 
+try:
+    from lzma import LZMAError
+except ImportError:  # some Pythons are built without it, and their zipfile says so with a RuntimeError
+    LZMAError = RuntimeError  # type: ignore[assignment,misc]
+
 MAX_FILE_BYTES = 256_000_000
 _WHOLE_FILE_BYTES = 4_000_000  # larger files are streamed
 _MAX_FOLDER_DEPTH = 4
@@ -52,7 +57,7 @@ class Entry:
             raise Damaged("it is nested too deeply") from error
         except (ValueError, ijson.JSONError) as error:
             raise Damaged("it is not valid JSON") from error
-        except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+        except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, LZMAError) as error:
             raise Damaged(f"it cannot be read: {getattr(error, 'strerror', None) or 'corrupt or encrypted'}") from error
 
 
