@@ -70,8 +70,9 @@ class Corpus:
     def rough_similarities(self, vector: bytes) -> Scores:
         """For every slot, from the sign bits. Meaningless where there is no vector."""
         signs, sought, found = self._outline.signs, quantised(vector), np.zeros(len(self.id), np.float32)
+        spare = signs.blank()
         for number, part in enumerate(blocks(len(found)) if signs.words else ()):
-            found[part] = rough_similarities(signs.block(number)[:, : part.stop - part.start], sought)
+            found[part] = rough_similarities(signs.block(number, spare)[:, : part.stop - part.start], sought)
         return found
 
     def similarities(self, slots: Slots, vector: bytes) -> Scores:

@@ -23,14 +23,18 @@ class Signs:
         self._held: dict[int, Bits] = {}
         self._on_disk: set[int] = set()
 
-    def block(self, number: int) -> Bits:
-        """A row for each word, and a column for each slot."""
+    def block(self, number: int, spare: Bits | None = None) -> Bits:
+        """A row for each word, and a column for each slot. One on disk is read into `spare`, if that is given."""
         if number in self._held:
             return self._held[number]
-        bits = np.zeros((self.words, BLOCK), np.uint64)
-        if self._file and number in self._on_disk:
-            os.preadv(self._file.fileno(), [bits.data], number * bits.nbytes)
+        if not (self._file and number in self._on_disk):
+            return self.blank()
+        bits = self.blank() if spare is None else spare
+        os.preadv(self._file.fileno(), [bits.data], number * bits.nbytes)
         return bits
+
+    def blank(self) -> Bits:
+        return np.zeros((self.words, BLOCK), np.uint64)
 
     def put(self, slots: NDArray[np.integer[Any]], columns: Bits | None) -> None:
         """None clears them."""
