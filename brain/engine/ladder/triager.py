@@ -43,6 +43,7 @@ _POLL_SECONDS = 1.0
 _MOODS_AT_ONCE = 16
 _SECOND_OPINIONS_WAITING = 20  # beyond these, the encoder's scores stand
 _AT_ONCE = 32
+_AT_ONCE_IN_A_FLOOD = 200  # more than intake stores in a commit, as the two take turns at the writer
 _LOOK_SECONDS = 0.2
 
 
@@ -82,7 +83,9 @@ class Triager:
         try:
             while True:
                 self._unclear = {id_: task for id_, task in self._unclear.items() if not task.done()}
-                if waiting := await self._store.untriaged.oldest(self._surfaces.ready, self._unclear, _AT_ONCE):
+                self._backlog = await self._store.untriaged.backlog()
+                most = _AT_ONCE_IN_A_FLOOD if self._backlog is Backlog.FLOODED else _AT_ONCE
+                if waiting := await self._store.untriaged.oldest(self._surfaces.ready, self._unclear, most):
                     await self._judge_together(waiting)
                 elif not await self.learn():
                     await self._store.untriaged.filled.wait(_POLL_SECONDS)
@@ -92,7 +95,6 @@ class Triager:
     async def _judge_together(self, batch: list[Waiting]) -> None:
         """They share a call of the encoder, and those that pass share a commit."""
         passed: list[_Passed] = []
-        self._backlog = await self._store.untriaged.backlog()
         if self._backlog is Backlog.FLOODED:
             passed = [_Passed(waiting, FLOODED, {"seconds": 0}) for waiting in batch if not waiting.explicit]
             batch = [waiting for waiting in batch if waiting.explicit]
