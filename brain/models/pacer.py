@@ -11,6 +11,7 @@ from brain.core.clock import Clock
 from brain.core.errors import ModelError, QueueFull
 
 UNPROMPTED_PATIENCE_SECONDS = 600
+MOST_OVERTAKERS = 10
 
 
 class Priority(IntEnum):
@@ -41,6 +42,7 @@ class Pacer:
         self._waiting: list[Ticket] = []
         self._running: list[Ticket] = []
         self._round = 0
+        self._overtakers = 0
         self._arrivals = count()
 
     @property
@@ -98,12 +100,22 @@ class Pacer:
             if not ticket.called.done():
                 self._running.append(ticket)
                 if ticket.priority is Priority.PERSON:
-                    self._round = ticket.place[1]
+                    self._count_round(ticket)
                 ticket.called.set_result(None)
         if self._waiting and self._waiting[0].priority is not Priority.BACKGROUND:
             for ticket in self._running:
                 if ticket.priority is Priority.BACKGROUND and ticket.give_way and ticket.give_way.when() is None:
                     ticket.give_way.reschedule(0)
+
+    def _count_round(self, called: Ticket) -> None:
+        """Newcomers join the present round, so in a steady stream of them it has to be closed, or it never ends."""
+        _, its_round, arrival = called.place
+        if its_round > self._round:
+            self._round, self._overtakers = its_round, 0
+        elif its_round == self._round:
+            self._overtakers += any(t.priority is Priority.PERSON and t.place[2] < arrival for t in self._waiting)
+            if self._overtakers >= MOST_OVERTAKERS:
+                self._round, self._overtakers = self._round + 1, 0
 
     def _drop(self, ticket: Ticket, reason: str) -> None:
         self._waiting.remove(ticket)

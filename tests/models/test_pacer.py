@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from brain.core.errors import QueueFull
-from brain.models.pacer import Dropped, Pacer, Priority
+from brain.models.pacer import MOST_OVERTAKERS, Dropped, Pacer, Priority
 from tests.support.fakes import ManualClock
 
 
@@ -57,3 +57,18 @@ async def test_a_full_queue_sheds_lesser_work_and_then_refuses_and_a_cancelled_w
         (last,) = await queue_up(pacer, order, (Priority.PERSON, "d"))
     await last
     assert [type(outcome) for outcome in outcomes] == [Dropped, asyncio.CancelledError, QueueFull] and order == ["d"]
+
+
+async def test_a_second_request_is_not_passed_for_ever_by_a_stream_of_newcomers():
+    pacer, served, tasks = Pacer(ManualClock()), [], []
+
+    async def ask(person, request):
+        async with pacer.slot(Priority.PERSON, person):
+            served.append(request)
+            if len(tasks) < 60:
+                tasks.append(asyncio.create_task(ask(f"U{len(tasks)}", "a newcomer's")))
+            await asyncio.sleep(0)
+
+    await asyncio.gather(ask("Noor", "first"), ask("Noor", "second"))
+    await asyncio.gather(*tasks)
+    assert 1 < served.index("second") <= MOST_OVERTAKERS + 2
