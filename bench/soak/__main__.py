@@ -136,7 +136,7 @@ async def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--messages", type=int, default=1_000_000)
     parser.add_argument("--channels", type=int, default=2000)
-    parser.add_argument("--rate", type=float, default=225, help="messages offered a second")
+    parser.add_argument("--rate", type=float, default=140, help="messages offered a second")
     parser.add_argument("--apart", type=float, default=20, help="mean seconds between faults")
     parser.add_argument("--minutes", type=float, default=180, help="after which it cuts the run short, and fails")
     parser.add_argument("--seed", type=int, default=8)

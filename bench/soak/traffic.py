@@ -40,6 +40,7 @@ class Traffic:
         self._latest: dict[str, deque[str]] = defaultdict(lambda: deque(maxlen=3))
         self._secrets: list[tuple[str, str, str]] = []
         self._undecided: list[Question] = []
+        self._press_again_at: dict[str, float] = {}
         self._room = self._channels[0]
 
     async def flow(self, until: int, rate: float) -> None:
@@ -66,7 +67,8 @@ class Traffic:
                 if any(is_answer(post) for post in posts):
                     self._undecided.remove(question)
                 for card in self._slack.cards(question.channel, question.ts):
-                    if card["buttons"]:
+                    if card["buttons"] and time.monotonic() > self._press_again_at.get(card["ts"], 0):
+                        self._press_again_at[card["ts"]] = time.monotonic() + 60
                         asker = self._slack.history[question.channel][question.ts]["user"]
                         await self._slack.click(question.channel, card["ts"], asker, "Approve")
 
