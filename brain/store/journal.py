@@ -53,7 +53,7 @@ class Journal:
     async def record(self, kind: Kind, reason: str, about: MessageKey = NOWHERE, **data: Any) -> None:
         entry = Entry(self._clock.now(), kind, clean(reason), about, data)
         async with self._db.transaction():
-            await self._db.write(
+            await self._db.jot(
                 "INSERT INTO journal (at, kind, reason, channel, ts, data) VALUES (?, ?, ?, ?, ?, ?)",
                 (entry.at, kind, entry.reason, *about, json.dumps(data)),
             )
