@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import partial
 
 import brain.models.validation  # noqa: F401  (here, or its first use would import it on the event loop)
+from brain.control.bridging import serving_agents
 from brain.control.colleagues import serving_colleagues
 from brain.control.demo_day import play_day
 from brain.control.local import LocalControl
@@ -29,6 +30,7 @@ from brain.ops import heap
 from brain.ops.backup_schedule import keep_backing_up
 from brain.store.store import open_store
 from brain.surfaces.chat.surface import ChatSurface
+from brain.surfaces.stored import StoredSurface
 
 
 @asynccontextmanager
@@ -56,7 +58,7 @@ async def assemble(
 
             slack = SlackSurface(tokens, config, store, clock)
             stack.push_async_callback(slack.close)
-        surfaces: list[Surface] = [chat, slack] if slack else [chat]
+        surfaces: list[Surface] = [chat, StoredSurface(store, clock, config.name), *filter(None, [slack])]
         engine = Engine(config, store, models, surfaces, clock, settle_seconds, home.path)
         stack.push_async_callback(engine.close)
         await engine.roster.load()
@@ -82,6 +84,7 @@ async def running(parts: Parts, *, demo: bool = False) -> AsyncIterator[LocalCon
         async with (
             measured(parts, demo=demo),
             serving_colleagues(parts),
+            serving_agents(parts),
             serving(control, parts.home.socket),
             asyncio.TaskGroup() as group,
         ):

@@ -125,7 +125,7 @@ and the demo's home in `demo/`. By default `~/.local/share/brain` |
 KEYS_PAGE = """# Keys
 
 Written by `make docs`, for [the control room](control-room.md). `^k` is Ctrl+K. While you type, use a key that writes
-nothing: F1 to F10, or one with Ctrl.
+nothing: F1 to F11, or one with Ctrl.
 {sections}
 """
 

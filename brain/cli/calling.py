@@ -6,10 +6,12 @@ from typing import TypeVar
 
 import typer
 
-from brain.cli.output import progress
+from brain.cli.output import print_json, progress
 from brain.control.api import Control
 from brain.control.builder import Builder
+from brain.control.shared_api import ActView
 from brain.core.home import Home
+from brain.core.text import unescaped
 
 T = TypeVar("T")
 
@@ -31,3 +33,11 @@ def call(
                 return await work(control)
 
     return asyncio.run(connected())
+
+
+def act(context: typer.Context, tool: str, as_json: bool, /, **given: object) -> ActView:
+    """Does one action of shared work, and prints its result. An argument of None was not given."""
+    arguments = {name: value for name, value in given.items() if value is not None}
+    view = call(context, lambda control: control.act(tool=tool, arguments=arguments))
+    print_json(view["data"]) if as_json else print(unescaped(view["text"]))
+    return view

@@ -11,9 +11,15 @@ from brain.cli import (
     agents,
     approvals,
     backups,
+    board,
+    bridge,
+    calendar,
     chat,
+    credentials,
+    documents,
     keeping,
     knowledge,
+    mail,
     memory,
     models,
     operating,
@@ -48,6 +54,11 @@ app.add_typer(approvals.app, name="approvals")
 for name in ("tools", "apps", "jobs", "skills"):
     app.add_typer(getattr(tooling, name), name=name)
 app.add_typer(agents.app, name="agents")
+app.add_typer(bridge.app)
+bridge.agent.add_typer(credentials.app, name="credentials")
+app.add_typer(bridge.agent, name="agent")
+for name, shared in (("board", board), ("calendar", calendar), ("docs", documents), ("mail", mail)):
+    app.add_typer(shared.app, name=name)
 app.add_typer(wakeups.app, name="wakeups")
 app.add_typer(turns.app, name="turns")
 app.add_typer(chat.app, name="chat")

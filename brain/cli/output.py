@@ -4,10 +4,10 @@ import json
 import logging
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 import typer
 
@@ -16,6 +16,7 @@ from brain.control.api import MessageView, source_of
 from brain.core.ports import OnProgress, Progress
 from brain.core.text import amount, clean, one_line, shorten
 
+V = TypeVar("V", bound=Mapping[str, object])
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 
 _LINE_EVERY_SECONDS = 5
@@ -23,6 +24,13 @@ _LINE_EVERY_SECONDS = 5
 
 def print_json(value: Mapping[str, object]) -> None:
     print(json.dumps(value), flush=True)
+
+
+def print_each(views: Sequence[V], described: Callable[[V], str], as_json: bool, *, empty: str) -> None:
+    for view in views:
+        print_json(view) if as_json else print(described(view))
+    if not views and not as_json:
+        print(empty)
 
 
 def cited(message: MessageView) -> str:

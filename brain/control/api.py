@@ -7,6 +7,7 @@ from brain.control.base_api import MessageView as MessageView
 from brain.control.base_api import ModelView as ModelView
 from brain.control.base_api import ProgressView as ProgressView
 from brain.control.base_api import SlackView as SlackView
+from brain.control.shared_api import SharedControl
 from brain.control.team_api import TeamControl
 from brain.control.watch_api import WatchControl
 from brain.control.work_api import WorkControl
@@ -249,7 +250,7 @@ class ChatMessageView(TypedDict):
     sources: list[MessageView]
 
 
-class Control(WorkControl, WatchControl, TeamControl, Protocol):
+class Control(WorkControl, WatchControl, TeamControl, SharedControl, Protocol):
     """Where a call takes `reveal`, what is private reads as `HIDDEN` without it, and is audited with it."""
 
     async def status(self) -> StatusView: ...

@@ -26,6 +26,7 @@ from brain.control.api import (
     StatusView,
 )
 from brain.control.feed import Feed
+from brain.control.local_shared import LocalShared
 from brain.control.local_watch import LocalWatch
 from brain.control.local_work import LocalWork
 from brain.control.status import status
@@ -35,7 +36,7 @@ from brain.core.errors import BrainError
 from brain.core.values import LOCAL, RoomKind
 
 
-class LocalControl(LocalWork, LocalWatch, LocalTeam):
+class LocalControl(LocalWork, LocalWatch, LocalTeam, LocalShared):
     async def status(self) -> StatusView:
         return await status(self._parts)
 

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from brain.surfaces.chat.surface import ChatSurface
 
 BUILT_IN_GROUPS = ("memory", "people", "slack", "schedule", "sandbox", "code")  # and skills
+SHARED_GROUPS = ("board", "calendar", "documents", "mail")
 
 
 async def resting_status(home: Home, config: Config, *, has_tokens: bool) -> StatusView:
@@ -74,7 +75,8 @@ class _RestingEngine:
         from brain.tools.action import Group
         from brain.tools.apps.apps import Apps
 
-        unstarted = [cast(Group, SimpleNamespace(name=name, fault=None)) for name in BUILT_IN_GROUPS]
+        names = [*BUILT_IN_GROUPS, *(f"brain_{name}" if name in config.mcp else name for name in SHARED_GROUPS)]
+        unstarted = [cast(Group, SimpleNamespace(name=name, fault=None)) for name in names]
         return Toolbox(config, [*unstarted, self.guidance], Apps(config.mcp, self._home).groups, self._models.encoder)
 
 

@@ -68,6 +68,7 @@ class AgentConfig(Section):
     )
     rooms: Names = Field((), description="Where it works, by `#name` or id, and `dm` for DMs; everywhere if unset.")
     budget: Budget = Field("", description='Its daily cap, in tokens or as in `"$2"`.')
+    outside: bool = Field(False, description="It has no model here, and works through `brain mcp`.")
 
     @property
     def key(self) -> str:

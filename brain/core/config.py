@@ -3,7 +3,6 @@
 import re
 from pathlib import Path
 from typing import Annotated, Any, Self
-from zoneinfo import available_timezones
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
@@ -27,6 +26,7 @@ from brain.core.model_config import ProviderName as ProviderName
 from brain.core.model_config import ReaderConfig as ReaderConfig
 from brain.core.restraint import Mode, mode_called, quiet_minutes
 from brain.core.section import Section as Section
+from brain.core.section import TimeZone as TimeZone
 from brain.core.section import Url as Url
 from brain.core.section import a_number
 from brain.core.team_config import TeamConfig
@@ -34,6 +34,10 @@ from brain.core.tool_settings.guidance import InstructionsConfig, SkillsConfig
 from brain.core.tool_settings.policy import ApprovalsConfig, ToolsConfig
 from brain.core.tool_settings.sandbox import SandboxConfig
 from brain.core.tool_settings.schedules import SchedulesConfig
+from brain.core.work_settings.board import BoardConfig
+from brain.core.work_settings.bridge import BridgeConfig
+from brain.core.work_settings.calendar import CalendarConfig
+from brain.core.work_settings.mail import MailConfig
 
 MAX_DAYS = 36_500
 ORGANISATION_SCOPE, OPERATOR_SCOPE = "organisation", "operator"
@@ -133,13 +137,6 @@ def _quiet_hours(value: str) -> str:
     return value
 
 
-def _timezone(value: str) -> str:
-    known = {name.lower(): name for name in available_timezones()} if value else {"": ""}
-    if value.lower().replace(" ", "_") not in known:
-        raise ValueError('should name a time zone, as in "Europe/Berlin"')
-    return known[value.lower().replace(" ", "_")]
-
-
 def _emoji_name(value: str) -> str:
     name = value.strip(":").partition("::")[0].lower()
     if not re.fullmatch(r"[^\s:,]{1,100}", name):
@@ -151,7 +148,6 @@ ModeName = Annotated[Mode, BeforeValidator(_mode)]
 Quota = Annotated[int, BeforeValidator(a_number), Field(ge=0, le=3600)]
 Spacing = Annotated[float, BeforeValidator(a_number), Field(ge=0, le=DAY)]
 QuietHours = Annotated[str, AfterValidator(_quiet_hours)]
-TimeZone = Annotated[str, AfterValidator(_timezone)]
 EmojiName = Annotated[str, AfterValidator(_emoji_name)]
 
 
@@ -206,6 +202,10 @@ class Config(Section):
     schedules: SchedulesConfig = SchedulesConfig()
     skills: SkillsConfig = SkillsConfig()
     instructions: InstructionsConfig = InstructionsConfig()
+    board: BoardConfig = BoardConfig()
+    calendar: CalendarConfig = CalendarConfig()
+    mail: MailConfig = MailConfig()
+    bridge: BridgeConfig = BridgeConfig()
     network: NetworkConfig = NetworkConfig()
     chat: ChatConfig = ChatConfig()
     backup: BackupConfig = BackupConfig()

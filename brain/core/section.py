@@ -2,6 +2,7 @@
 
 from typing import Annotated
 from urllib.parse import urlsplit
+from zoneinfo import available_timezones
 
 from pydantic import AfterValidator, BaseModel, ConfigDict
 
@@ -19,6 +20,14 @@ def a_number(value: object) -> object:
     return value
 
 
+def zone_called(value: str) -> str:
+    known = {name.lower(): name for name in available_timezones()} if value else {"": ""}
+    if value.lower().replace(" ", "_") not in known:
+        raise ValueError('should name a time zone, as in "Europe/Berlin"')
+    return known[value.lower().replace(" ", "_")]
+
+
+TimeZone = Annotated[str, AfterValidator(zone_called)]
 Url = Annotated[str, AfterValidator(_http_url)]
 
 

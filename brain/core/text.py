@@ -12,6 +12,7 @@ UNSPACED = re.compile(
 
 _SECRETS = re.compile(
     r"xox[a-z](?:\.xox[a-z])?-[A-Za-z0-9%-]{8,}"
+    r"|brain-agent-[A-Za-z0-9_-]{20,}"
     r"|xapp-[A-Za-z0-9-]{8,}"
     r"|(?<![A-Za-z0-9-])sk-[A-Za-z0-9_-]{20,}"
     r"|gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}"
@@ -80,3 +81,13 @@ def amount(done: float, total: float | None, unit: str) -> str:
 def spaced(text: str) -> str:
     """Makes a word of each character of the scripts that have no spaces. The keyword indexes hold its output."""
     return text if text.isascii() else UNSPACED.sub(r" \g<0> ", unicodedata.normalize("NFKC", text))
+
+
+def literal(text: str) -> str:
+    """Someone's words are never Markdown of ours, though their inline code stays as it is."""
+    return re.sub(r"(`[^`]+`)|([\\*\[\]<~]|(?<!\w)_|_(?!\w))", lambda match: match[1] or f"\\{match[2]}", text)
+
+
+def unescaped(markdown: str) -> str:
+    """Undoes `literal`, for where Markdown is shown as it is."""
+    return re.sub(r"(`[^`]+`)|\\([\\*\[\]<~_])", lambda match: match[1] or match[2], markdown)

@@ -7,7 +7,10 @@ from typing import NamedTuple
 
 SLACK = "slack"
 CHAT = "chat"
-LOCAL = "local"  # no surface: rooms that only hold watched folders and the operator's notes
+LOCAL = "local"  # no surface: rooms that only hold watched folders, shared work and the operator's notes
+SHELF = "shelf"  # the surface of a turn that works in one of those rooms
+MAIL = "mail"
+OPERATOR_ID = "operator"  # whoever is at the terminal, where a person's id would stand
 PASSAGE_DIGITS = 13  # a passage's ts is its file's, and then this many digits
 
 

@@ -34,6 +34,9 @@ from brain.engine.memory_requests import MemoryRequests
 from brain.engine.metering import Meter
 from brain.engine.model_choice import ModelChoice, slots_of
 from brain.engine.pausing import Pausing
+from brain.engine.shared.board import BoardKeeper
+from brain.engine.shared.by_hand import ByHand
+from brain.engine.shared.calendar import Waker
 from brain.engine.shared_files import SharedFiles
 from brain.engine.slash import SlashCommands
 from brain.engine.stalled.nudger import Nudger
@@ -67,9 +70,14 @@ from brain.store.journal import Kind
 from brain.store.store import Store
 from brain.tools.action import Group
 from brain.tools.apps.apps import Apps
+from brain.tools.board.group import BoardGroup
+from brain.tools.calendar.group import CalendarGroup
 from brain.tools.code.group import CodeGroup
+from brain.tools.documents.group import DocumentsGroup
 from brain.tools.guidance import Guidance
+from brain.tools.mail.group import MailGroup
 from brain.tools.sandbox.group import SandboxGroup
+from brain.tools.workplace import Workplace
 
 log = logging.getLogger(__name__)
 
@@ -139,14 +147,19 @@ class Engine:
         self.dispatcher = Dispatcher(store, self.surfaces, self.restraint, clock)
         self.apps = Apps({} if rehearsal else config.mcp, home)
         self.guidance = Guidance(config, home, models.encoder, models.main)
+        self.workplace = place = Workplace(config, store, clock, self.roster, self.surfaces.zone_for)
+        self.board_keeper = BoardKeeper(place, self.surfaces, self.restraint, chooser, self.budgets)
+        self.waker = Waker(place, self.surfaces, self.restraint)
         groups: list[Group] = [memory_group(store, evidence), people_group(store, self.entities)]
         if not rehearsal:
             groups += [Rooms(store, self.surfaces, self.recall, self.restraint).group, ScheduleGroup(self.planner)]
+            groups += [BoardGroup(place), CalendarGroup(place), DocumentsGroup(place), MailGroup(place)]
             groups += [SandboxGroup(config.sandbox, home), CodeGroup(config.sandbox), self.guidance]
         self.shop = Workshop(
             self.answerer, store, self.surfaces, clock, groups, self.apps.groups, self.guidance, self.tracer
         )
         self.approvals = self.shop.approvals
+        self.by_hand = ByHand(self.shop)
         self.intake = Intake(store, self.surfaces, clock, config.name, config, self.restraint, self.approvals)
         errands = (
             Errands(config.name, store, self.surfaces, self.planner) if self.shop.toolbox.has("schedule") else None
@@ -164,6 +177,7 @@ class Engine:
             errands,
             self.shop,
             self.team,
+            self.by_hand,
         )
         self.courier = Courier(store, self.surfaces, clock, settle_seconds, lookout, self.roster)
         self.pausing = Pausing(store, self.courier, self.investigator)
@@ -193,6 +207,8 @@ class Engine:
             group.create_task(keep_running("tracing of turns", self.tracer.run))
             group.create_task(keep_running("metering of models", self.meter.run))
             group.create_task(keep_running("marking of local-only rooms", self.surfaces.local_only.run))
+            group.create_task(keep_running("board", self.board_keeper.run))
+            group.create_task(keep_running("calendar", self.waker.run))
             group.create_task(self._index())
             group.create_task(self._load("The language model", self._models.main.loader))
             if self._models.triage:

@@ -9,11 +9,12 @@ from tzlocal import get_localzone_name
 
 from brain.core.audience import OPERATOR, UNCHECKED, Audience, only
 from brain.core.ports import Action, Surface
-from brain.core.values import Message, Reply
+from brain.core.values import OPERATOR_ID, Message, Reply
 from brain.engine.local_only import LocalRooms
 from brain.store.outbox import Purpose
 from brain.store.store import Store
 from brain.store.turns import Read, Turn
+from brain.tools.action import Caller
 
 T = TypeVar("T")
 
@@ -79,9 +80,14 @@ class Surfaces:
     async def zone_of(self, surface: str, user: str, rooms_zone: str = "") -> str:
         """Their profile's, or else the room's, or else the box's."""
         try:
-            return str(ZoneInfo(await self[surface].time_zone(user) or rooms_zone or get_localzone_name() or "UTC"))
+            theirs = await self[surface].time_zone(user) if surface else None
+            return str(ZoneInfo(theirs or rooms_zone or get_localzone_name() or "UTC"))
         except (ZoneInfoNotFoundError, ValueError):
             return "UTC"
+
+    async def zone_for(self, caller: Caller) -> str:
+        is_known = caller.room is not None and caller.room.surface in self.ready and caller.person.id != OPERATOR_ID
+        return await self.zone_of(caller.room.surface if caller.room and is_known else "", caller.person.id)
 
     async def unchanged(self, reads: Collection[Read]) -> bool:
         return await self.still_readable(reads, OPERATOR, unedited=True)

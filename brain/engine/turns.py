@@ -64,9 +64,10 @@ class TurnRunner:
         errands: Requests | None = None,
         shop: Workshop | None = None,
         team: Team | None = None,
+        by_hand: Requests | None = None,
     ) -> None:
         self._team = team
-        self._requests = [each for each in (requests, errands) if each]
+        self._requests = [each for each in (requests, errands, by_hand) if each]
         self._store = store
         self._surfaces = surfaces
         self._shop = shop or Workshop(answerer, store, surfaces, clock)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from brain.core.citations import byline
 from brain.core.language import ENGLISH, language_of
+from brain.core.text import literal as literal
 from brain.core.values import Reply, Source
 from brain.engine.grounding import admits_ignorance, backed, best_note, claims, sources_of, states_a_fact, unsupported
 from brain.engine.notes import CLOSE_FIT, SURE_FIT, Note
@@ -62,11 +63,6 @@ def check(draft: str, request: str, prompt: Prompt, mode: Mode, *, strict: bool,
 def quotation(lead: str, note: Note) -> Reply:
     quotes = "\n>\n".join(f"> {literal(byline(line.message))}: {literal(line.quotation)}" for line in note.lines)
     return Reply(f"{lead}\n\n{quotes}", tuple(Source(line.message, note.room) for line in note.lines))
-
-
-def literal(text: str) -> str:
-    """Someone's words are never Markdown of ours, though their inline code stays as it is."""
-    return re.sub(r"(`[^`]+`)|([\\*\[\]<~]|(?<!\w)_|_(?!\w))", lambda match: match[1] or f"\\{match[2]}", text)
 
 
 def _small_models_fault(draft: str, request: str, drawn_on: Note | None, in_thread: bool, well_backed: bool) -> str:

@@ -46,6 +46,8 @@ async def carry_out(store: Store, erasure: Erasure, at: float) -> None:
             if room.id in theirs and room.kind is RoomKind.DM and room.joined:
                 await store.messages.delete_room(room.id)
         await store.documents.remove_notes_in(personal_room(person))
+        for shared in (store.board, store.calendar, store.pages, store.mail):
+            await shared.erase_person(person)
         await store.undistilled.drop_naming(erasure.names)
         await store.papers.drop_where(lambda text: _names_them(text, erasure.names))
         await store.keeping.drop_traces(person)

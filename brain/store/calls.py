@@ -1,9 +1,10 @@
 """The record of a turn's tool calls. One that writes is recorded before and after it runs, and so never runs twice."""
 
 import json
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from typing import Any
 
 from brain.core.values import Attachment, MessageKey
 from brain.store.database import Database, Row
@@ -39,6 +40,7 @@ class Call:
     secret_of: str = ""
     from_app: bool = False
     contained: bool = False  # it writes only in the turn's own scratch
+    data: Mapping[str, Any] = field(default_factory=dict, compare=False)  # its result's, and not kept
 
     @property
     def changes_things(self) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import astuple
 
 from brain.core.audience import Audience, audience_of
-from brain.core.values import Person, Room, RoomKind, Standing
+from brain.core.values import OPERATOR_ID, Person, Room, RoomKind, Standing
 from brain.store.database import Database, Row
 
 _BY_CHANNEL = (
@@ -188,8 +188,8 @@ class Directory:
         await self._db.write("UPDATE rooms SET read_to = ? WHERE id = ?", (at, channel))
 
     async def _readers(self, ids: set[str]) -> list[Person]:
-        """Someone unknown counts as an outsider. The workspace's own bots and those who have gone do not count."""
-        known = await self.people(ids)
+        """Someone unknown counts as an outsider. The operator, the workspace's bots and leavers do not count."""
+        known = await self.people(ids := ids - {OPERATOR_ID})
         everyone = (known.get(id_) or Person(id_, id_, Standing.OUTSIDER) for id_ in ids)
         return [p for p in everyone if not p.deactivated and not (p.is_bot and p.standing is Standing.MEMBER)]
 

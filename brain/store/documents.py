@@ -14,6 +14,7 @@ from brain.store.messages import message_from, readable, readable_rooms
 
 NOTES = "notes"  # the origin of what the operator has told Brain to remember
 
+_FILES = f"origin != '{NOTES}' AND origin NOT GLOB 'shared:*'"  # see `anchors.Holding`
 _NUMBER_DIGITS = 5
 MAX_PASSAGES = 10**_NUMBER_DIGITS
 
@@ -48,17 +49,17 @@ class Documents:
         """Each with its number of passages."""
         rows = await self._db.read(
             f"""SELECT *, (SELECT count(*) FROM messages WHERE document = d.id) AS passages FROM documents d
-                WHERE origin != :notes AND {readable(audience, "channel")} ORDER BY origin, name""",
-            {"rooms": readable_rooms(audience), "notes": NOTES},
+                WHERE {_FILES} AND {readable(audience, "channel")} ORDER BY origin, name""",
+            {"rooms": readable_rooms(audience)},
         )
         return [(_document(row), row["passages"]) for row in rows]
 
     async def counts(self) -> dict[str, int]:
-        rows = await self._db.read("SELECT state, count(*) FROM documents WHERE origin != ? GROUP BY state", (NOTES,))
+        rows = await self._db.read(f"SELECT state, count(*) FROM documents WHERE {_FILES} GROUP BY state")
         return dict(map(tuple, rows))
 
     async def in_folders(self) -> list[Document]:
-        rows = await self._db.read("SELECT * FROM documents WHERE shared_in IS NULL AND origin != ?", (NOTES,))
+        rows = await self._db.read(f"SELECT * FROM documents WHERE shared_in IS NULL AND {_FILES}")
         return [_document(row) for row in rows]
 
     async def register(self, origin: str, locator: str, name: str, channel: str) -> Document:
@@ -120,7 +121,8 @@ class Documents:
         await self._delete("id = ?", (document.id,))
 
     async def remove_notes_in(self, channel: str) -> None:
-        await self._delete("origin = ? AND channel = ?", (NOTES, channel))
+        """With the shared work that is kept there."""
+        await self._delete(f"NOT ({_FILES}) AND channel = ?", (channel,))
 
     async def next_shared(self, surfaces: Collection[str], now: float) -> Document | None:
         """The newest, since someone may be about to ask about it."""

@@ -6,10 +6,10 @@ import pysqlite3
 
 from brain.core.errors import StoreError
 from brain.store.database import Database
-from brain.store.schema import v1_spine, v2_memory, v3_search, v4_triage, v5_work, v6_oversight, v7_team
+from brain.store.schema import v1_spine, v2_memory, v3_search, v4_triage, v5_work, v6_oversight, v7_team, v8_shared
 
 MIGRATIONS: tuple[str, ...] = tuple(
-    step.SQL for step in (v1_spine, v2_memory, v3_search, v4_triage, v5_work, v6_oversight, v7_team)
+    step.SQL for step in (v1_spine, v2_memory, v3_search, v4_triage, v5_work, v6_oversight, v7_team, v8_shared)
 )
 
 

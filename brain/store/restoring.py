@@ -87,7 +87,7 @@ _ERASING = (
         AND NOT EXISTS (SELECT 1 FROM messages WHERE channel = subject AND ts = detail)""",
     "INSERT OR IGNORE INTO deletions SELECT channel, ts, 0 FROM messages WHERE transient",
     "DELETE FROM messages WHERE (channel, ts) IN (SELECT channel, ts FROM deletions)",
-    f"DELETE FROM documents WHERE origin = 'notes' AND locator IN (SELECT subject {_OF_KIND('note')})",
+    f"DELETE FROM documents WHERE shared_in IS NULL AND locator IN (SELECT subject {_OF_KIND('note')})",
     f"""INSERT INTO unkept SELECT subject, value {_OF_KIND("words")}
         ON CONFLICT DO UPDATE SET until = iif(until = 9e99, excluded.until, max(until, excluded.until))""",
     """DELETE FROM reactions WHERE EXISTS (

@@ -6,10 +6,14 @@ from pathlib import Path
 
 from brain.core.clock import Clock
 from brain.store.agents import Agents
+from brain.store.anchors import Anchors
 from brain.store.approvals import ApprovalRecords
 from brain.store.backups import Backups
+from brain.store.board import BoardRecords
+from brain.store.calendar import CalendarRecords
 from brain.store.calls import Calls
 from brain.store.claims import Claims
+from brain.store.credentials import Credentials
 from brain.store.database import Database
 from brain.store.directions import Directions
 from brain.store.directory import Directory
@@ -23,10 +27,12 @@ from brain.store.investigations import Investigations
 from brain.store.jobs import Jobs
 from brain.store.journal import Journal
 from brain.store.keeping import Keeping
+from brain.store.mail import MailRecords
 from brain.store.messages import Messages
 from brain.store.model_calls import ModelCalls
 from brain.store.opening import up_to_date
 from brain.store.outbox import Outbox
+from brain.store.pages import PageRecords
 from brain.store.papers import Papers
 from brain.store.pause import Pause
 from brain.store.provenance import Provenance
@@ -81,6 +87,12 @@ class Store:
         self.claims = Claims(db, clock)
         self.papers = Papers(db, clock)
         self.stalls = Stalls(db)
+        self.anchors = Anchors(db, clock, self.keeping.changed)
+        self.board = BoardRecords(db, clock, self.anchors)
+        self.calendar = CalendarRecords(db, clock, self.anchors)
+        self.pages = PageRecords(db, clock, self.anchors)
+        self.mail = MailRecords(db, clock, self.anchors)
+        self.credentials = Credentials(db, clock, self.anchors)
         self.outbox = Outbox(db, clock)
         self.journal = Journal(db, clock)
 

@@ -53,11 +53,16 @@ class Read:
 
 @dataclass(frozen=True)
 class Order:
-    """A request that nobody has just made: one firing of a job."""
+    """A request that nobody has just made: one firing of a job, an event's brief, or a card."""
 
     job: str
     message: Message  # made up, and not among the stored ones
     lead: str = ""  # goes above the answer
+
+    @property
+    def is_owed(self) -> bool:
+        """Whoever gave the card waits for a report, so silence will not do."""
+        return self.job.startswith("card ")
 
 
 class Turns:

@@ -1,5 +1,7 @@
 """The words of a request for approval, which every surface shares."""
 
+import re
+
 from brain.core.cards import Card
 from brain.core.text import one_line, shorten
 
@@ -16,3 +18,14 @@ def about(card: Card) -> str:
 
 def warning(card: Card) -> str:
     return f"The arguments may carry what is private to: {', '.join(card.carries)}." if card.carries else ""
+
+
+def card_text(card: Card, how: str) -> str:
+    """As Markdown, where there are no buttons. `how` says how to decide."""
+    arguments = _fenced(card.arguments) if card.arguments else ""
+    return "\n\n".join(filter(None, (heading(card), about(card), arguments, warning(card), card.outcome or how)))
+
+
+def _fenced(text: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}json\n{text}\n{fence}"

@@ -1,13 +1,13 @@
 """The one interface that every tool stands behind. Whether a call may run is settled outside it, by the policy."""
 
-from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, Protocol, TypeVar
 
 from brain.core.audience import Audience
 from brain.core.errors import BrainError
-from brain.core.values import Attachment, Message, Person, Room, Standing
+from brain.core.values import OPERATOR_ID, Attachment, Message, Person, Room, Standing
 from brain.models.chat import Schema, Tool
 
 Arguments = dict[str, Any]
@@ -39,6 +39,12 @@ class Caller:
     members_only: bool = False  # it is known that no guest or outsider reads the room
     scheduled: bool = False  # a job is running, and nobody has just asked
     agent: str = ""  # whose turn it is
+    by_hand: bool = False  # the person gave this very call, and no model had a part in it
+
+    @property
+    def at_terminal(self) -> bool:
+        """It is the operator, by hand, in the TUI or on the command line."""
+        return self.by_hand and self.person.id == OPERATOR_ID
 
     @property
     def is_member(self) -> bool:
@@ -51,7 +57,10 @@ class Result:
     failed: bool = False
     read: tuple[Message, ...] = ()  # every stored message that the text draws on
     files: tuple[Attachment, ...] = ()  # posted with the turn's reply
-    effect: Callable[[], Awaitable[object]] | None = None  # writes to the store, in the call's own transaction
+    # Writes to the store, in the call's own transaction. A `Result` that it returns takes this one's place, and a
+    # `ToolError` that it raises undoes its writes.
+    effect: Callable[[], Awaitable[object]] | None = None
+    data: Mapping[str, Any] = field(default_factory=dict)  # the same as plain values, for the command line
 
 
 class Workbench(Protocol):
@@ -103,6 +112,8 @@ class Action:
 class Preview:
     about: str = ""  # what the call would do, in plain words, for its card
     destination: str | None = None  # the other room that its arguments go to
+    unasked: str = ""  # why it needs no approval, unless a rule or a private source does
+    insists: str = ""  # why it needs one, whatever a rule or a grant allows
 
 
 class Group(Protocol):

@@ -23,10 +23,10 @@ from brain.core.errors import BrainError
 from brain.core.tasks import Bell
 from brain.core.text import clean
 from brain.tui import themes
-from brain.tui.bars import Banner, Footer, Tabs
+from brain.tui.bars import Banner, Footer, Tabs, WorkTabs
 from brain.tui.commands import EVERYWHERE, Commands, footer_of, help_for
 from brain.tui.dialogs import Form, Page
-from brain.tui.keys import bindings
+from brain.tui.keys import WORK_SCREENS, bindings
 from brain.tui.live import LivePane
 from brain.tui.pane import THROUGH, Pane
 from brain.tui.panel import Panel
@@ -68,6 +68,7 @@ class ControlRoom(App[str | None], inherit_bindings=False):
         self.pulse: PulseView | None = None
         self._control, self._stop, self._guide = control, stop, guide
         self._shown = "chat" if chat_first else "live"
+        self._work = next(iter(WORK_SCREENS))
         self._panes: dict[str, Pane] = {}
         self._announced: set[str] | None = None
         self._pulse_due = Bell()
@@ -83,7 +84,8 @@ class ControlRoom(App[str | None], inherit_bindings=False):
         self._bar, self._tabs, self._banner, self._footer = StatusBar(), Tabs(), Banner(), Footer()
         self._panes["live"] = self._live = LivePane(self._control)
         self._stage = Container(self._live, id="stage")
-        yield from (self._bar, self._tabs, self._stage, self._banner, self._footer)
+        self._work_tabs = WorkTabs()
+        yield from (self._bar, self._tabs, self._work_tabs, self._stage, self._banner, self._footer)
 
     async def on_mount(self) -> None:
         self._main = self.screen
@@ -116,6 +118,7 @@ class ControlRoom(App[str | None], inherit_bindings=False):
         if pane not in self._panes:
             self._panes[pane] = pane_called(pane)(self._control)
         shown, self._shown = self._panes[pane], pane
+        self._work = pane if pane in WORK_SCREENS else self._work
         with self.batch_update():
             for other in self._panes.values():
                 if other is not shown and other.display:
@@ -126,7 +129,12 @@ class ControlRoom(App[str | None], inherit_bindings=False):
             self._main.call_after_refresh(shown.reload)  # the key is answered first, with what is already drawn
             shown.take_focus()
             self._tabs.show(pane, waiting=bool(self.pulse and self.pulse["requests"]))
+            self._work_tabs.show(pane)
             self._main.refresh(layout=True, repaint=False)  # else the screen that is being left is drawn once more
+
+    async def action_show_work(self) -> None:
+        names = list(WORK_SCREENS)
+        await self.action_show(names[(names.index(self._work) + (self._shown == self._work)) % len(names)])
 
     async def action_pause(self) -> None:
         """By what the bar shows, so that two operators who press it at once do not undo each other."""

@@ -12,7 +12,7 @@ from textual.widgets import Static
 from brain.control.base_api import ProgressView
 from brain.control.watch_api import PulseView
 from brain.core.text import amount, one_line
-from brain.tui.keys import SCREENS
+from brain.tui.keys import SCREENS, WORK_SCREENS
 from brain.tui.text import BAD, NOTE, OWN, WARN, bar, lines, text
 
 
@@ -71,15 +71,27 @@ class Tabs(Bar):
     def on_resize(self) -> None:
         """Where there is little room, neighbours share the space between them."""
         tabs, lit = [], "bold reverse $primary"
-        roomy, gap, after_shown = self.size.width >= 92, " " * (self.size.width >= 84), False
-        for number, name in enumerate(SCREENS, 1):
-            mark, shown = "!" * (self._waiting and name == "approvals"), name == self._shown
+        roomy, gap, after_shown = self.size.width >= 99, " " * (self.size.width >= 90), False
+        for number, name in (*enumerate(SCREENS, 1), (0, "work")):
+            mark = "!" * (self._waiting and name == "approvals")
+            shown = name == ("work" if self._shown in WORK_SCREENS else self._shown)
             lead = (" ", lit if shown or (after_shown and not roomy) else "")
             label = text((f"{number}{gap}", NOTE), name.title(), (mark, f"bold {WARN}"))
             label = text((label.plain, lit)) if shown else label
-            tail = (" ", lit * shown) if roomy or number == len(SCREENS) else ""
-            tabs.append(Segment(text(lead, label, tail), f"show('{name}')"))
+            tail = (" ", lit * shown) if roomy or not number else ""
+            tabs.append(Segment(text(lead, label, tail), f"show('{name}')" if number else "show_work"))
             after_shown = shown
+        self.set(tabs)
+
+
+class WorkTabs(Bar):
+    """The screens that share the tenth tab."""
+
+    def show(self, screen: str) -> None:
+        self.display, tabs = screen in WORK_SCREENS, []
+        for name, (key, _) in WORK_SCREENS.items():
+            label = text((f" {key} ", NOTE), (name.title(), "bold underline" * (name == screen)), " ")
+            tabs.append(Segment(label, f"show('{name}')"))
         self.set(tabs)
 
 

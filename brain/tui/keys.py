@@ -37,6 +37,10 @@ _NAMES = {
     "at": "@",
     "plus": "+",
     "minus": "-",
+    "less_than_sign": "<",
+    "greater_than_sign": ">",
+    "left": "←",
+    "right": "→",
     "escape": "Esc",
     "up": "↑",
     "down": "↓",
@@ -44,7 +48,7 @@ _NAMES = {
     "pagedown": "PgDn",
 }
 
-# In the order of their digits and function keys. F9 pauses, so the ninth has F10.
+# In the order of their digits and function keys. F9 pauses, so the ninth has F10, and Work F11.
 SCREENS = {
     "live": "messages, verdicts and running turns",
     "chat": "the built-in channels, threads and your DM",
@@ -55,6 +59,14 @@ SCREENS = {
     "schedules": "jobs, reminders and wakeups",
     "system": "Slack, models, spend, tools and the log",
     "team": "agents, their notes, claims, holds and nudges",
+}
+
+# They share the tenth tab, and each has a letter of its own.
+WORK_SCREENS = {
+    "board": ("B", "cards in their columns"),
+    "agenda": ("C", "the calendar's next events"),
+    "documents": ("D", "what people and agents write together"),
+    "mail": ("M", "the agents' mailboxes"),
 }
 
 CHAT_ALONE = "brain chat"  # in place of those for everywhere
@@ -69,6 +81,11 @@ KEYS: dict[str, tuple[Key, ...]] = {
         *(
             Key(f"{n},f{n + (n > 8)}", f"show('{name}')", name.title(), f"Go to {name.title()}: {what}", False, True)
             for n, (name, what) in enumerate(SCREENS.items(), 1)
+        ),
+        Key("0,f11", "show_work", "Work", "Go to Work, or to its next screen", False, True),
+        *(
+            Key(key, f"show('{name}')", name.title(), f"Go to {name.title()}: {what}", False)
+            for name, (key, what) in WORK_SCREENS.items()
         ),
         Key("p,f9", "pause", "Pause", "Pause all of Brain's speech and actions, or resume", priority=True),
         Key("colon,ctrl+k,ctrl+p", "command_palette", "Commands", "Search every command", priority=True),
@@ -163,6 +180,48 @@ KEYS: dict[str, tuple[Key, ...]] = {
         Key("o", "turn", "Turn", "Open the turn that it is on"),
         Key("space", "hold", "Pause it", "Pause the agent, whose work goes to the next, or resume it"),
         Key("x", "remove", "Remove", "Remove the agent, or the note or letter"),
+        _REVEAL,
+    ),
+    "board": (
+        Key("left,h", "column(-1)", "Left", "Go to the column on the left", False),
+        Key("right,l", "column(1)", "Right", "Go to the column on the right", False),
+        Key("less_than_sign,shift+left,H", "move(-1)", "Back", "Move the card one column left"),
+        Key("greater_than_sign,shift+right,L", "move(1)", "On", "Move the card one column right"),
+        Key("a", "add", "Add", "Add a card"),
+        Key("o", "assign", "Owner", "Assign the card, which wakes an agent"),
+        Key("c", "comment", "Comment", "Comment on it"),
+        Key("enter", "open", "Read", "Read the card and its comments"),
+        Key("e", "edit", "Edit", "Change its title, details or due date"),
+        Key("u", "pick_up", "Pick-up", "Let agents pick up this column's cards, or stop that"),
+        Key("x", "remove", "Remove", "Remove the card"),
+        _REVEAL,
+    ),
+    "agenda": (
+        Key("a", "add", "Add", "Add an event"),
+        Key("enter,e", "open", "Edit", "Change the event"),
+        Key("x", "cancel", "Cancel", "Cancel this occurrence, or the whole event"),
+        Key("left,h", "period(-1)", "Earlier", "Go to the weeks before"),
+        Key("right,l", "period(1)", "Later", "Go to the weeks after"),
+        Key("n", "period(0)", "Now", "Go back to today", False),
+        Key("i", "import_file", "Import", "Import an .ics file"),
+        Key("o", "export_file", "Export", "Export to an .ics file"),
+        _REVEAL,
+    ),
+    "documents": (
+        Key("a", "add", "New", "Write a new document"),
+        Key("enter,e", "open", "Edit", "Edit the document"),
+        Key("left,h", "version(-1)", "Older", "Show the version before"),
+        Key("right,l", "version(1)", "Newer", "Show the version after"),
+        Key("d", "diff", "Diff", "Show what this version changed, or its text again"),
+        Key("space", "read_on", "Read on", "Scroll through the text", False),
+        Key("o", "export_folder", "Export", "Export the documents to a folder"),
+        Key("x", "remove", "Remove", "Remove the document, with all its versions"),
+        _REVEAL,
+    ),
+    "mail": (
+        Key("a", "add", "Write", "Write a mail"),
+        Key("enter,r", "open", "Reply", "Reply in the thread"),
+        Key("space", "read_on", "Read on", "Scroll through the thread"),
         _REVEAL,
     ),
     "guide": (

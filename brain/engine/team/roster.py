@@ -46,6 +46,9 @@ class Roster:
     def get(self, name: str) -> Member | None:
         return self.members.get(_key(name))
 
+    def agent(self, name: str) -> AgentConfig | None:
+        return member.agent if (member := self.get(name)) else None
+
     def named(self, name: str) -> Member:
         if member := self.get(name):
             return member

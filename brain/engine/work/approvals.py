@@ -10,6 +10,7 @@ from brain.core.errors import BrainError
 from brain.core.events import Clicked
 from brain.core.ports import Action
 from brain.core.text import clean, one_line, shorten
+from brain.core.values import OPERATOR_ID
 from brain.engine.surfaces import Surfaces
 from brain.engine.work.policy import bar_to_deciding
 from brain.store.approvals import Approval, ApprovalState, Grant, Proposal
@@ -18,7 +19,7 @@ from brain.store.outbox import Purpose
 from brain.store.store import Store
 from brain.store.turns import Turn
 
-OPERATOR = "operator"
+OPERATOR = OPERATOR_ID
 LONGEST_GRANT = 30 * DAY
 MAX_REMARK_CHARS = 300
 

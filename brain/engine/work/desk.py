@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from brain.core.audience import Audience
-from brain.core.values import LOCAL, Message, MessageKey, Person, Standing
+from brain.core.values import LOCAL, OPERATOR_ID, Message, MessageKey, Person, Standing
 from brain.engine.context import Question
 from brain.engine.surfaces import as_read
 from brain.engine.work.checkpoint import Checkpoint, Entry
@@ -29,9 +29,17 @@ class Outdated(Interrupted):
 
 class Desk:
     def __init__(
-        self, shop: Workshop, turn: Turn, question: Question, *, scheduled: bool = False, part: Part | None = None
+        self,
+        shop: Workshop,
+        turn: Turn,
+        question: Question,
+        *,
+        scheduled: bool = False,
+        part: Part | None = None,
+        by_hand: bool = False,
     ) -> None:
-        self.turn, self.scheduled, self.part = turn, scheduled, part
+        self.turn, self.scheduled, self.part, self._by_hand = turn, scheduled, part, by_hand
+        self.may_keep_quiet = False
         self.asked, self._whole_audience = replace(question, audience=self._audience), question.audience
         self._agent = part.name if part else ""
         self.point = Checkpoint()
@@ -62,6 +70,8 @@ class Desk:
             self.point.steps = 0
             await self.start_over()
         self.point.agent = self._agent
+        order = await self._store.turns.order_of(self.turn) if self.scheduled else None
+        self.may_keep_quiet = order is not None and not order.is_owed
         updates = await self._store.updates.of(self.turn)
         self.updates = {u.message.ts: u.message for u in updates if u.message.ts in self.point.taken}
 
@@ -129,13 +139,16 @@ class Desk:
     async def has_unread_updates(self) -> bool:
         if self.part:
             await self.part.check()
+        if self.scheduled and await self._store.turns.order_of(self.turn) is None:
+            raise Interrupted  # it was called off, as when its card went to another
         updates = await self._store.updates.of(self.turn)
         if any(update.steer in (Steer.STOP, Steer.REPLACE) for update in updates):
             raise Interrupted
         if await self._store.turns.is_stale(self.turn):
             raise Outdated
         directions = await self._unread_directions()
-        return bool(directions) or any(update.message.ts not in self.point.taken for update in updates)
+        unread = bool(directions) or any(update.message.ts not in self.point.taken for update in updates)
+        return unread and not self._by_hand  # no model is there to read them
 
     async def _unread_directions(self) -> list[str]:
         given = await self._store.directions.of(self.turn)
@@ -146,7 +159,7 @@ class Desk:
     async def caller(self) -> Caller:
         directory, turn, channel = self._store.directory, self.turn, self.asked.channel
         known = (await directory.people([turn.user])).get(turn.user)
-        at_terminal = turn.surface == LOCAL and not turn.user
+        at_terminal = turn.user == OPERATOR_ID or (turn.surface == LOCAL and not turn.user)
         person = AT_TERMINAL if at_terminal else known or Person(turn.user, self.asked.asker, Standing.OUTSIDER)
         if channel is None:
             members_only = person.standing is Standing.MEMBER
@@ -155,7 +168,8 @@ class Desk:
             members_only = checked and await directory.holds_only_members(channel, turn.user)
         room = await directory.room(channel) if channel else None
         is_operator = at_terminal or turn.user in self._shop.config.operators
-        return Caller(person, room, self.asked.message, turn.id, is_operator, members_only, self.scheduled, self._agent)
+        how = (self.scheduled, self._agent, self._by_hand)
+        return Caller(person, room, self.asked.message, turn.id, is_operator, members_only, *how)
 
     async def reachable(self, caller: Caller) -> Sequence[Action]:
         by_group = await self._shop.toolbox.reachable(caller, list(self.point.groups))

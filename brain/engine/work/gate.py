@@ -6,6 +6,7 @@ import logging
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Protocol, TypeVar
 
 from brain.core.audience import Audience
@@ -127,7 +128,7 @@ class Gate:
         actions = await scene.reachable(caller)
         bench = _Bench(self, scene, place, caller, [action for action in actions if not action.composite])
         try:
-            action = _chosen(bench.actions if call.is_nested else actions, call, arguments)
+            action = _chosen(bench.actions if call.is_nested else actions, call, arguments, caller)
             call = replace(call, writes=action.risk is not Risk.READS, contained=action.risk is Risk.CONTAINED)
             call = replace(call, from_app=bool(action.app), secret_of=action.app if action.confidential else "")
             _refuse_repeat(scene, call, action, before)
@@ -147,7 +148,7 @@ class Gate:
         wider = await self._surfaces.audience(preview.destination, None) if preview.destination else None
         marks = self._surfaces.local_only
         carries = await carried(store, turn, scene.own_words, action.app, wider, marks) if wider or action.app else ()
-        verdict = judge(action, arguments, bench.caller, self._rules, await store.approvals.grants(), carries)
+        verdict = judge(action, arguments, bench.caller, self._rules, await store.approvals.grants(), carries, preview)
         if verdict.ruling is Ruling.DENY:
             raise _NotRun(f"Not run, as {verdict.reason}.")
         proposal = Proposal(
@@ -155,7 +156,8 @@ class Gate:
         )
         async with store.transaction():
             unread = await scene.has_unread_updates()
-            await self._unless_paused(turn, call)
+            if not bench.caller.at_terminal:
+                await self._unless_paused(turn, call)
             asked = next((a for a in await store.approvals.unspent(turn) if a.proposal.place == call.place), None)
             approved = await self._is_approved(turn, asked, proposal)
             if bench.caller.agent and action.risk is Risk.WRITES:
@@ -220,7 +222,7 @@ class Gate:
     async def _run(
         self, scene: Scene, bench: _Bench, action: Action, call: Call, arguments: Arguments, reason: str
     ) -> Call:
-        store, turn, started = self._store, scene.turn, time.perf_counter()
+        turn, started = scene.turn, time.perf_counter()
         self._tracer.watch(turn, "calling", {"tool": call.tool})
         self._tracer.note(turn, StepKind.CALL, call.arguments, tool=call.tool, why=reason)
         in_doubt = CallState.UNKNOWN if call.writes and not action.atomic else CallState.FAILED
@@ -237,19 +239,31 @@ class Gate:
                 log.exception("The tool %s failed.", call.tool)
             said = str(error) if isinstance(error, OutcomeUnknown) else "The tool broke."
             result, state = Result(f"{said} {UNKNOWN}" if in_doubt is CallState.UNKNOWN else said), in_doubt
-        reads = tuple(dict.fromkeys(message.key for message in result.read))
+        commit = partial(self._commit, scene, bench, action, reason, started)
+        try:
+            return await commit(replace(call, state=state), result)
+        except _NotRun as refusal:
+            return await commit(replace(call, state=refusal.state), Result(str(refusal)))
+        except ToolError as error:
+            return await commit(replace(call, state=CallState.FAILED), Result(str(error), read=result.read))
+
+    async def _commit(
+        self, scene: Scene, bench: _Bench, action: Action, reason: str, started: float, call: Call, result: Result
+    ) -> Call:
+        """Its effect and its record, together or not at all."""
+        store, turn = self._store, scene.turn
         async with store.transaction():
             if result.effect:
                 await scene.has_unread_updates()
-                try:
-                    if bench.caller.agent and action.risk is Risk.WRITES:  # nothing of it was on record until now
-                        await self._refuse_teammates_call(turn, call)
-                    await result.effect()
-                except _NotRun as refusal:
-                    result, state = Result(str(refusal)), refusal.state
+                if bench.caller.agent and action.risk is Risk.WRITES:  # nothing of it was on record until now
+                    await self._refuse_teammates_call(turn, call)
+                if isinstance(outcome := await result.effect(), Result):
+                    result = replace(outcome, read=(*result.read, *outcome.read))
+                    call = replace(call, state=CallState.FAILED if outcome.failed else CallState.DONE)
             if result.files:
                 await store.calls.attach(turn.id, result.files)
-            call = replace(call, state=state, result=_bounded(result.text), reads=reads)
+            reads = tuple(dict.fromkeys(message.key for message in result.read))
+            call = replace(call, result=_bounded(result.text), reads=reads, data=result.data)
             await self._record(scene, call, reason, result.read, seconds=round(time.perf_counter() - started, 3))
             if call.from_app and bench.caller.members_only:
                 await store.turns.keep_for_members(turn)
@@ -302,11 +316,11 @@ def _fingerprint(name: str, arguments: Arguments) -> str:
     return hashlib.sha256(json.dumps([name, arguments], sort_keys=True, default=repr).encode()).hexdigest()
 
 
-def _chosen(actions: Sequence[Action], call: Call, arguments: Arguments) -> Action:
+def _chosen(actions: Sequence[Action], call: Call, arguments: Arguments, caller: Caller) -> Action:
     action = next((action for action in actions if action.name == call.tool), None)
     if action is None:
         raise _NotRun("Not run: there is no such tool here now.")
-    if call.is_nested:  # a model's own calls have been checked already
+    if call.is_nested or caller.by_hand:  # a model's own calls have been checked already
         try:
             checked_call(RawCall("", call.tool, arguments), (action.tool,))
         except Malformed as problem:

@@ -9,7 +9,7 @@ from brain.core.config import Config
 from brain.core.tool_settings.policy import RuleConfig, Ruling
 from brain.core.values import SLACK, Person, Room, RoomKind, Standing
 from brain.store.approvals import Approval, Grant
-from brain.tools.action import Action, Arguments, Caller, Risk
+from brain.tools.action import Action, Arguments, Caller, Preview, Risk
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,7 @@ def judge(
     rules: Sequence[RuleConfig],
     grants: Sequence[Grant] = (),
     carries: Sequence[str] = (),
+    preview: Preview | None = None,
 ) -> Verdict:
     """The first rule that fits decides. A grant turns asking into running, and nothing lets private sources pass."""
     rule = next((r for r in rules if _covers(r, action, caller) and _fits(r, arguments)), None)
@@ -34,12 +35,18 @@ def judge(
         return Verdict(Ruling.DENY, "the operator's rules deny it")
     if action.risk is not Risk.READS and not caller.is_member:
         return Verdict(Ruling.DENY, "only full members may have Brain change anything")
+    if caller.at_terminal:
+        return Verdict(Ruling.ALLOW, "the operator did it by hand")
     if carries:
         return Verdict(Ruling.ASK, "it may carry private sources somewhere wider", approvers)
+    if preview and preview.insists:
+        return Verdict(Ruling.ASK, preview.insists, approvers)
     if rule and rule.decision is Ruling.ALLOW:
         return Verdict(Ruling.ALLOW, "the operator's rules allow it")
     if not rule and action.risk is not Risk.WRITES:
         return Verdict(Ruling.ALLOW, "it only reads" if action.risk is Risk.READS else "it stays in the sandbox")
+    if not rule and (why := (preview and preview.unasked) or (caller.by_hand and "a person did it by hand")):
+        return Verdict(Ruling.ALLOW, why)
     if caller.room and any(g.channel == caller.room.id and _named(action, g.tool) for g in grants):
         return Verdict(Ruling.ALLOW, "the operator has granted it in this room")
     return Verdict(Ruling.ASK, "the operator's rules say to ask" if rule else "it may change something", approvers)

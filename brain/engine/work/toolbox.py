@@ -19,6 +19,7 @@ from brain.models.encoder import Encoder
 from brain.models.language_model import LanguageModel
 from brain.models.tokens import estimate_tokens
 from brain.tools.action import Action, Caller, Group, ToolError
+from brain.tools.workplace import SharedGroup
 
 TEAM = "team"
 AT_TERMINAL = Person(OPERATOR, "the operator")
@@ -27,6 +28,7 @@ _SMALL_MODEL_TOOLS, _SMALL_MODEL_TOKENS = 5, 600
 _MENU_TOKENS = 170
 _DICTATED_LEAN = 20.0  # the request says which call to make, so the model only fills it in
 _SUMMARY_CHARS = 70
+_CUED_CHARS = 1000
 
 
 @dataclass(frozen=True)
@@ -109,6 +111,8 @@ class Toolbox:
         return lean if may_hold_back and not named else max(lean, 0.0)
 
     def _is_called_for(self, group: Group, request: str) -> bool:
+        if isinstance(group, SharedGroup):
+            return bool(group.cue.search(request[:_CUED_CHARS]))
         return calls_for(request, group.name, getattr(group, "known_actions", ()), is_app=group in self._apps)
 
     def menu(self, caller: Caller, request: str) -> str:

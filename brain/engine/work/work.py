@@ -156,7 +156,7 @@ class Work:
             return await self._final(
                 concluding.unfinished("", "it passed after acting", calls) if has_news else signal, []
             )
-        if desk.scheduled and has_nothing_to_say(draft.text) and not accounts.caveats(calls):
+        if desk.may_keep_quiet and has_nothing_to_say(draft.text) and not accounts.caveats(calls):
             raise NothingToSay
         if accounts.only_promises(draft.text, brief.request):
             nudges = sum(bool(entry.nudge) for entry in desk.point.entries)
@@ -180,7 +180,7 @@ class Work:
             if self._voice and self._voice.free:
                 self._brief = replace(self._brief, mode=Mode.FREE)
             guidance = await shop.guidance.for_request(caller, self._brief.request) if shop.guidance else ""
-            self._guidance = "\n\n".join(filter(None, [guidance, QUIET_INSTRUCTION if desk.scheduled else ""]))
+            self._guidance = "\n\n".join(filter(None, [guidance, QUIET_INSTRUCTION if desk.may_keep_quiet else ""]))
         asked = "\n".join([self._brief.request, *(m.text for m in desk.updates.values()), *desk.point.directions])
         for group in shop.toolbox.open_at_first(caller, asked):
             desk.point.groups.setdefault(group, "")

@@ -1,4 +1,4 @@
-"""The built-in chat as a `Surface`. The store is all there is to it, so it works with no network."""
+"""The built-in chat as a `Surface`. It works with no network."""
 
 import asyncio
 import re
@@ -6,37 +6,27 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from brain.core.cards import Card
-from brain.core.clock import Clock
-from brain.core.errors import BrainError, Refused
+from brain.core.errors import BrainError
 from brain.core.events import Address, Event, MessageSeen, Reacted
 from brain.core.ports import Outgoing, Payload
 from brain.core.rights import is_colleague
 from brain.core.text import MAX_MESSAGE_CHARS, clean, one_line, shorten
-from brain.core.values import CHAT, Attachment, Message, MessageKey, Person, Reaction, Reply, Room, RoomKind, SharedFile
+from brain.core.values import CHAT, Attachment, Message, MessageKey, Person, Reaction, Room, RoomKind
 from brain.store.journal import Kind
-from brain.store.store import Store
 from brain.surfaces.chat.writing import card_text, save_file
-from brain.surfaces.own_posts import rewrite
+from brain.surfaces.stored import BRAIN_USER as BRAIN_USER
+from brain.surfaces.stored import StoredSurface
 
-BRAIN_USER = "chat-brain"
 OPERATOR = Person("chat-operator", "Operator")
 GENERAL = "general"
 FILES = "files"  # in the home
 
 _USER_KEY = "chat.user"
-_LAST_TS_KEY = "chat.last_microsecond"
 _CHANNEL_NAME = re.compile(r"\w[\w-]{0,79}")
 
 
-class ChatSurface:
+class ChatSurface(StoredSurface):
     name = CHAT
-    ready = True
-
-    def __init__(self, store: Store, clock: Clock, brain_name: str) -> None:
-        self._store = store
-        self._directory = store.directory
-        self._clock = clock
-        self._brain_name = brain_name
 
     async def user(self) -> Person:
         """Whom the person at the keyboard types as. Their first visit sets up #general and their DM."""
@@ -105,26 +95,8 @@ class ChatSurface:
         for_brain, for_others = mention.search(text), re.search(r"(?<![\w.])@\w", mention.sub("", text))
         return [MessageSeen(Message(**payload), Address(text, bool(for_brain), bool(for_others)))]
 
-    async def verify(self, channels: Collection[str], with_members: Collection[str]) -> set[str]:
-        return set(channels)
-
-    def render(self, reply: Reply) -> list[Payload]:
-        """Sources are not written out: the chat looks them up, so that a deleted one is no longer shown."""
-        starts = range(0, len(reply.markdown), MAX_MESSAGE_CHARS)
-        bodies = [{"text": reply.markdown[start : start + MAX_MESSAGE_CHARS]} for start in starts]
-        return [bodies[0] | {"mention": reply.mention}, *bodies[1:]] if bodies and reply.mention else bodies
-
     def render_card(self, card: Card) -> Payload:
         return {"text": card_text(card)}
-
-    async def post(self, outgoing: Outgoing) -> Message:
-        """The message exists once it is stored, which the outbox does as it marks the row sent."""
-        ts, text = await self._next_ts(), await self._text(outgoing)
-        thread_ts, author = outgoing.thread_ts or None, outgoing.author or self._brain_name
-        return Message(outgoing.channel, ts, BRAIN_USER, author, text, thread_ts, from_bot=True, own=True)
-
-    async def update(self, outgoing: Outgoing, ts: str) -> None:
-        await rewrite(self._store, MessageKey(outgoing.channel, ts), await self._text(outgoing), self._clock.now())
 
     async def upload(self, outgoing: Outgoing, file: Attachment) -> None:
         path = await asyncio.to_thread(save_file, self._store.db.path.parent / FILES / outgoing.id, file)
@@ -137,46 +109,14 @@ class ChatSurface:
         if room := await self._directory.known_room(_dm_of(user)):
             await self._say(replace(outgoing, channel=room.id, thread_ts=""))
 
-    async def time_zone(self, user: str) -> str | None:
-        return None  # the chat has no profiles
-
-    async def find_post(self, outgoing: Outgoing) -> Message | None:
-        return None  # a row that is not marked sent was never stored
-
-    async def delete(self, key: MessageKey) -> None:
-        await self._store.messages.delete(key)
-
-    async def set_working(self, key: MessageKey, thread_ts: str, working: bool) -> None:
-        """The chat shows this from the open turns themselves."""
-
-    async def react(self, key: MessageKey, emoji: str) -> None:
-        """The reaction exists once it is stored, which the outbox does."""
-
-    async def said_since(self, message: Message) -> Sequence[Message]:
-        return []  # the store is all there is
-
-    async def fetch(self, file: SharedFile, max_bytes: int) -> bytes:
-        raise Refused("the built-in chat has no files")
-
     async def _say(self, outgoing: Outgoing) -> None:
         await self._store.messages.save(message := await self.post(outgoing))
         self._store.journal.announce(Kind.OUTBOX, "", message.key)
-
-    async def _text(self, outgoing: Outgoing) -> str:
-        named = await self._directory.people([outgoing.body["mention"]]) if "mention" in outgoing.body else {}
-        return " ".join([*(f"@{person.name}" for person in named.values()), outgoing.body["text"]])
 
     async def _open(self, room: Room, members: Collection[str]) -> None:
         async with self._store.transaction():
             await self._directory.save_rooms([room])
             await self._directory.set_members(room.id, members)
-
-    async def _next_ts(self) -> str:
-        """Unique and rising, even if the clock is set back."""
-        async with self._store.transaction():
-            microsecond = max(int(self._clock.now() * 1e6), (await self._store.state.get(_LAST_TS_KEY) or 0) + 1)
-            await self._store.state.set(_LAST_TS_KEY, microsecond)
-        return f"{microsecond // 10**6}.{microsecond % 10**6:06}"
 
 
 def channel_name(typed: str) -> str:

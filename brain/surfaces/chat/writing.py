@@ -6,13 +6,12 @@ from pathlib import Path
 from brain.core.cards import Card
 from brain.core.errors import Refused
 from brain.core.values import Attachment
-from brain.surfaces.cards import about, heading, warning
+from brain.surfaces import cards
 
 
 def card_text(card: Card) -> str:
     how = f"Type `/approve {card.id}` or `/deny {card.id}`. The operator can also decide with `brain approvals`."
-    arguments = _fenced(card.arguments) if card.arguments else ""
-    return "\n\n".join(filter(None, (heading(card), about(card), arguments, warning(card), card.outcome or how)))
+    return cards.card_text(card, how)
 
 
 def save_file(folder: Path, file: Attachment) -> Path:
@@ -27,8 +26,3 @@ def save_file(folder: Path, file: Attachment) -> Path:
 
 def _plain_name(name: str) -> str:
     return re.sub(r"[^\w.-]", "_", name)[-60:].lstrip(".") or "file"
-
-
-def _fenced(text: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}json\n{text}\n{fence}"

@@ -1,0 +1,5 @@
+"""The board."""
+
+import typer
+
+app = typer.Typer(help="The board.", no_args_is_help=True)

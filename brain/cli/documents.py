@@ -1,0 +1,5 @@
+"""Documents."""
+
+import typer
+
+app = typer.Typer(help="Documents.", no_args_is_help=True)

@@ -1,0 +1,5 @@
+"""Mail."""
+
+import typer
+
+app = typer.Typer(help="Mail.", no_args_is_help=True)

@@ -1,0 +1,7 @@
+"""board."""
+
+from brain.control.parts import Parts
+
+
+class LocalBoard:
+    _parts: Parts

@@ -1,0 +1,7 @@
+"""board."""
+
+from typing import Protocol
+
+
+class BoardControl(Protocol):
+    pass

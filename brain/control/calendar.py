@@ -1,0 +1,7 @@
+"""calendar."""
+
+from brain.control.parts import Parts
+
+
+class LocalCalendar:
+    _parts: Parts

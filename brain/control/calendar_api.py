@@ -1,0 +1,7 @@
+"""calendar."""
+
+from typing import Protocol
+
+
+class CalendarControl(Protocol):
+    pass

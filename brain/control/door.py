@@ -1,0 +1,8 @@
+"""`Door`."""
+
+from brain.control.door_api import Door
+from brain.control.parts import Parts
+
+
+def door_of(parts: Parts) -> Door:
+    raise NotImplementedError

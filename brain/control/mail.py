@@ -1,0 +1,7 @@
+"""mail."""
+
+from brain.control.parts import Parts
+
+
+class LocalMail:
+    _parts: Parts

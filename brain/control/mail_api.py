@@ -1,0 +1,7 @@
+"""mail."""
+
+from typing import Protocol
+
+
+class MailControl(Protocol):
+    pass

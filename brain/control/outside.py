@@ -1,0 +1,7 @@
+"""outside."""
+
+from brain.control.parts import Parts
+
+
+class LocalOutside:
+    _parts: Parts

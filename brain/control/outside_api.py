@@ -1,0 +1,7 @@
+"""outside."""
+
+from typing import Protocol
+
+
+class OutsideControl(Protocol):
+    pass

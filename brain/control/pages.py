@@ -1,0 +1,7 @@
+"""pages."""
+
+from brain.control.parts import Parts
+
+
+class LocalPages:
+    _parts: Parts

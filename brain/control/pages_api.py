@@ -1,0 +1,7 @@
+"""pages."""
+
+from typing import Protocol
+
+
+class PagesControl(Protocol):
+    pass

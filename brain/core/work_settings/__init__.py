@@ -1,0 +1,1 @@
+"""The settings of shared work, and of agents from outside."""

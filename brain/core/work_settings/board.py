@@ -1,0 +1,7 @@
+"""`[board]`."""
+
+from brain.core.section import Section
+
+
+class BoardConfig(Section):
+    pass

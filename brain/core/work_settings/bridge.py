@@ -1,0 +1,7 @@
+"""`[bridge]`."""
+
+from brain.core.section import Section
+
+
+class BridgeConfig(Section):
+    pass

@@ -1,0 +1,7 @@
+"""`[calendar]`."""
+
+from brain.core.section import Section
+
+
+class CalendarConfig(Section):
+    pass

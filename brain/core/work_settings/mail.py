@@ -1,0 +1,7 @@
+"""`[mail]`."""
+
+from brain.core.section import Section
+
+
+class MailConfig(Section):
+    pass

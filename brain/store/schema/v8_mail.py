@@ -1,0 +1,3 @@
+"""A part of the eighth step."""
+
+SQL = ""

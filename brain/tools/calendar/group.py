@@ -1,0 +1,15 @@
+"""calendar."""
+
+import re
+from collections.abc import Sequence
+
+from brain.tools.action import Action, Caller
+from brain.tools.workplace import SharedGroup
+
+
+class CalendarGroup(SharedGroup):
+    name, summary = "calendar", "events"
+    cue = re.compile("(?!)")
+
+    async def actions(self, caller: Caller) -> Sequence[Action]:
+        return ()
