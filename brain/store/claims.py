@@ -1,6 +1,8 @@
 """Who has a piece of work. Taking it is one statement, so there is one winner, across processes too."""
 
+import json
 import secrets
+from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -53,6 +55,14 @@ class Claims:
 
     async def renew(self, claim: Claim, seconds: float) -> None:
         await self._db.write(f"UPDATE claims SET until = ? WHERE {_OURS}", (self._clock.now() + seconds, *_ids(claim)))
+
+    async def renew_held_by(self, holder: str, channels: Collection[str], seconds: float) -> None:
+        """Its cards in these rooms. It only ever extends, and a lapsed claim that nobody has taken lives again."""
+        await self._db.write(
+            """UPDATE claims SET until = max(until, ?) WHERE kind = 'card' AND holder = ?
+               AND channel IN (SELECT value FROM json_each(?))""",
+            (self._clock.now() + seconds, holder, json.dumps(list(channels))),
+        )
 
     async def stands(self, claim: Claim) -> bool:
         """Asked in the transaction of each write. One that has lapsed still stands until another run takes it."""
