@@ -3,15 +3,15 @@
 import asyncio
 import json
 import socket
-from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
-from contextlib import aclosing, contextmanager, suppress
+from collections.abc import AsyncGenerator, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
 from brain.control import chat_address
 from brain.control.chat_api import CHAT_CALLS, ColleagueControl
+from brain.control.lines import Remote
 from brain.control.socket import NotRunning, address_of
 from brain.core.errors import BrainError
 from brain.core.text import clean
@@ -31,22 +31,15 @@ def colleague_at(place: Place) -> ColleagueControl:
     return cast(ColleagueControl, _Remote(place))
 
 
-class _Remote:
+class _Remote(Remote):
     def __init__(self, place: Place) -> None:
+        super().__init__(CHAT_CALLS)
         self._place = place
-
-    def __getattr__(self, name: str) -> Callable[..., Awaitable[Any]]:
-        if name not in CHAT_CALLS:
-            raise AttributeError(name)
-        return partial(self._call, name)
-
-    def events(self, **arguments: Any) -> AsyncGenerator[Any, None]:
-        return self._results("events", arguments)
 
     async def _call(self, call: str, /, **arguments: Any) -> Any:
         try:
-            async with asyncio.timeout(_REPLY_SECONDS), aclosing(self._results(call, arguments)) as results:
-                return await anext(results)
+            async with asyncio.timeout(_REPLY_SECONDS):
+                return await super()._call(call, **arguments)
         except TimeoutError:
             raise BrainError(f"Brain did not answer within {_REPLY_SECONDS} s; tell the operator.") from None
 
