@@ -8,12 +8,13 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from brain.core.events import Address, Arrival, Event, Ignored, MessageDeleted, MessageSeen
+from brain.core.links import ANY_WORKSPACE, link_in
+from brain.core.links import IDENTITY_KEY as IDENTITY_KEY
 from brain.core.text import clean, one_line
 from brain.core.values import SLACK, Message, MessageKey, Person, Reaction, Room, RoomKind, SharedFile, Source, Standing
 from brain.store.store import Store
 from brain.surfaces.slack.markup import Markup, markup_of, plain_text
 
-IDENTITY_KEY = "slack.identity"
 SLACKBOT = "USLACKBOT"
 MALFORMED = "not a well-formed message"
 _CONVERSATION = ("", "file_share", "me_message", "thread_broadcast", "reply_broadcast", "bot_message")
@@ -41,7 +42,7 @@ class Identity:
     user_id: str = ""
     bot_id: str = ""
     team: str = ""
-    url: str = "https://slack.com/"
+    url: str = ANY_WORKSPACE
 
 
 class WireUser(Wire):
@@ -232,7 +233,7 @@ def is_ts(value: object) -> bool:
 
 
 def permalink(us: Identity, message: Message) -> str:
-    link = f"{us.url.rstrip('/')}/archives/{message.channel}/p{message.cited_ts.replace('.', '')}"
+    link = link_in(us.url, MessageKey(message.channel, message.cited_ts))
     return f"{link}?thread_ts={message.thread_ts}&cid={message.channel}" if message.thread_ts else link
 
 
