@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 
 from brain.core.errors import BrainError
+from brain.memory.pages import index_waiting
 from brain.models.encoder import Encoder
 from brain.store.journal import Kind
 from brain.store.store import Store
@@ -56,6 +57,7 @@ class Indexer:
             on_done(done)
 
     async def _step(self, size: int) -> int:
+        await index_waiting(self._store)
         batch = await self._store.index.backlog(size)
         if not batch:
             return 0

@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields
 from enum import StrEnum
 
 from brain.core.audience import Audience
+from brain.core.clock import DAY
 from brain.core.tasks import Bell
 from brain.core.text import clean, one_line
 from brain.core.values import PASSAGE_DIGITS, Message, MessageKey, SharedFile
@@ -14,7 +15,8 @@ from brain.store.messages import message_from, readable, readable_rooms
 
 NOTES = "notes"  # the origin of what the operator has told Brain to remember
 
-_FILES = f"origin != '{NOTES}' AND origin NOT GLOB 'shared:*'"  # see `anchors.Holding`
+_SHARED = "shared:"  # see `anchors.Holding`
+_FILES = f"origin != '{NOTES}' AND origin NOT GLOB '{_SHARED}*'"
 _NUMBER_DIGITS = 5
 MAX_PASSAGES = 10**_NUMBER_DIGITS
 
@@ -37,6 +39,10 @@ class Document:
     state: str
     cause: str
     attempts: int
+
+    @property
+    def is_shared_work(self) -> bool:
+        return self.origin.startswith(_SHARED)
 
 
 class Documents:
@@ -156,8 +162,35 @@ class Documents:
             )
             if [tuple(row) for row in kept] != list(passages):
                 await self._db.write("DELETE FROM messages WHERE document = ?", (document.id,))
-                await self._insert(document, passages, at)
+                await self._insert(document.id, document.name, passages, at)
                 self._db.on_commit(self._messages_changed.ring)
+
+    async def revise(self, id_: int, name: str, passages: Sequence[tuple[str, str]], at: float) -> None:
+        """For a text that is edited in place. An unchanged passage keeps its row, its date and its vector.
+
+        A replaced one is retired from the indexes. It is deleted once nothing rests on it, and not for a day, since a
+        running turn notes what it recalled only afterwards.
+        """
+        async with self._db.transaction():
+            rows = await self._db.read("SELECT * FROM messages WHERE document = ?", (id_,))
+            wanted = dict.fromkeys(passages)
+            live = {row["id"]: (row["place"], row["text"]) for row in rows if not row["own"] and row["author"] == name}
+            kept = {passage: message for message, passage in live.items() if passage in wanted}
+            await self._db.write(
+                """UPDATE messages SET own = 1, edited_at = ? WHERE document = ? AND NOT own
+                   AND id NOT IN (SELECT value FROM json_each(?))""",
+                (at, id_, json.dumps(list(kept.values()))),
+            )
+            await self._db.write(
+                """DELETE FROM messages AS m WHERE document = ? AND own AND text != '' AND edited_at < ?
+                   AND NOT EXISTS (SELECT 1 FROM turn_reads WHERE (channel, ts) = (m.channel, m.ts))
+                   AND NOT EXISTS (SELECT 1 FROM trace_reads WHERE (channel, ts) = (m.channel, m.ts))
+                   AND NOT EXISTS (SELECT 1 FROM paper_sources WHERE message = m.id)""",
+                (id_, at - DAY),
+            )
+            taken = [int(r["ts"][-_NUMBER_DIGITS:]) for r in rows if r["text"] and r["ts"].startswith(f"{at:.6f}")]
+            await self._insert(id_, name, [p for p in wanted if p not in kept], at, max(taken, default=-1) + 1)
+            self._db.on_commit(self._messages_changed.ring)
 
     async def passages(self, audience: Audience, document: Document) -> list[Message]:
         rows = await self._db.read("SELECT * FROM messages WHERE document = ? ORDER BY id", (document.id,))
@@ -177,30 +210,22 @@ class Documents:
         )
         return _document(rows[0]) if rows else None
 
-    async def _insert(self, document: Document, passages: Sequence[tuple[str, str]], at: float) -> None:
+    async def _insert(
+        self, id_: int, name: str, passages: Sequence[tuple[str, str]], at: float, first: int = 0
+    ) -> None:
         ((channel, ts, thread_ts, user),) = await self._db.read(
             """SELECT d.channel, coalesce(ts, ?), thread_ts, coalesce(user, '')
                FROM documents d LEFT JOIN messages m ON m.id = shared_in WHERE d.id = ?""",
-            (f"{max(at, 0):.6f}", document.id),
+            (f"{max(at, 0):.6f}", id_),
         )
-        prefix = f"{ts}{'' if '.' in ts else '.'}{document.id:0{PASSAGE_DIGITS - _NUMBER_DIGITS}}"
+        prefix = f"{ts}{'' if '.' in ts else '.'}{id_:0{PASSAGE_DIGITS - _NUMBER_DIGITS}}"
         await self._db.write_many(
             """INSERT INTO messages (channel, ts, at, thread_ts, user, author, text, place, document,
                                      edited_at, from_bot, own, to_brain)
                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0, 0, 0)""",
             [
-                (
-                    channel,
-                    f"{prefix}{n:0{_NUMBER_DIGITS}}",
-                    float(ts),
-                    thread_ts,
-                    user,
-                    document.name,
-                    text,
-                    place,
-                    document.id,
-                )
-                for n, (place, text) in enumerate(passages[:MAX_PASSAGES])
+                (channel, f"{prefix}{n:0{_NUMBER_DIGITS}}", float(ts), thread_ts, user, name, text, place, id_)
+                for n, (place, text) in enumerate(passages[:MAX_PASSAGES], first)
             ],
         )
 

@@ -1,1 +1,1 @@
-"""documents."""
+"""The documents that people and agents write together."""
