@@ -70,6 +70,10 @@ class Workbench(Protocol):
     def caller(self) -> Caller: ...
 
     @property
+    def place(self) -> str:
+        """Of this call in its turn: the model's step, a dot, and more."""
+
+    @property
     def actions(self) -> Sequence["Action"]:
         """Those that `invoke` can reach."""
 
