@@ -10,11 +10,10 @@ from brain.control.veil import Veil
 from brain.core.clock import HOUR
 from brain.core.errors import BrainError
 from brain.core.restraint import Mode
-from brain.core.values import LOCAL, Room, RoomKind
+from brain.core.values import LOCAL, OPERATOR_ID, Room, RoomKind
 from brain.engine.explaining import explain
 from brain.engine.ladder.evaluator import bars_for
 from brain.engine.unprompted.restraint import SETTINGS
-from brain.engine.work.approvals import OPERATOR
 from brain.store.investigations import Investigation
 from brain.store.journal import Kind
 
@@ -59,7 +58,7 @@ async def mark_draft(parts: Parts, id_: int, mark: str | None) -> DraftView:
         if case is None or not case.draft:
             raise BrainError(f"There is no draft {id_}; see `brain drafts`.")
         for up, name in _MARKS.items():
-            await store.restraints.vote(case.turn.question, OPERATOR, up=up, cast=name == mark)
+            await store.restraints.vote(case.turn.question, OPERATOR_ID, up=up, cast=name == mark)
         what = f"marked draft {id_} {mark}" if mark else f"took back the mark of draft {id_}"
         await store.journal.record(Kind.AUDIT, f"The operator {what}.", case.turn.question)
     return await _draft_view(parts, Veil(parts), case)
@@ -97,7 +96,7 @@ async def forecast(parts: Parts, channel: str) -> ForecastView:
 async def _draft_view(parts: Parts, veil: Veil, case: Investigation) -> DraftView:
     store, turn = parts.store, case.turn
     hidden = await veil.hides(turn.question, await store.provenance.rooms_of_turn(turn.id))
-    question, vote = await veil.view_of(turn.question), await store.restraints.vote_by(turn.question, OPERATOR)
+    question, vote = await veil.view_of(turn.question), await store.restraints.vote_by(turn.question, OPERATOR_ID)
     return {
         "id": turn.id,
         "mark": None if vote is None else _MARKS[vote],

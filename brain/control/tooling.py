@@ -6,8 +6,8 @@ from brain.control.veil import Veil
 from brain.control.work_api import GroupView, JobView, SkillView
 from brain.core.errors import BrainError
 from brain.core.text import one_line, shorten
+from brain.core.values import OPERATOR_ID
 from brain.engine.jobs.planner import described
-from brain.engine.work.approvals import OPERATOR
 from brain.store.jobs import Job
 from brain.store.journal import Kind
 
@@ -47,7 +47,7 @@ async def pause_job(parts: Parts, number: int, *, paused: bool, reveal: bool) ->
 async def cancel_job(parts: Parts, number: int, *, reveal: bool = True) -> JobView:
     job = await _job(parts, number)
     (view,) = await _views(parts, [job], reveal=reveal)
-    await parts.engine.planner.cancel([job], OPERATOR)
+    await parts.engine.planner.cancel([job], OPERATOR_ID)
     return view
 
 

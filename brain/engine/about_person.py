@@ -2,14 +2,13 @@
 
 from brain.core.audience import Audience, only
 from brain.core.citations import byline, day
-from brain.core.text import one_line, plural, shorten
+from brain.core.text import literal, one_line, plural, shorten
 from brain.core.values import Message, Person, Reply, Source
 from brain.engine.admission import Admission
 from brain.engine.answering import Answer
 from brain.engine.context import Question
 from brain.engine.currency import Currency
 from brain.engine.surfaces import Surfaces
-from brain.engine.verdicts import literal
 from brain.memory.entities import Entities
 from brain.memory.scopes import personal_room
 from brain.memory.statements import Statement

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from brain.core.citations import byline
+from brain.core.text import literal
 from brain.core.values import Reply, Source
 from brain.engine.grounding import admits_ignorance
 from brain.engine.notes import Line, Note, Role, asks
 from brain.engine.phrases import Phrases
-from brain.engine.verdicts import Checked, literal, quotation
+from brain.engine.verdicts import Checked, quotation
 from brain.memory.cues import is_passing
 from brain.memory.particulars import particulars
 from brain.memory.terms import stems

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from brain.core.config import Config
-from brain.core.values import SLACK
+from brain.core.values import OPERATOR_ID, SLACK
 from brain.engine.engine import Engine
-from brain.engine.work.approvals import OPERATOR
 from brain.engine.work.policy import bar_to_deciding
 from brain.models.catalogue import Models
 from brain.ops.backup_schedule import backup_faults
@@ -66,7 +65,7 @@ class Troubles:
     async def _waits_on_operators(self, approval: Approval) -> Collection[str] | None:
         """None where the asker has a card that they can approve. Otherwise, the operators who need no telling."""
         asker = approval.turn.user
-        if asker == OPERATOR:
+        if asker == OPERATOR_ID:
             return None
         if (card := await self._store.outbox.get(approval.card)) and card.state is SendState.FAILED:
             return ()

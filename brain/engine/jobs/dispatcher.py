@@ -3,19 +3,19 @@
 from brain.core.audience import only
 from brain.core.clock import Clock
 from brain.core.ports import Action
-from brain.core.values import Message, Reply, RoomKind, Standing
+from brain.core.text import literal
+from brain.core.values import Message, Reply, RoomKind
+from brain.engine.jobs.firing import LATE_SECONDS as LATE_SECONDS
+from brain.engine.jobs.firing import bar_to_firing, is_late, late_remark
 from brain.engine.scheduler import Timers
 from brain.engine.surfaces import Surfaces, as_read
 from brain.engine.unprompted.restraint import Restraint
-from brain.engine.verdicts import literal
 from brain.store.jobs import Job, JobKind, Outcome
 from brain.store.journal import Kind
 from brain.store.outbox import Purpose
 from brain.store.store import Store
 from brain.store.turns import Order, TurnState
 from brain.tools.schedules.schedule import Schedule
-
-LATE_SECONDS = 60
 
 _LOOK_SECONDS = 20.0  # the box's clock may have been set
 _RETRY_SECONDS = 1.0
@@ -61,8 +61,7 @@ class Dispatcher:
             return await store.journal.record(
                 Kind.SYSTEM, f"Skipped {job.label}, as {obstacle}.", job.request, job=job.id
             )
-        is_late = now - job.next_at > LATE_SECONDS
-        late = f" _(Late: it was due on {schedule.local(job.next_at)}.)_" if is_late else ""
+        late = late_remark(schedule.local(job.next_at)) if is_late(job.next_at, now) else ""
         in_dm = (await store.directory.room(job.request.channel)).kind is RoomKind.DM
         thread_ts = job.thread_ts if job.kind is JobKind.REMINDER and not in_dm else None
         text = job.text if job.kind is JobKind.TASK else ""
@@ -74,7 +73,7 @@ class Dispatcher:
         assert turn
         assert request
         await self._jobs.give_turn(run, turn.id)
-        await store.journal.record(Kind.SYSTEM, f"Ran {job.label}{', late' * is_late}.", job.request, job=job.id)
+        await store.journal.record(Kind.SYSTEM, f"Ran {job.label}{', late' * bool(late)}.", job.request, job=job.id)
         await store.provenance.record(turn.id, [job.request], ())
         if job.kind is JobKind.REMINDER:
             await store.turns.finish(turn, TurnState.ANSWERED, [as_read(request)])
@@ -85,15 +84,8 @@ class Dispatcher:
         return None
 
     async def _obstacle(self, job: Job) -> str:
-        directory = self._store.directory
-        owner, room = (await directory.people([job.owner])).get(job.owner), await directory.room(job.request.channel)
-        members = await directory.members(room.id)
-        if owner is None or owner.deactivated or owner.standing is not Standing.MEMBER:
-            return "its owner is no longer a full member"
-        if room.kind is not RoomKind.PUBLIC and members is not None and owner.id not in members:
-            return "its owner has left the room"
-        if room.archived or await self._restraint.is_off(room):
-            return "its room is archived or off"
+        if bar := await bar_to_firing(self._store, self._restraint, job.owner, job.request.channel):
+            return bar
         return "its last run has not ended" if job.kind is JobKind.TASK and job.last_outcome is Outcome.RUNNING else ""
 
     async def _report_lost(self) -> None:

@@ -9,10 +9,9 @@ from brain.core.audience import Audience
 from brain.core.clock import Clock
 from brain.core.config import Config
 from brain.core.rights import is_operator
-from brain.core.text import one_line, plural, shorten
+from brain.core.text import literal, one_line, plural, shorten
 from brain.core.values import Message, Standing
 from brain.engine.surfaces import Surfaces
-from brain.engine.verdicts import literal
 from brain.memory.terms import words
 from brain.store.jobs import Job, JobKind
 from brain.store.journal import Kind

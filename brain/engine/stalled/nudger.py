@@ -10,6 +10,7 @@ from brain.core.audience import Audience, only
 from brain.core.clock import HOUR, Clock
 from brain.core.config import Config
 from brain.core.language import ENGLISH, language_of
+from brain.core.text import literal
 from brain.core.values import Message, MessageKey, Reply, Source
 from brain.engine.answering import Answer, Usage
 from brain.engine.context import Question
@@ -21,7 +22,6 @@ from brain.engine.stalled.promises import NEVER, overdue_at, stands_unkept
 from brain.engine.surfaces import Surfaces
 from brain.engine.unprompted.inquiry import Inquiry, Lead, Silence
 from brain.engine.unprompted.restraint import Restraint
-from brain.engine.verdicts import literal
 from brain.engine.wording import without_address
 from brain.memory.terms import words
 from brain.models.pacer import Pacer, Priority

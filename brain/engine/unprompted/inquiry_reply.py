@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from brain.core.citations import byline
 from brain.core.language import ENGLISH, language_of
-from brain.core.text import one_line
+from brain.core.text import literal, one_line
 from brain.core.values import Reply, Source
 from brain.engine.grounding import backed, best_note, claims, sources_of, unsupported
 from brain.engine.notes import Line, Note, excerpt
@@ -15,7 +15,7 @@ from brain.engine.qualifying import qualified
 from brain.engine.unprompted.answerhood_kinds import Kind, kind_wanted, offers
 from brain.engine.unprompted.core_question import split_sentences
 from brain.engine.unprompted.inquiry_evidence import told_in
-from brain.engine.verdicts import Checked, literal
+from brain.engine.verdicts import Checked
 from brain.memory.terms import words
 from brain.models.chat import Completion
 

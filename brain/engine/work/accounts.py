@@ -3,8 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from brain.core.text import one_line, plural, shorten
-from brain.engine.verdicts import literal
+from brain.core.text import literal, one_line, plural, shorten
 from brain.engine.work.transcript import READ_MORE
 from brain.store.calls import Call, CallState
 

@@ -5,7 +5,7 @@ from functools import partial
 
 from brain.core.audience import OPERATOR
 from brain.core.errors import ModelError
-from brain.core.values import Person
+from brain.core.values import OPERATOR_ID, Person
 from brain.engine.answering import Answer, Usage
 from brain.engine.context import Question
 from brain.engine.work import concluding
@@ -20,7 +20,7 @@ async def answer_at_terminal(
 ) -> Answer:
     store = shop.store
     turn = await store.turns.at_terminal(question.channel or "", person.id if person else "")
-    desk, seat = Desk(shop, turn, question), partial(pacer.slot, Priority.PERSON, "operator")
+    desk, seat = Desk(shop, turn, question), partial(pacer.slot, Priority.PERSON, OPERATOR_ID)
     try:
         try:
             answer = await Work(shop, desk, usage, lambda phase, data: None, seat).run()
