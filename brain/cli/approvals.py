@@ -6,12 +6,12 @@ from typing import Annotated
 import typer
 
 from brain.cli.calling import call
-from brain.cli.output import AsJson, print_json
+from brain.cli.output import AsJson, print_each, print_json
 from brain.control.api import Control
 from brain.control.work_api import ApprovalView, GrantView, moment
 from brain.core.clock import DAY, HOUR
 from brain.core.errors import BrainError
-from brain.core.text import clean
+from brain.core.text import clean, one_line
 
 app = typer.Typer(help="Decide requests for approval, and grant tools.", no_args_is_help=True)
 
@@ -33,13 +33,7 @@ def list_(
 ) -> None:
     """List the requests that wait, oldest first, with their exact arguments."""
     found = call(context, lambda c: c.approvals(settled=_SETTLED_SHOWN if everything else 0, reveal=True))
-    for view in found:
-        if as_json:
-            print_json(view)
-        else:
-            print(_described(view), end="\n\n")
-    if not found and not as_json:
-        print("Nothing is waiting for approval.")
+    print_each(found, lambda view: f"{_described(view)}\n", as_json, empty="Nothing is waiting for approval.")
 
 
 @app.command()
@@ -64,17 +58,14 @@ def grant(
 ) -> None:
     """Let a tool run in a room without asking, for an hour or the time given."""
     seconds = seconds_in(duration)
-    _print_grant(call(context, lambda c: c.grant(channel=channel, tool=tool, seconds=seconds)), as_json)
+    view = call(context, lambda c: c.grant(channel=channel, tool=tool, seconds=seconds))
+    print_json(view) if as_json else print(_granted(view))
 
 
 @app.command()
 def grants(context: typer.Context, as_json: AsJson = False) -> None:
     """List the grants in force."""
-    found = call(context, lambda control: control.grants())
-    for view in found:
-        _print_grant(view, as_json)
-    if not found and not as_json:
-        print("No grant is in force.")
+    print_each(call(context, lambda control: control.grants()), _granted, as_json, empty="No grant is in force.")
 
 
 @app.command()
@@ -88,7 +79,7 @@ def revoke(context: typer.Context, tool: Tool, channel: Channel, as_json: AsJson
 
 
 def seconds_in(duration: str) -> float:
-    words = " ".join(duration.lower().split())
+    words = one_line(duration.lower())
     if not re.fullmatch(f"(?:{_SPAN}){{1,4}}", words):
         raise BrainError("--for takes a number and a unit, as in 30m, 2h or 7d.")
     return sum(float(count) * _SECONDS[unit[0]] for count, unit in re.findall(_SPAN, words))
@@ -118,8 +109,5 @@ def _described(view: ApprovalView) -> str:
     return "\n".join(filter(None, lines)).replace("\n", "\n  ")
 
 
-def _print_grant(view: GrantView, as_json: bool) -> None:
-    if as_json:
-        print_json(view)
-    else:
-        print(f"{view['tool']} is granted in {view['room']} until {moment(view['until'])}.")
+def _granted(view: GrantView) -> str:
+    return f"{view['tool']} is granted in {view['room']} until {moment(view['until'])}."

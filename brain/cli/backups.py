@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from brain.cli.output import AsJson, complain, print_json, progress
-from brain.core.errors import BrainError
+from brain.cli.terminal import confirm
 from brain.core.home import Home
 from brain.core.text import clean, plural, shorten
 
@@ -52,10 +52,8 @@ def restore(
         with progress("Verifying"):
             found = asyncio.run(backups.check(home, file))
         return print_json(found) if as_json else print(f"{file} is a sound backup, of {_when(found['made_at'])}.")
-    if not yes and home.database.exists() and sys.stdin and sys.stdin.isatty() and sys.stderr.isatty():
-        complain(f"This will replace {home.database} with {file}.\nGo ahead? [y/N]")
-        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-            raise BrainError("Nothing was changed; answer y, or pass --yes.")
+    if home.database.exists() and sys.stdin and sys.stdin.isatty() and sys.stderr.isatty():
+        confirm(f"This will replace {home.database} with {file}.", yes)
     with progress("Restoring"):
         done = asyncio.run(backups.restore(home, file))
     for unreadable in done["unreadable"]:

@@ -2,7 +2,6 @@
 
 import asyncio
 import base64
-import sys
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Annotated, TypeVar
@@ -12,6 +11,7 @@ import typer
 from brain.cli.calling import call
 from brain.cli.chat_finding import remember, shared_chat
 from brain.cli.output import AsJson, print_json
+from brain.cli.terminal import draw_on_the_terminal, has_terminal
 from brain.control.api import ChatMessageView, RoomView
 from brain.control.chat_api import ChatControl, ColleagueControl
 from brain.control.chat_client import Place, colleague_at
@@ -159,12 +159,11 @@ def save(context: typer.Context, id: str, as_json: AsJson = False) -> None:
 
 async def _show(place: Place | None) -> None:
     control = await _enter(place) if place else await connect(Home.from_environment().socket)
-    if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
+    if not has_terminal():
         raise BrainError("The chat needs a terminal; use `ssh -t`, or from a script `brain chat send` and `read`.")
     from brain.tui.chat_app import ChatApp
 
-    if not sys.stderr.isatty():
-        sys.__stderr__ = sys.__stdout__  # type: ignore[misc]  # Textual draws on it
+    draw_on_the_terminal()
     chat = ChatApp(control)
     await chat.run_async()
     if chat.return_code:

@@ -6,8 +6,8 @@ import typer
 
 from brain.cli.calling import call
 from brain.cli.memory import Channel, User
-from brain.cli.output import AsJson, cited, print_json
-from brain.control.api import FactView
+from brain.cli.output import AsJson, cited, print_each, print_json
+from brain.control.api import DocumentView, FactView
 from brain.core.citations import day
 from brain.core.text import plural
 
@@ -25,10 +25,12 @@ def facts(
 ) -> None:
     """List facts, or search them."""
     found = call(context, lambda c: c.facts(query=" ".join(text or ()), limit=limit, channel=channel, user=user))
-    for fact in found:
-        print_json(fact) if as_json else print(described(fact))
-    if not found and not as_json:
-        print("No facts. They come from conversations that have settled, and from “remember that…”.")
+    print_each(
+        found,
+        described,
+        as_json,
+        empty="No facts. They come from conversations that have settled, and from “remember that…”.",
+    )
 
 
 @app.command()
@@ -114,16 +116,8 @@ def documents(
 ) -> None:
     """List the files of watched folders and those shared in Slack, with the cause for each that was not read."""
     found = [document for document in call(context, lambda c: c.documents()) if document["cause"] or not unreadable]
-    for document in found:
-        outcome = plural(document["passages"], "passage") if document["state"] == "read" else document["state"]
-        outcome = f"not read, as {document['cause']}" if document["cause"] else outcome
-        print_json(document) if as_json else print(f"{document['name']} ({document['room']}): {outcome}")
-    if not found and not as_json:
-        print(
-            "None."
-            if unreadable
-            else "No documents. Share a file in Slack, or add [[documents.folders]] to config.toml."
-        )
+    none = "No documents. Share a file in Slack, or add [[documents.folders]] to config.toml."
+    print_each(found, _document, as_json, empty="None." if unreadable else none)
 
 
 @app.command()
@@ -153,3 +147,9 @@ def described(fact: FactView) -> str:
 def _section(heading: str, lines: list[str]) -> None:
     if lines:
         print("\n  ".join([f"\n{heading}:", *lines]))
+
+
+def _document(document: DocumentView) -> str:
+    outcome = plural(document["passages"], "passage") if document["state"] == "read" else document["state"]
+    outcome = f"not read, as {document['cause']}" if document["cause"] else outcome
+    return f"{document['name']} ({document['room']}): {outcome}"

@@ -26,10 +26,10 @@ def print_json(value: Mapping[str, object]) -> None:
     print(json.dumps(value), flush=True)
 
 
-def print_each(views: Sequence[V], described: Callable[[V], str], as_json: bool, *, empty: str) -> None:
+def print_each(views: Sequence[V], described: Callable[[V], str], as_json: bool, *, empty: str = "") -> None:
     for view in views:
         print_json(view) if as_json else print(described(view))
-    if not views and not as_json:
+    if empty and not views and not as_json:
         print(empty)
 
 

@@ -5,7 +5,6 @@ import gc
 import logging
 import os
 import signal
-import sys
 from concurrent.futures import Future
 from contextlib import suppress
 from typing import Annotated
@@ -17,6 +16,7 @@ from brain.cli.hosting import hosted
 from brain.cli.models import describe
 from brain.cli.output import AsJson, print_json, progress_through, set_up_logging
 from brain.cli.stopping import leave_if_signalled, stopped_by_signal
+from brain.cli.terminal import draw_on_the_terminal, has_terminal
 from brain.control.api import Control, StatusView
 from brain.control.builder import Builder
 from brain.control.socket import connect
@@ -59,7 +59,7 @@ def attach(of_demo: OfDemo = False) -> None:
 
     async def watch() -> None:
         control = await connect(_home(of_demo).socket)
-        if not _has_terminal():
+        if not has_terminal():
             raise BrainError("The TUI needs a terminal; use `brain status` from a script.")
         await _show(control)
 
@@ -108,7 +108,7 @@ def logs(
 
 
 def _serve(builder: Builder, *, demo: bool, headless: bool) -> None:
-    if headless or not _has_terminal():
+    if headless or not has_terminal():
         _serve_headless(builder, demo=demo)
         return leave_if_signalled()
     while True:
@@ -163,8 +163,7 @@ async def _attend(home: Home, ended: Future[None]) -> str | None:
 async def _show(control: Control, stop: asyncio.Event | None = None) -> str | None:
     from brain.tui.app import ControlRoom
 
-    if not sys.stderr.isatty():
-        sys.__stderr__ = sys.__stdout__  # type: ignore[misc]  # Textual draws on it
+    draw_on_the_terminal()
     room = ControlRoom(control, stop=stop, guide=stop is not None)
     wanted = await room.run_async()
     if room.return_code:
@@ -175,10 +174,6 @@ async def _show(control: Control, stop: asyncio.Event | None = None) -> str | No
 def _home(of_demo: bool) -> Home:
     home = Home.from_environment()
     return home.for_demo() if of_demo else home
-
-
-def _has_terminal() -> bool:
-    return bool(sys.stdin and sys.stdin.isatty() and sys.stdout.isatty())
 
 
 def _status_lines(status: StatusView) -> list[tuple[str, str]]:

@@ -4,17 +4,16 @@ import asyncio
 import getpass
 import json
 import sys
-from collections.abc import Awaitable, Callable
 from typing import Annotated
 
 import typer
 
-from brain.cli.output import AsJson, complain, print_json
-from brain.control.api import Control, RoomView
+from brain.cli.calling import call
+from brain.cli.output import AsJson, complain, print_each, print_json
+from brain.control.api import RoomView
 from brain.control.builder import Builder
 from brain.core.errors import BrainError
 from brain.core.home import APP_TOKEN, BOT_TOKEN, Home, SlackTokens
-from brain.core.ports import no_progress
 from brain.core.text import decode
 
 app = typer.Typer()
@@ -72,7 +71,7 @@ def init(
 @channels.command("list")
 def list_(context: typer.Context, as_json: AsJson = False) -> None:
     """List the channels that Brain knows of."""
-    _show(context.obj, lambda control: control.channels(), slack=False, as_json=as_json)
+    print_each(call(context, lambda control: control.channels()), _described, as_json)
 
 
 @channels.command()
@@ -82,25 +81,10 @@ def join(
     as_json: AsJson = False,
 ) -> None:
     """Join the public channels whose names match."""
-    rooms = _show(context.obj, lambda control: control.join_channels(pattern=pattern), slack=True, as_json=as_json)
+    rooms = call(context, lambda control: control.join_channels(pattern=pattern), slack=True)
+    print_each(rooms, _described, as_json)
     if refused := [room["name"] for room in rooms if not room["joined"]]:
         raise BrainError(f"Slack would not let Brain join {', '.join(refused)}; use /invite there.")
-
-
-def _show(
-    builder: Builder, call: Callable[[Control], Awaitable[list[RoomView]]], *, slack: bool, as_json: bool
-) -> list[RoomView]:
-    async def fetch() -> list[RoomView]:
-        async with builder.control(Home.from_environment(), no_progress, slack=slack) as control:
-            return await call(control)
-
-    rooms = asyncio.run(fetch())
-    for room in rooms:
-        state = room.get("outcome") or ("joined" if room["joined"] else "")
-        print_json(room) if as_json else print(
-            f"{room['name']:<32} {room['channel']:<14} {room['kind']:<9} {state}".rstrip()
-        )
-    return rooms
 
 
 def _read_tokens() -> SlackTokens:
@@ -117,3 +101,8 @@ def _read_tokens() -> SlackTokens:
             raise BrainError(f"No tokens were given; run this in a terminal, or set {BOT_TOKEN} and {APP_TOKEN}.")
         given |= dict(zip(wanted, sorted(typed, key=lambda token: token.startswith("xapp-")), strict=False))
     return SlackTokens(*given.values())
+
+
+def _described(room: RoomView) -> str:
+    state = room.get("outcome") or ("joined" if room["joined"] else "")
+    return f"{room['name']:<32} {room['channel']:<14} {room['kind']:<9} {state}".rstrip()

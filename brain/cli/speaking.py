@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from brain.cli.calling import THROUGH, call
-from brain.cli.output import AsJson, cited, print_json
-from brain.control.api import ChannelView
+from brain.cli.output import AsJson, cited, print_each, print_json
+from brain.control.api import ChannelView, DraftView
 from brain.core.errors import BrainError
 from brain.core.text import one_line, plural
 
@@ -102,15 +102,8 @@ def drafts(
 ) -> None:
     """List what Brain would have said in shadow mode, newest first."""
     found = call(context, lambda control: control.drafts(channel=channel, limit=limit, reveal=True))
-    for draft in found:
-        if as_json:
-            print_json(draft)
-        else:
-            sources = "".join(f"\n  Source: {cited(source)}" for source in draft["sources"])
-            label = f"Draft {draft['id']}" + (f", marked {draft['mark']}" if draft["mark"] else "")
-            print(f"{cited(draft['question'])}\n  {label}: {one_line(draft['draft'])}{sources}\n")
-    if not found and not as_json:
-        print("There are no drafts. One appears when Brain would have answered in a channel that is in shadow mode.")
+    none = "There are no drafts. One appears when Brain would have answered in a channel that is in shadow mode."
+    print_each(found, _drafted, as_json, empty=none)
 
 
 @app.command()
@@ -143,3 +136,9 @@ def _print(view: ChannelView, as_json: bool) -> None:
     moved = f"moved {view['moved_by_thumbs']:+} by thumbs" if view["moved_by_thumbs"] else "the mode's"
     print(f"  {'threshold':<18} {view['threshold']:<16} {moved}")
     print(f"  {'posts this hour':<18} {view['posts_this_hour']}")
+
+
+def _drafted(draft: DraftView) -> str:
+    sources = "".join(f"\n  Source: {cited(source)}" for source in draft["sources"])
+    label = f"Draft {draft['id']}" + (f", marked {draft['mark']}" if draft["mark"] else "")
+    return f"{cited(draft['question'])}\n  {label}: {one_line(draft['draft'])}{sources}\n"

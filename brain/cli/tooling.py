@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from brain.cli.calling import call
-from brain.cli.output import AsJson, print_json
+from brain.cli.output import AsJson, print_each, print_json
 from brain.control.builder import Builder
 from brain.control.work_api import JobView, moment
 from brain.core.home import Home
@@ -63,11 +63,7 @@ def logout(context: typer.Context, name: AppName) -> None:
 @jobs.command("list")
 def list_jobs(context: typer.Context, as_json: AsJson = False) -> None:
     """List everyone's pending reminders and jobs, the soonest first."""
-    found = call(context, lambda control: control.jobs())
-    for job in found:
-        _print_job(job, as_json)
-    if not found and not as_json:
-        print("There are no reminders or jobs.")
+    print_each(call(context, lambda control: control.jobs()), _job, as_json, empty="There are no reminders or jobs.")
 
 
 @jobs.command()
@@ -98,18 +94,15 @@ def resume(context: typer.Context, number: Number, as_json: AsJson = False) -> N
 def list_skills(context: typer.Context, as_json: AsJson = False) -> None:
     """List the skills that could be read. `brain status` names those that could not."""
     found = call(context, lambda control: control.skills())
-    for skill in found:
-        if as_json:
-            print_json(skill)
-        else:
-            print(f"{skill['name']}: {skill['description']}")
-    if not found and not as_json:
-        print("There are no skills. Add a folder with a SKILL.md to `skills` in Brain's home.")
+    none = "There are no skills. Add a folder with a SKILL.md to `skills` in Brain's home."
+    print_each(found, lambda skill: f"{skill['name']}: {skill['description']}", as_json, empty=none)
 
 
-def _print_job(job: JobView, as_json: bool, lead: str = "") -> None:
-    if as_json:
-        return print_json(job)
+def _print_job(job: JobView, as_json: bool, lead: str) -> None:
+    print_json(job) if as_json else print(lead + _job(job))
+
+
+def _job(job: JobView) -> str:
     last = "".join(f"\n  Last run {moment(run['at'])}: {run['outcome']}." for run in job["runs"][-1:])
-    head = f"{lead}{job['kind']} {job['id']}, for {job['owner']} in {job['room']}, {job['when']}"
-    return print(clean(f"{head}\n  {one_line(job['text'])}{last}"))
+    head = f"{job['kind']} {job['id']}, for {job['owner']} in {job['room']}, {job['when']}"
+    return clean(f"{head}\n  {one_line(job['text'])}{last}")

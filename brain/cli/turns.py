@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from brain.cli.calling import call
-from brain.cli.output import AsJson, cited, print_json
+from brain.cli.output import AsJson, cited, print_each, print_json
 from brain.control.api import Control
 from brain.control.watch_api import TurnView, figures
 from brain.core.text import one_line, shorten
@@ -25,10 +25,12 @@ def list_(
 ) -> None:
     """List turns, newest first, or search them."""
     found = call(context, lambda control: control.turns(query=" ".join(text or ()), limit=limit, reveal=True))
-    for view in found:
-        print_json(view) if as_json else print(_described(view))
-    if not found and not as_json:
-        print("No turn matches." if text else "There are no turns yet. Each question to Brain is one.")
+    print_each(
+        found,
+        _described,
+        as_json,
+        empty="No turn matches." if text else "There are no turns yet. Each question to Brain is one.",
+    )
 
 
 @app.command()

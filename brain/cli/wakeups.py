@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from brain.cli.calling import call
-from brain.cli.output import AsJson, print_json
+from brain.cli.output import AsJson, print_each, print_json
 from brain.control.work_api import WakeupView, moment
 from brain.core.text import one_line, shorten
 
@@ -20,10 +20,7 @@ Number = Annotated[int, typer.Argument(help="As `brain wakeups list` shows it.")
 def list_(context: typer.Context, as_json: AsJson = False) -> None:
     """List them, the soonest first."""
     found = call(context, lambda control: control.wakeups(reveal=True))
-    for view in found:
-        print_json(view) if as_json else print(_described(view))
-    if not found and not as_json:
-        print("There are no wakeups.")
+    print_each(found, _described, as_json, empty="There are no wakeups.")
 
 
 @app.command()
