@@ -6,16 +6,11 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from brain.core.ca_bundles import SYSTEM_BUNDLES
+
 CHECK_FLAG = "--check-bundle"
 _LOCK = "_BRAIN_BUNDLE_LOCK"
-# The bundled OpenSSL looks only where the builder's distribution keeps them.
-_CERTIFICATES = (
-    "/etc/ssl/certs/ca-certificates.crt",
-    "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
-    "/etc/pki/tls/certs/ca-bundle.crt",
-    "/etc/ssl/ca-bundle.pem",
-    "/etc/ssl/cert.pem",
-)
+_CERTIFICATES = SYSTEM_BUNDLES
 _ZONES = Path("/usr/share/zoneinfo")
 
 

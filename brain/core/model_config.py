@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_validator
 
 from brain.core.locality import is_private, is_relayed
-from brain.core.section import Section, Url, a_number
+from brain.core.section import Number, Section, Url, a_number
 
 DEFAULT_MODEL = "unsloth/Qwen3-4B-Instruct-2507-GGUF"
 DEFAULT_MODEL_FILE = "Qwen3-4B-Instruct-2507-Q4_K_M.gguf"
@@ -79,10 +79,10 @@ class ModelConfig(Section):
     )
     parallel: int = Field(1, ge=1, le=64, description="Calls at once to each server. llama-cpp always runs one.")
     timeout_seconds: float = Field(300, gt=0, description="How long a server may stay silent in a call.")
-    health_seconds: Annotated[float, BeforeValidator(a_number)] = Field(
+    health_seconds: Number = Field(
         5, ge=0.05, le=3600, description="How often servers are checked, if there are several or there is a fallback."
     )
-    spacing_seconds: Annotated[float, BeforeValidator(a_number)] | None = Field(
+    spacing_seconds: Number | None = Field(
         None, ge=0, le=30, description="The least time between calls to a server: if unset, 0.25 with agents, else 0."
     )
     threads: int | None = Field(None, ge=1, description="llama-cpp: CPU threads; the cores allowed if unset.")

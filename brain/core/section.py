@@ -4,7 +4,7 @@ from typing import Annotated
 from urllib.parse import urlsplit
 from zoneinfo import available_timezones
 
-from pydantic import AfterValidator, BaseModel, ConfigDict
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
 
 
 def _http_url(value: str) -> str:
@@ -20,6 +20,19 @@ def a_number(value: object) -> object:
     return value
 
 
+def as_list(value: object) -> object:
+    """One name may stand for a list of one."""
+    return [value] if isinstance(value, str) else value
+
+
+def lowered(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def setting_called(written: str) -> str:
+    return written.strip().lower().replace("-", "_")
+
+
 def zone_called(value: str) -> str:
     known = {name.lower(): name for name in available_timezones()} if value else {"": ""}
     if value.lower().replace(" ", "_") not in known:
@@ -27,6 +40,8 @@ def zone_called(value: str) -> str:
     return known[value.lower().replace(" ", "_")]
 
 
+Number = Annotated[float, BeforeValidator(a_number)]
+Count = Annotated[int, BeforeValidator(a_number)]
 TimeZone = Annotated[str, AfterValidator(zone_called)]
 Url = Annotated[str, AfterValidator(_http_url)]
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
-from brain.core.section import Section, a_number
+from brain.core.section import Count, Number, Section
 
 MOST_MESSAGES = 20
 QUIET_AT_MOST_SECONDS = 6 * 3600
@@ -44,8 +44,7 @@ def _budget(value: object) -> str:
 
 
 Budget = Annotated[str, BeforeValidator(_budget)]
-Amount = Annotated[float, BeforeValidator(a_number)]
-Count = Annotated[int, BeforeValidator(a_number)]
+Amount = Number
 
 
 class TeamConfig(Section):

@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import IO
 
+from brain.core.ca_bundles import SYSTEM_BUNDLES
 from brain.core.errors import ConfigError
 from brain.core.text import decode
 
@@ -15,8 +16,6 @@ MAX_CA_BYTES = 2_000_000
 
 _VARIABLE = "SSL_CERT_FILE"
 _OTHER_TOOLS_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
-# A binary's own OpenSSL looks where the system that built it keeps them, which may not be where this one does.
-_SYSTEM_BUNDLES = ("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem")
 _CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----([^-]+)-----END CERTIFICATE-----")
 
 _replaced: dict[str, str | None] = {}  # by the path of a bundle made here: what the variable held before
@@ -55,7 +54,7 @@ def _context(bundle: str | None) -> ssl.SSLContext:
 
 def _usual_files() -> list[Path]:
     paths = ssl.get_default_verify_paths()
-    bundles = [Path(path) for path in (paths.cafile, *_SYSTEM_BUNDLES) if path and Path(path).is_file()]
+    bundles = [Path(path) for path in (paths.cafile, *SYSTEM_BUNDLES) if path and Path(path).is_file()]
     folder = None if os.environ.get(_VARIABLE) else os.environ.get("SSL_CERT_DIR")
     return bundles[:1] + (sorted(Path(folder).glob("*.[0-9]")) if folder else [])
 

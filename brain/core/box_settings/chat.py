@@ -4,11 +4,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from brain.core.section import Section, a_number
-
-
-def _listed(value: object) -> object:
-    return [value] if isinstance(value, str) else value
+from brain.core.section import Count, Section, as_list
 
 
 def _name(value: str) -> str:
@@ -23,7 +19,7 @@ def _absolute(value: str) -> str:
     return value
 
 
-Names = Annotated[tuple[Annotated[str, AfterValidator(_name)], ...], BeforeValidator(_listed)]
+Names = Annotated[tuple[Annotated[str, AfterValidator(_name)], ...], BeforeValidator(as_list)]
 
 
 class ChatConfig(Section):
@@ -34,7 +30,7 @@ class ChatConfig(Section):
     socket: Annotated[str, AfterValidator(_absolute)] = Field(
         "", description="Their socket. Unset, it is `/run/brain/chat.sock`, or in `/tmp` where that cannot be made."
     )
-    messages_a_minute: Annotated[int, BeforeValidator(a_number)] = Field(
+    messages_a_minute: Count = Field(
         30, ge=1, le=6000, description="Messages, reactions and commands that one account may send in a minute."
     )
 

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
 
 from brain.core.endpoints import Endpoint, readable
-from brain.core.section import Section
+from brain.core.section import Section, as_list
 
 
 def with_scheme(proxy: str) -> str:
@@ -29,12 +29,8 @@ def _endpoint(value: str) -> str:
     return value
 
 
-def _listed(value: object) -> object:
-    return [value] if isinstance(value, str) else value
-
-
 class NetworkConfig(Section):
-    allow: Annotated[tuple[Annotated[str, AfterValidator(_endpoint)], ...], BeforeValidator(_listed)] = Field(
+    allow: Annotated[tuple[Annotated[str, AfterValidator(_endpoint)], ...], BeforeValidator(as_list)] = Field(
         (),
         max_length=1000,
         description="What else `offline = true` lets through: `host`, `host:port`, `*.domain`, a network or a URL.",

@@ -4,17 +4,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_validator
 
-from brain.core.section import Section, Url
+from brain.core.section import Section, Url, as_list, lowered
 
 MEMBERS = "members"
-
-
-def _lower(value: object) -> object:
-    return value.strip().lower() if isinstance(value, str) else value
-
-
-def _listed(value: object) -> object:
-    return [value] if isinstance(value, str) else value
 
 
 def _as_text(value: object) -> object:
@@ -32,9 +24,9 @@ def _variables(table: dict[str, SecretStr]) -> dict[str, SecretStr]:
 
 
 Name = Annotated[str, Field(min_length=1)]
-Names = Annotated[tuple[Name, ...], BeforeValidator(_listed)]
+Names = Annotated[tuple[Name, ...], BeforeValidator(as_list)]
 Value = Annotated[SecretStr, BeforeValidator(_as_text)]
-PresetName = Annotated[Literal["github", "linear", "notion", "gmail"], BeforeValidator(_lower)]
+PresetName = Annotated[Literal["github", "linear", "notion", "gmail"], BeforeValidator(lowered)]
 
 
 class OAuthConfig(Section):

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
-from brain.core.section import Section
+from brain.core.section import Section, lowered
 
 
 class Ruling(StrEnum):
@@ -14,13 +14,9 @@ class Ruling(StrEnum):
     DENY = "deny"
 
 
-def _lower(value: object) -> object:
-    return value.strip().lower() if isinstance(value, str) else value
-
-
 class RuleConfig(Section):
     tool: str = Field(min_length=1, description='A tool\'s name, or a pattern such as `"github_get_*"`.')
-    decision: Annotated[Ruling, BeforeValidator(_lower)] = Field(description="`allow`, `ask` or `deny`.")
+    decision: Annotated[Ruling, BeforeValidator(lowered)] = Field(description="`allow`, `ask` or `deny`.")
     rooms: tuple[str, ...] = Field((), description="Only in these rooms, by `#name` or id.")
     people: tuple[str, ...] = Field((), description="Only for these askers, by Slack user id.")
     arguments: dict[str, str] = Field({}, description="Only where each of these arguments fits its pattern.")

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from brain.core.errors import ConfigError
+from brain.core.section import setting_called
 from brain.core.tool_settings.apps import AppConfig, OAuthConfig
 from brain.tools.apps.presets import with_preset
 
@@ -26,7 +27,7 @@ def read_table(name: str, table: Mapping[str, Any]) -> AppConfig:
 def _fold_keys(where: str, table: Mapping[str, Any]) -> dict[str, Any]:
     folded: dict[str, Any] = {}
     for written, value in table.items():
-        key = written.strip().lower().replace("-", "_")
+        key = setting_called(written)
         if key in folded:
             raise ConfigError(f"{where}.{key} is set twice; remove one.")
         folded[key] = value
