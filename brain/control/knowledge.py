@@ -27,7 +27,6 @@ from brain.store.journal import Kind
 
 _NOTE = "The operator's note"
 _CHECKED = 50  # each takes a search
-_LARGEST_ID = 2**63 - 1
 
 
 async def facts(
@@ -179,7 +178,7 @@ async def distil(parts: Parts, calls: int) -> DistilView:
 
 
 async def fact_numbered(parts: Parts, audience: Audience, id_: int) -> Fact:
-    if not 0 < id_ <= _LARGEST_ID or (fact := await parts.store.facts.get(audience, id_)) is None:
+    if (fact := await parts.store.facts.get(audience, id_)) is None:
         raise BrainError(f"There is no fact {id_} that can be read from there; see `brain memory facts`.")
     return fact
 

@@ -1,7 +1,6 @@
 """Carries the models in use across an air gap. It needs no running service, and changes nothing in the home."""
 
 import asyncio
-import json
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -21,7 +20,7 @@ from brain.models.pack import LeftOut, Packer, Wanted
 from brain.models.pack_format import Manifest
 from brain.models.providers.server import server_url
 from brain.models.unpack import unpack
-from brain.store.untraced import read_untraced
+from brain.store.agents import settings_in
 
 
 class PackedView(TypedDict):
@@ -81,8 +80,8 @@ def _agents(config: Config, home: Home) -> Iterator[AgentConfig]:
     for written in config.agents:
         table = {key.strip().lower(): value for key, value in written.items()}
         tables.setdefault(name_in(str(table.get("name"))).casefold(), table)
-    for key, settings, *_ in read_untraced(home.database, {"agents": "1"}).get("agents", []):
-        tables[key] = tables.get(key, {}) | json.loads(settings)
+    for key, settings in settings_in(home.database).items():
+        tables[key] = tables.get(key, {}) | settings
     for table in tables.values():
         with suppress(ConfigError):  # that agent is off, and `brain status` says why
             yield agent_settings(table, config.models.main)

@@ -54,7 +54,7 @@ async def mark_draft(parts: Parts, id_: int, mark: str | None) -> DraftView:
     if mark not in (*_MARKS.values(), None):
         raise BrainError("A draft is marked good or bad, or has its mark taken back with none.")
     async with store.transaction():
-        case = await store.investigations.of(id_) if 0 < id_ < 2**63 else None
+        case = await store.investigations.of(id_)
         if case is None or not case.draft:
             raise BrainError(f"There is no draft {id_}; see `brain drafts`.")
         for up, name in _MARKS.items():

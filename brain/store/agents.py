@@ -2,9 +2,11 @@
 
 import json
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from brain.store.database import Database
+from brain.store.untraced import read_untraced
 
 
 @dataclass(frozen=True)
@@ -12,6 +14,12 @@ class AgentChanges:
     settings: dict[str, Any] = field(default_factory=dict)
     paused: bool = False
     set_by: str = ""
+
+
+def settings_in(database: Path) -> dict[str, dict[str, Any]]:
+    """By case-folded name, from a database that is not open, and that is left as it is."""
+    rows = read_untraced(database, {"agents": "1"}).get("agents", [])
+    return {key: json.loads(settings) for key, settings, *_ in rows}
 
 
 class Agents:

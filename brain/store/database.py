@@ -10,12 +10,10 @@ from typing import Any, TypeVar
 
 import aiosqlite
 import pysqlite3  # the standard module cannot load extensions in every Python
-import sqlite_vec
 
 from brain.core.errors import StoreError
 from brain.core.tasks import cancel_and_wait
-from brain.core.text import spaced
-from brain.store.vectors import quantised
+from brain.store.connections import equip, log_of
 
 Row = Any
 Values = Sequence[Any] | dict[str, Any]
@@ -31,9 +29,12 @@ _PRAGMAS = (
     "wal_autocheckpoint = 16000",  # only a backstop: see `_checkpoint`
     "journal_size_limit = 16000000",
     "cache_size = -1000",  # each connection has its own, and loses it whenever another one commits
-    "foreign_keys = ON",
-    "secure_delete = ON",
 )
+
+
+def is_row_id(number: int) -> bool:
+    """For a number that someone typed: SQLite takes none beyond 64 bits."""
+    return 0 < number < 2**63
 
 
 class Database:
@@ -220,7 +221,7 @@ class Database:
             return list(await connection.execute_fetchall(sql, values))
 
     def _sync_log(self) -> None:
-        with Path(f"{self.path}-wal").open("rb") as log:  # SQLite keeps no lock on this file for closing it to drop
+        with log_of(self.path).open("rb") as log:  # SQLite keeps no lock on this file for closing it to drop
             os.fdatasync(log)
 
     def _connect_writer(self) -> Any:
@@ -233,11 +234,7 @@ class Database:
             str(self.path), timeout=_LOCK_PATIENCE_SECONDS, isolation_level=None, check_same_thread=False
         )
         connection.row_factory = pysqlite3.Row
-        connection.enable_load_extension(True)
-        sqlite_vec.load(connection)
-        connection.enable_load_extension(False)
-        for function in (spaced, quantised):  # the schema calls them
-            connection.create_function(function.__name__, 1, function, deterministic=True)
+        equip(connection)
         for pragma in _PRAGMAS:
             connection.execute(f"PRAGMA {pragma}").fetchall()
         return connection

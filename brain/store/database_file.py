@@ -8,12 +8,13 @@ from threading import Event
 from typing import Any
 
 import pysqlite3
-import sqlite_vec
 
 from brain.core.errors import StoreError
-from brain.core.text import spaced
+from brain.store.connections import address as address
+from brain.store.connections import equip
+from brain.store.connections import log_of as log_of
+from brain.store.connections import untouched as untouched
 from brain.store.migrations import MIGRATIONS
-from brain.store.vectors import quantised
 
 SIGNATURE = b"SQLite format 3\0"
 
@@ -28,33 +29,14 @@ class Abandoned(Exception):
     """Whoever waited for the work has gone."""
 
 
-def log_of(path: Path) -> Path:
-    return Path(f"{path}-wal")
-
-
 def size_of(path: Path) -> int:
     return sum(file.stat().st_size for file in (path, log_of(path)) if file.exists())
-
-
-def address(path: Path, access: str = "mode=rw") -> str:
-    return f"{path.absolute().as_uri()}?{access}"
-
-
-def untouched(path: Path) -> str:
-    """An address for a file that nobody is about to write to. Any other reader would create the log's files."""
-    return address(path, "mode=ro" if log_of(path).exists() else "immutable=1")
 
 
 @contextmanager
 def connected(uri: str) -> Iterator[Any]:
     with closing(pysqlite3.connect(uri, uri=True, timeout=_PATIENCE_SECONDS, isolation_level=None)) as connection:
-        connection.enable_load_extension(True)
-        sqlite_vec.load(connection)
-        connection.enable_load_extension(False)
-        for function in (spaced, quantised):  # the schema calls them
-            connection.create_function(function.__name__, 1, function, deterministic=True)
-        connection.execute("PRAGMA foreign_keys = ON")
-        connection.execute("PRAGMA secure_delete = ON")
+        equip(connection)
         yield connection
 
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from brain.core.audience import Audience
 from brain.core.text import clean, one_line, spaced
 from brain.core.values import Fact, FactKind, Message, MessageKey
-from brain.store.database import Database
+from brain.store.database import Database, is_row_id
 from brain.store.messages import message_from, readable, readable_rooms
 
 _SOURCES = "fact_sources s JOIN messages m ON m.id = s.message"
@@ -41,7 +41,8 @@ class Facts:
         return fact
 
     async def get(self, audience: Audience, id_: int) -> Fact | None:
-        return next(iter(await self._select(audience, "facts f WHERE id = :id", "id", 1, id=id_)), None)
+        found = await self._select(audience, "facts f WHERE id = :id", "id", 1, id=id_) if is_row_id(id_) else []
+        return next(iter(found), None)
 
     async def latest(self, audience: Audience, limit: int) -> list[Fact]:
         return await self._select(audience, "facts f WHERE 1", "at DESC, id DESC", limit)

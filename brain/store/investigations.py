@@ -8,7 +8,7 @@ from brain.core.restraint import Spending
 from brain.core.scores import Act
 from brain.core.tasks import Bell
 from brain.core.values import Message
-from brain.store.database import Database, Row
+from brain.store.database import Database, Row, is_row_id
 from brain.store.turns import Turn, further_ts, turn_from
 
 _JOINED = "SELECT * FROM turns t CROSS JOIN investigations ON turn = t.id"
@@ -80,7 +80,8 @@ class Investigations:
 
     async def of(self, turn_id: int) -> Investigation | None:
         """None too for one whose question has since been put to Brain."""
-        return next(map(_investigation, await self._db.read(f"{_JOINED} WHERE t.id = ?", (turn_id,))), None)
+        rows = await self._db.read(f"{_JOINED} WHERE t.id = ?", (turn_id,)) if is_row_id(turn_id) else []
+        return next(map(_investigation, rows), None)
 
     async def reschedule(self, turn: Turn, due_at: float, *, held: bool) -> None:
         async with self._db.transaction():

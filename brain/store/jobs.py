@@ -8,7 +8,7 @@ from typing import Any
 from brain.core.clock import Clock
 from brain.core.tasks import Bell
 from brain.core.values import MessageKey
-from brain.store.database import Database, Row, Values
+from brain.store.database import Database, Row, Values, is_row_id
 
 RUNS_KEPT = 50
 
@@ -120,7 +120,7 @@ class Jobs:
 
     async def get(self, job_id: int) -> Job | None:
         """None once it has ended."""
-        return next(iter(await self._pending("j.id = ?", (job_id,))), None) if 0 < job_id < 2**63 else None
+        return next(iter(await self._pending("j.id = ?", (job_id,))), None) if is_row_id(job_id) else None
 
     async def pending(self, owner: str | None = None) -> list[Job]:
         """The soonest first. Whoever shows their text applies the audience rule to each one's request."""

@@ -7,7 +7,7 @@ from brain.core.audience import Audience
 from brain.core.clock import Clock
 from brain.core.text import clean
 from brain.core.values import Message, MessageKey
-from brain.store.database import Database, Row
+from brain.store.database import Database, Row, is_row_id
 from brain.store.messages import message_from, readable, readable_rooms
 from brain.store.turns import Turn
 
@@ -63,7 +63,7 @@ class Papers:
         return (await self._select(audience, "channel = :a AND thread_ts = :b AND sender != ''", *root, limit))[::-1]
 
     async def remove(self, id_: int) -> bool:
-        return 0 < id_ < 2**63 and bool(await self._db.write("DELETE FROM papers WHERE id = ? RETURNING 1", (id_,)))
+        return is_row_id(id_) and bool(await self._db.write("DELETE FROM papers WHERE id = ? RETURNING 1", (id_,)))
 
     async def drop_where(self, is_doomed: Callable[[str], bool]) -> None:
         """By their text."""

@@ -7,7 +7,10 @@ from brain.core.values import PASSAGE_DIGITS, Message, MessageKey
 from brain.store.database import Database
 from brain.store.messages import message_from
 
-_KEYS = "SELECT value ->> 0, value ->> 1 FROM json_each(:keys)"
+KEYS = "SELECT value ->> 0, value ->> 1 FROM json_each(:keys)"
+# What the replies among those keys rest on. A post in another room was cleared for its readers, and rests on nothing.
+READS_OF_POSTS = f"""outbox o JOIN turn_reads r ON r.turn = o.turn
+                     WHERE (o.channel, o.posted_ts) IN ({KEYS}) AND o.purpose != 'elsewhere'"""
 _POSTED = "o.purpose = 'reply' AND o.posted_ts NOT NULL"
 _STANDING = f"{_POSTED} AND NOT EXISTS (SELECT 1 FROM deletions d WHERE (d.channel, d.ts) = (o.channel, o.posted_ts))"
 
@@ -20,19 +23,18 @@ class Provenance:
         """A turn that read an earlier reply rests on all that the reply does."""
         read = {"turn": turn_id, "keys": json.dumps([*reads, *sources])}
         await self._db.write(
-            f"INSERT OR IGNORE INTO turn_reads (turn, channel, ts) SELECT :turn, * FROM ({_KEYS})", read
+            f"INSERT OR IGNORE INTO turn_reads (turn, channel, ts) SELECT :turn, * FROM ({KEYS})", read
         )
         await self._db.write(
             f"""INSERT OR IGNORE INTO turn_reads (turn, channel, ts)
-                SELECT :turn, r.channel, r.ts FROM outbox o JOIN turn_reads r ON r.turn = o.turn
-                WHERE (o.channel, o.posted_ts) IN ({_KEYS}) AND o.purpose != 'elsewhere'""",
+                SELECT :turn, r.channel, r.ts FROM {READS_OF_POSTS}""",
             read,
         )
         await self._db.write(
             f"""UPDATE turn_reads SET cited_as = coalesce((
                     SELECT author FROM messages m
                     WHERE (m.channel, m.ts) = (turn_reads.channel, turn_reads.ts) AND document NOT NULL), ts)
-                WHERE turn = :turn AND (channel, ts) IN ({_KEYS})""",
+                WHERE turn = :turn AND (channel, ts) IN ({KEYS})""",
             {"turn": turn_id, "keys": json.dumps(list(sources))},
         )
 
@@ -56,10 +58,8 @@ class Provenance:
         return [message_from(row) for row in rows]
 
     async def rooms_of_posts(self, posts: Collection[MessageKey]) -> dict[MessageKey, set[str]]:
-        """A post in another room was cleared for its readers, so it draws on nothing there."""
         rows = await self._db.read(
-            f"""SELECT DISTINCT o.channel, o.posted_ts, r.channel FROM outbox o JOIN turn_reads r ON r.turn = o.turn
-                WHERE (o.channel, o.posted_ts) IN ({_KEYS}) AND o.purpose != 'elsewhere'""",
+            f"SELECT DISTINCT o.channel, o.posted_ts, r.channel FROM {READS_OF_POSTS}",
             {"keys": json.dumps(list(posts))},
         )
         rooms: dict[MessageKey, set[str]] = {post: set() for post in posts}

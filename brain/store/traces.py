@@ -8,8 +8,8 @@ from typing import Any
 
 from brain.core.values import MessageKey
 from brain.store.database import Database
+from brain.store.provenance import KEYS, READS_OF_POSTS
 
-_KEYS = "SELECT value ->> 0, value ->> 1 FROM json_each(:keys)"
 _WIPED_AT_ONCE = 200
 
 
@@ -52,10 +52,9 @@ class Traces:
             )
             if not wiped:
                 await self._db.write(
-                    f"""INSERT OR IGNORE INTO trace_reads (turn, channel, ts) SELECT :turn, * FROM ({_KEYS})
+                    f"""INSERT OR IGNORE INTO trace_reads (turn, channel, ts) SELECT :turn, * FROM ({KEYS})
                         UNION SELECT turn, channel, ts FROM turn_reads WHERE turn = :turn
-                        UNION SELECT :turn, r.channel, r.ts FROM outbox o JOIN turn_reads r ON r.turn = o.turn
-                        WHERE (o.channel, o.posted_ts) IN ({_KEYS}) AND o.purpose != 'elsewhere'""",
+                        UNION SELECT :turn, r.channel, r.ts FROM {READS_OF_POSTS}""",
                     {"turn": turn_id, "keys": json.dumps(list(reads))},
                 )
 

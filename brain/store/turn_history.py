@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from brain.core.values import MessageKey
-from brain.store.database import Database, Row
+from brain.store.database import Database, Row, is_row_id
 from brain.store.turns import Turn, TurnState, turn_from
 
 _LISTED = "t.state NOT IN ('at_terminal', 'acknowledged') AND (t.state != 'skipped' OR t.starts)"
@@ -35,7 +35,7 @@ class TurnHistory:
         self._db = db
 
     async def get(self, turn_id: int) -> TurnRecord | None:
-        rows = await self._db.peek("SELECT * FROM turns WHERE id = ?", (turn_id,)) if 0 < turn_id < 2**63 else []
+        rows = await self._db.peek("SELECT * FROM turns WHERE id = ?", (turn_id,)) if is_row_id(turn_id) else []
         return _record(rows[0]) if rows else None
 
     async def of_question(self, key: MessageKey) -> TurnRecord | None:

@@ -8,16 +8,15 @@ from typing import Any
 import pysqlite3
 
 from brain.core.errors import StoreError
+from brain.store.connections import untouched
 
 
 def read_untraced(path: Path, conditions: Mapping[str, str]) -> dict[str, list[Any]]:
     """The rows of each table that meet its condition."""
     if not path.is_file():
         return {}
-    # Even a reader creates the write-ahead log's files, unless it is told that nobody writes.
-    access = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
     try:
-        with closing(pysqlite3.connect(f"{path.absolute().as_uri()}?{access}", uri=True)) as connection:
+        with closing(pysqlite3.connect(untouched(path), uri=True)) as connection:
             present = {row[0] for row in connection.execute("SELECT name FROM sqlite_schema")}
             found = {
                 table: connection.execute(f"SELECT * FROM {table} WHERE {condition}").fetchall()
