@@ -5,11 +5,11 @@ from dataclasses import asdict
 
 from brain.control.base_api import HIDDEN
 from brain.control.parts import Parts
-from brain.control.standpoints import bounded, message_called
+from brain.control.standpoints import key_of
 from brain.control.veil import Veil
 from brain.control.watch_api import DecisionView
 from brain.core.audience import only
-from brain.core.errors import BrainError, ModelError
+from brain.core.errors import ModelError
 from brain.core.values import Message, MessageKey
 from brain.engine.explaining import explain
 from brain.engine.ladder.evaluator import SURE, URGENT, bars_for
@@ -21,8 +21,7 @@ from brain.store.turns import Turn, TurnState
 
 async def decision(parts: Parts, target: str, *, reveal: bool, score: bool, refreshing: bool) -> DecisionView:
     store, restraint, veil = parts.store, parts.engine.restraint, Veil(parts, reveal=reveal)
-    if (key := await message_called(parts, bounded(target))) is None:
-        raise BrainError("That does not name a message; give its link, or its channel and ts.")
+    key = await key_of(parts, target)
     message, found = await store.messages.get(only(key.channel), key), await explain(store, key)
     record = await store.turn_history.of_question(found.key if found else key)
     rules = await restraint.rules(await store.directory.room(key.channel))

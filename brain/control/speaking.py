@@ -5,9 +5,8 @@ from collections.abc import Mapping
 from brain.control.api import ChannelView, DraftView, ExplanationView, ForecastView, ModeForecast
 from brain.control.base_api import HIDDEN
 from brain.control.parts import Parts
-from brain.control.standpoints import bounded, message_called, room_called
+from brain.control.standpoints import key_of, room_called
 from brain.control.veil import Veil
-from brain.core.clock import HOUR
 from brain.core.errors import BrainError
 from brain.core.restraint import Mode
 from brain.core.values import LOCAL, OPERATOR_ID, Room, RoomKind
@@ -107,9 +106,7 @@ async def _draft_view(parts: Parts, veil: Veil, case: Investigation) -> DraftVie
 
 
 async def why(parts: Parts, target: str) -> ExplanationView:
-    key = await message_called(parts, bounded(target))
-    if key is None:
-        raise BrainError("That does not name a message; give its link, or its channel and ts.")
+    key = await key_of(parts, target)
     found = await explain(parts.store, key)
     if found is None:
         raise BrainError(f"No decision is on record for {key.ts} in {key.channel}; an imported message has none.")
@@ -129,7 +126,7 @@ async def why(parts: Parts, target: str) -> ExplanationView:
 async def _view(parts: Parts, room: Room) -> ChannelView:
     restraint = parts.engine.restraint
     settings, rules, shift = await restraint.settings(room), await restraint.rules(room), await restraint.shift(room.id)
-    spending = await parts.store.investigations.spending(room.id, shadow=rules.mode is Mode.SHADOW)
+    spending = await restraint.spending(room.id, rules)
     return {
         "channel": room.id,
         "name": room.label,
@@ -145,5 +142,5 @@ async def _view(parts: Parts, room: Room) -> ChannelView:
         "set_by": {name: setting.set_by for name, setting in settings.items()},
         "threshold": bars_for(rules.mode, shift).usefulness,
         "moved_by_thumbs": shift,
-        "posts_this_hour": sum(parts.clock.now() - at < HOUR for at in spending.posts),
+        "posts_this_hour": spending.posts_this_hour(parts.clock.now()),
     }

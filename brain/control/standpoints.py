@@ -60,6 +60,12 @@ async def message_called(parts: Parts, wanted: str) -> MessageKey | None:
     return key_in_link(wanted)
 
 
+async def key_of(parts: Parts, target: str) -> MessageKey:
+    if key := await message_called(parts, bounded(target)):
+        return key
+    raise BrainError("That does not name a message; give its link, or its channel and ts.")
+
+
 async def person_called(parts: Parts, wanted: str) -> Person:
     found = await parts.store.directory.people_called(clean(wanted).strip().removeprefix("@"))
     if len(found) > 1:

@@ -7,10 +7,9 @@ from brain.control.deciding import standing_posts
 from brain.control.parts import Parts
 from brain.control.standpoints import bounded
 from brain.control.teaming import cause_of
-from brain.control.timeline import entries_of, timeline
+from brain.control.timeline import entries_of, request_of, timeline
 from brain.control.veil import Veil
 from brain.control.watch_api import TimelineView, TurnView
-from brain.core.audience import only
 from brain.core.errors import BrainError
 from brain.core.text import shorten
 from brain.engine.tracing import Activity
@@ -111,8 +110,7 @@ async def _open(parts: Parts, id_: int) -> TurnRecord:
 async def _view(parts: Parts, veil: Veil, record: TurnRecord) -> TurnView:
     store, turn, limits = parts.store, record.turn, parts.config.turns
     ordered, is_open = await store.turns.is_ordered(turn), record.state is TurnState.OPEN
-    order = await store.turns.order_of(turn) if ordered else None
-    asked = order.message if order else await store.messages.get(only(turn.question.channel), turn.question)
+    asked = await request_of(store, turn)
     hidden = await veil.hides(turn.question)
     person = (await store.directory.people([turn.user])).get(turn.user)
     now = parts.engine.tracer.activities.get(turn.id) if is_open else None

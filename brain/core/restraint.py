@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 from enum import StrEnum
 from zoneinfo import ZoneInfo
 
+from brain.core.clock import HOUR
+
 _SPAN = re.compile(r"(\d{1,2})(?::(\d\d))?\s*(?:-|–|to)\s*(\d{1,2})(?::(\d\d))?")
 _DAY_MINUTES = 24 * 60
 
@@ -69,3 +71,6 @@ class Spending:
     answers_begun: tuple[float, ...] = ()
     answering: int = 0
     investigating: int = 0
+
+    def posts_this_hour(self, now: float) -> int:
+        return sum(now - at < HOUR for at in self.posts)

@@ -52,6 +52,10 @@ class Usage:
     prompt_tokens: int = 0
     completion_tokens: int = 0
 
+    def count_tokens(self, completion: Completion) -> None:
+        self.prompt_tokens += completion.prompt_tokens
+        self.completion_tokens += completion.completion_tokens
+
 
 @dataclass(frozen=True)
 class Answer:
@@ -168,8 +172,7 @@ class Answerer:
                     raise
                 budget, sequels = replace(budget, thread=budget.thread // 4, evidence=budget.evidence // 2), []
                 continue
-            usage.prompt_tokens += completion.prompt_tokens
-            usage.completion_tokens += completion.completion_tokens
+            usage.count_tokens(completion)
             if completion.text or completion.calls:
                 if cached and brief.asked_in and not aids.steps and _is_in_order(aids.voice):
                     self._loader.exchanges.keep(_exchange(brief, prompt, completion.text, aids.voice))

@@ -1,12 +1,11 @@
 """How well each note answers a question."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from brain.core.language import ENGLISH, common_words, language_of
 from brain.core.text import UNSPACED
-from brain.engine.notes import Line, Note, sentences
+from brain.engine.notes import Line, Note, heading_of, sentences
 from brain.memory.fit import word_matches
 from brain.memory.recall import Recall
 from brain.memory.terms import stem, stems, terms
@@ -14,7 +13,6 @@ from brain.models.encoder import Encoder
 from brain.models.loading import LoadState
 
 _SENTENCES_A_PASSAGE = 3
-_ABROAD = "会议"  # an encoder that reads this is a multilingual one
 
 
 class Fitting:
@@ -29,7 +27,7 @@ class Fitting:
                 matches = await word_matches(self._encoder, query, [_whole(note) for note in notes])
                 nearness = zip(notes, await self._similarities(query, notes), matches, strict=True)
                 fits = [(near + match) / 2 * _substance(query, note) for note, near, match in nearness]
-            elif await self._recall.understands(_ABROAD):  # an English encoder finds all foreign text alike
+            elif await self._recall.is_multilingual():
                 fits = [
                     max(near, share) for near, share in zip(await self._similarities(query, notes), fits, strict=True)
                 ]
@@ -51,7 +49,7 @@ def _parts(line: Line, query: str) -> list[str]:
     if not line.message.in_file:
         return [line.text]
     nearest = sorted(sentences(line.text), key=lambda sentence: -len(stems(sentence) & stems(query)))
-    place = re.sub(r"^page \d+$", "", line.message.place or "")
+    place = heading_of(line.message)
     return [f"{place}: {part}".removeprefix(": ") for part in (line.text, *nearest[:_SENTENCES_A_PASSAGE])]
 
 

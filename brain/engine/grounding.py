@@ -35,6 +35,8 @@ _DOUBT = re.compile(
     r"|no (?:\w+ )?(?:information|notes?|record|mention)|(?:i'm|i am) (?:not sure|unable|not able|not aware))\b",
     re.IGNORECASE,
 )
+BACKED_SHARE = 0.5  # of a draft's claims, for it to count as borne out
+CITED_IN_PASSING = 3  # shared words, before free writing counts as drawing on a note
 _MAX_SOURCES = 3
 _STATEMENT_CHARS = 500
 
@@ -59,6 +61,11 @@ def states_a_fact(draft: str, request: str) -> bool:
     """A short statement on the request's own subject, or one that names a person; not an explanation or a how-to."""
     on_subject = stems(draft) & stems(request) or re.search(r"\b[A-Z][a-z]+ [A-Z][a-z]+\b", draft)
     return len(draft) <= _STATEMENT_CHARS and "```" not in draft and bool(on_subject)
+
+
+def strays_into_english(draft: str, request: str) -> bool:
+    """A few words may be a name or a figure, which have no language."""
+    return len(draft.split()) > 3 and language_of(draft) == ENGLISH != language_of(request)
 
 
 def claims(draft: str, request: str) -> set[str]:

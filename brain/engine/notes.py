@@ -92,6 +92,11 @@ def sentences(text: str) -> list[str]:
     ]
 
 
+def heading_of(message: Message) -> str:
+    """A passage's place, unless that is only its page."""
+    return re.sub(r"^page \d+$", "", message.place or "")
+
+
 def asks(message: Message) -> bool:
     return not message.in_file and bool(re.search(r"\?(?![\w=])|？", message.text[-200:]))
 

@@ -3,12 +3,13 @@
 import re
 
 from brain.core.audience import Audience, only
-from brain.core.clock import HOUR, Clock
+from brain.core.clock import Clock
 from brain.core.config import Config
 from brain.core.errors import BrainError
 from brain.core.ports import Command
 from brain.core.restraint import Mode, mode_called
 from brain.core.rights import is_operator
+from brain.core.scores import Act
 from brain.core.text import one_line, shorten
 from brain.core.values import Message, MessageKey, Room, RoomKind, key_in_link
 from brain.engine.explaining import Explanation, explain
@@ -73,8 +74,8 @@ class SlashCommands:
         if await self._store.pause.holds():
             lines.append("The operator has paused me everywhere: I read along, and say and do nothing.")
         if rules.mode.volunteers:
-            spending = await self._store.investigations.spending(room.id, shadow=rules.mode is Mode.SHADOW)
-            used = sum(self._clock.now() - at < HOUR for at in spending.posts)
+            spending = await self._restraint.spending(room.id, rules)
+            used = spending.posts_this_hour(self._clock.now())
             quiet = f" Quiet hours are {rules.quiet_hours}." if rules.quiet_hours else ""
             moved = (
                 f", moved {shift:+} by thumbs on my messages; an operator's `/brain reset` undoes that" if shift else ""
@@ -125,7 +126,7 @@ def _is_mode(words: str) -> bool:
 
 def _told(found: Explanation, message: Message | None) -> str:
     about = f"{message.author}'s “{shorten(one_line(message.text), 80)}”" if message else "a message that is not kept"
-    shadow = " (in shadow mode, so nothing was sent)" if found.mode == Mode.SHADOW and found.act != "PASS" else ""
+    shadow = " (in shadow mode, so nothing was sent)" if found.mode == Mode.SHADOW and found.act is not Act.PASS else ""
     lines = [f"About {about}: I {found.did}{shadow}.", f"Why: {_without_faults(found.reason)}."]
     if found.outcome:
         lines.append(f"Then: {'something failed on my side' if found.state == TurnState.FAILED else found.outcome}.")

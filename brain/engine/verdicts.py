@@ -4,18 +4,26 @@ import re
 from dataclasses import dataclass
 
 from brain.core.citations import byline
-from brain.core.language import ENGLISH, language_of
+from brain.core.language import ENGLISH
 from brain.core.text import literal as literal
 from brain.core.values import Reply, Source
-from brain.engine.grounding import admits_ignorance, backed, best_note, claims, sources_of, states_a_fact, unsupported
+from brain.engine.grounding import (
+    BACKED_SHARE,
+    CITED_IN_PASSING,
+    admits_ignorance,
+    backed,
+    best_note,
+    claims,
+    sources_of,
+    states_a_fact,
+    strays_into_english,
+    unsupported,
+)
 from brain.engine.notes import CLOSE_FIT, SURE_FIT, Note
 from brain.engine.phrases import PHRASES, Phrases, phrases_for
 from brain.engine.prompt import Mode, Prompt
 
 NOTHING_FOUND, UNSURE, FOUND = PHRASES[ENGLISH].nothing_found, PHRASES[ENGLISH].unsure, PHRASES[ENGLISH].found
-
-_BACKED_SHARE = 0.5
-_CITED_IN_PASSING = 3  # shared words, before free writing counts as drawing on a note
 
 
 @dataclass(frozen=True)
@@ -29,7 +37,7 @@ def check(draft: str, request: str, prompt: Prompt, mode: Mode, *, strict: bool,
     """`strict` is for a small model. `general` says that the question is about the world, and not the company."""
     added, notes, phrases = claims(draft, request), prompt.notes, phrases_for(request)
     if mode is Mode.FREE or (mode is Mode.SUMMARY and not notes):
-        return Checked(Reply(draft, sources_of(added, notes, _CITED_IN_PASSING)), "written by the model")
+        return Checked(Reply(draft, sources_of(added, notes, CITED_IN_PASSING)), "written by the model")
 
     thread = "\n".join(f"{message.author} {message.text}" for message in prompt.thread)
     shown = f"{prompt.request.system}\n{request}\n{thread}\n{prompt.notes_text}"
@@ -44,11 +52,11 @@ def check(draft: str, request: str, prompt: Prompt, mode: Mode, *, strict: bool,
         return Checked(Reply(phrases.nothing_found if strict or invented else draft), "memory holds no answer")
 
     from_memory = drawn_on and (notes[0].strong or backed(added, prompt.notes_text))
-    well_backed = len(backed(added, f"{thread}\n{prompt.notes_text}")) >= _BACKED_SHARE * len(added)
+    well_backed = len(backed(added, f"{thread}\n{prompt.notes_text}")) >= BACKED_SHARE * len(added)
     explains = general and not invented and not well_backed
     if explains or (not strict and not from_memory and not states_a_fact(draft, request)):
         return Checked(Reply(draft), "answered from the model's own knowledge")
-    in_thread = bool(thread) and len(backed(added, thread)) >= _BACKED_SHARE * len(added)
+    in_thread = bool(thread) and len(backed(added, thread)) >= BACKED_SHARE * len(added)
     if invented:
         return _instead(quotable, "the draft had names or numbers that the evidence lacks", phrases)
     if strict and (fault := _small_models_fault(draft, request, drawn_on, in_thread, well_backed)):
@@ -68,7 +76,7 @@ def quotation(lead: str, note: Note) -> Reply:
 def _small_models_fault(draft: str, request: str, drawn_on: Note | None, in_thread: bool, well_backed: bool) -> str:
     if not claims(draft, request) and not re.match(r"(?:yes|no)\b", draft, re.IGNORECASE):
         return "the draft only repeated the question"
-    if len(draft.split()) > 3 and language_of(draft) == ENGLISH != language_of(request):
+    if strays_into_english(draft, request):
         return "the draft was not in the asker's language"
     if in_thread:
         return ""

@@ -56,6 +56,10 @@ class Recall:
             return True
         return self._encoder.loader.state is LoadState.READY and (await self._probed()).understands(query)
 
+    async def is_multilingual(self) -> bool:
+        """Whether the encoder tells foreign texts apart. An English one finds them all alike."""
+        return await self.understands("会议")
+
     async def _probed(self) -> Aptitude:
         self._aptitude = self._aptitude or await probe(self._encoder)
         return self._aptitude

@@ -34,7 +34,7 @@ class Probe:
         if not hits:
             return 0.0
         nearness = [hit.coverage for hit in hits]
-        if language_of(question) == ENGLISH or await self._recall.understands("会议"):
+        if language_of(question) == ENGLISH or await self._recall.is_multilingual():
             asked = (await self._encoder.encode([question]))[0]
             nearness = (
                 await self._encoder.encode([excerpt(hit.message.text, question) for hit in hits]) @ asked

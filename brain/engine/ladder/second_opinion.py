@@ -43,8 +43,7 @@ async def written_scores(model: LanguageModel, scene: Scene, usage: Usage) -> Sc
             )
     except LocalOnly:
         return None
-    usage.prompt_tokens += completion.prompt_tokens
-    usage.completion_tokens += completion.completion_tokens
+    usage.count_tokens(completion)
     if completion.data is None:
         raise ModelError("The triage model gave no usable scores.")
     return Scores(**{name: int(completion.data[name]) for name in _NAMES})

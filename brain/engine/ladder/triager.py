@@ -177,7 +177,7 @@ class Triager:
         store = self._store
         room = await store.directory.room(message.channel)
         rules = await self._restraint.rules(room)
-        spending = await store.investigations.spending(room.id, shadow=rules.mode is Mode.SHADOW)
+        spending = await self._restraint.spending(room.id, rules)
         muted = await store.restraints.is_muted(MessageKey(room.id, message.root_ts))
         return Setting(room, rules, spending, muted, self._clock.now())
 

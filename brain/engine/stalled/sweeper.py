@@ -119,7 +119,7 @@ class Sweeper:
 
     async def _is_barred(self, stall: Stall, room: Room) -> bool:
         store, rules = self._store, await self._restraint.rules(room)
-        spending = await store.investigations.spending(room.id, shadow=rules.mode is Mode.SHADOW)
+        spending = await self._restraint.spending(room.id, rules)
         muted = await store.restraints.is_muted(stall.root)
         at_work = spending.answering + spending.investigating >= rules.investigations
         return at_work or bar_to_speaking(room, rules, spending, self._clock.now(), muted=muted) is not None

@@ -27,7 +27,7 @@ def bar_to_speaking(room: Room, rules: Rules, spending: Spending, now: float, *,
         return "the thread is muted"
     if rules.is_quiet(now):
         return f"a muted room: quiet hours ({rules.quiet_hours})"
-    if _within(spending.posts, HOUR, now) >= rules.posts_an_hour:
+    if spending.posts_this_hour(now) >= rules.posts_an_hour:
         return f"cooldown: the quota of {plural(rules.posts_an_hour, 'post')} an hour is used"
     if _within(spending.posts, rules.spacing_seconds, now):
         return f"cooldown: Brain spoke here unprompted in the last {rules.spacing_seconds:g} s"
@@ -42,7 +42,7 @@ def within_allowance(ruling: Ruling, rules: Rules, spending: Spending, now: floa
         ruling = replace(ruling, react=False)
     if ruling.act in (Act.ACK, Act.PASS):
         return ruling
-    if _within(spending.posts, HOUR, now) + spending.answering + spending.investigating >= rules.posts_an_hour:
+    if spending.posts_this_hour(now) + spending.answering + spending.investigating >= rules.posts_an_hour:
         return Ruling(Act.PASS, "cooldown: work under way holds the rest of the hour's quota")
     if spending.answering + spending.investigating >= rules.investigations:
         return Ruling(

@@ -197,8 +197,7 @@ class Inquiry:
     async def _complete(self, request: Request, usage: Usage) -> Completion:
         usage.model_calls += 1
         completion = await self._model.complete(request)
-        usage.prompt_tokens += completion.prompt_tokens
-        usage.completion_tokens += completion.completion_tokens
+        usage.count_tokens(completion)
         return completion
 
     def _answer(self, reply: Reply, note: Note, asked: str, shown: Sequence[Note], reason: str) -> Answer:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 
 from brain.core.citations import byline, day
-from brain.core.language import ENGLISH, NAMES, language_of
 from brain.engine.grounding import admits_ignorance
 from brain.engine.notes import Note
+from brain.engine.prompt import NOTES_HEADING, in_its_language
 from brain.engine.unprompted.answerhood_kinds import Kind, kind_wanted
 from brain.models.chat import ChatMessage, Request
 
@@ -56,11 +56,11 @@ def answering_or_not(name: str, notes: Sequence[Note], question: str, max_tokens
     )
     asked = "\n".join(
         [
-            "Notes from the company's chat:",
+            NOTES_HEADING,
             *(f"- {_in_full(note)}" for note in notes),
             "",
             "If the notes answer this very question, give the answer in a sentence or two, from the notes alone."
-            f"{_language(question)} If they only share its subject, or are guesses or reports of the same problem, "
+            f"{in_its_language(question)} If they only share its subject, or are guesses or reports of the same problem, "
             f"reply with just {SENTINEL}.",
             f"Question: {question}",
         ]
@@ -94,8 +94,3 @@ def tersely(note: Note, question: str) -> str:
 def _in_full(note: Note) -> str:
     lines = [f'{byline(line.message)} on {day(line.message.at)}: "{line.text}"' for line in note.lines]
     return "\n  ".join(filter(None, [note.gloss, *lines]))
-
-
-def _language(question: str) -> str:
-    language = language_of(question)
-    return "" if language == ENGLISH else f" Write in {NAMES.get(language, 'the language of the question')}."

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from brain.core.citations import byline
-from brain.core.language import ENGLISH, language_of
 from brain.core.text import literal, one_line
 from brain.core.values import Reply, Source
-from brain.engine.grounding import backed, best_note, claims, sources_of, unsupported
+from brain.engine.grounding import BACKED_SHARE, backed, best_note, claims, sources_of, strays_into_english, unsupported
 from brain.engine.notes import Line, Note, excerpt
 from brain.engine.phrases import phrases_for
 from brain.engine.qualifying import qualified
@@ -22,7 +21,6 @@ from brain.models.chat import Completion
 _SENTENCES = 2
 _MOST_CHARS = 400
 _QUOTED_CHARS = 280
-_BACKED_SHARE = 0.5
 _WHOLE_SENTENCE = 0.7  # of a note's words: saying these and then quoting them would be saying it twice
 _COUNTED = (Kind.TIME, Kind.SPAN, Kind.FIGURE)
 _YES_OR_NO = re.compile(r"(?:yes|no)\b", re.IGNORECASE)
@@ -45,9 +43,9 @@ def borne_out(draft: str, question: str, notes: Sequence[Note], *, strict: bool)
         sources = (Source(drawn_on.lines[-1].message, drawn_on.room),)
     if not sources or len(draft) > _MOST_CHARS or unsupported(draft, f"{question} {shown}"):
         return None
-    if strict and len(backed(added, shown)) < _BACKED_SHARE * len(added):
+    if strict and len(backed(added, shown)) < BACKED_SHARE * len(added):
         return None
-    if len(draft.split()) > 3 and strict and language_of(draft) == ENGLISH != language_of(question):
+    if strict and strays_into_english(draft, question):
         return None
     return Reply(draft, sources), notes[telling.index(drawn_on)]
 

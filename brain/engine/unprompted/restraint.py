@@ -8,7 +8,7 @@ from brain.core.clock import Clock
 from brain.core.config import TriageConfig
 from brain.core.config_file import channel_settings
 from brain.core.errors import BrainError
-from brain.core.restraint import Mode, Rules
+from brain.core.restraint import Mode, Rules, Spending
 from brain.core.values import LOCAL, MessageKey, Room, RoomKind
 from brain.engine.local_only import LocalRooms
 from brain.memory.scopes import Scopes, UnknownScope
@@ -54,6 +54,10 @@ class Restraint:
         values: dict[str, Any] = {name: setting.value for name, setting in (await self.settings(room)).items()}
         values["mode"] = Mode(values["mode"])
         return Rules(**values)
+
+    async def spending(self, channel: str, rules: Rules) -> Spending:
+        """Shadow mode has a ledger of its own."""
+        return await self._store.investigations.spending(channel, shadow=rules.mode is Mode.SHADOW)
 
     async def shift(self, channel: str) -> int:
         return shift_after(await self._store.restraints.votes(channel))

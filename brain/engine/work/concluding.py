@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from brain.core.values import Message, Reply, Room
 from brain.engine.answering import Answer, Answerer, Brief, Draft
-from brain.engine.grounding import admits_ignorance, backed, claims, sources_of, unsupported
+from brain.engine.grounding import CITED_IN_PASSING, admits_ignorance, backed, claims, sources_of, unsupported
 from brain.engine.notes import STRONG_FIT, Note, line_of
 from brain.engine.prompt import Mode
 from brain.engine.work import accounts
@@ -13,7 +13,6 @@ from brain.engine.work.recalling import RECALLING
 from brain.engine.work.transcript import READ_MORE
 from brain.store.calls import Call, CallState
 
-_CITED_IN_PASSING = 3
 _NOTHING_CHANGED = "_(I used no tool for this, so nothing has been changed.)_"
 
 
@@ -36,7 +35,7 @@ def concluded(
     if answerer.model.config.is_small and (unsupported(draft.text, shown) or admits_ignorance(draft.text)):
         return unfinished("", "the draft was not borne out, so the tools' results are shown", calls)
     text = "\n\n".join(filter(None, [draft.text, accounts.caveats(calls)]))
-    return Answer(Reply(text, sources_of(added, notes, _CITED_IN_PASSING)), "written from the tools' results")
+    return Answer(Reply(text, sources_of(added, notes, CITED_IN_PASSING)), "written from the tools' results")
 
 
 def receipt(calls: Sequence[Call]) -> Answer | None:
