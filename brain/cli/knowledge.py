@@ -25,12 +25,8 @@ def facts(
 ) -> None:
     """List facts, or search them."""
     found = call(context, lambda c: c.facts(query=" ".join(text or ()), limit=limit, channel=channel, user=user))
-    print_each(
-        found,
-        described,
-        as_json,
-        empty="No facts. They come from conversations that have settled, and from “remember that…”.",
-    )
+    none = "No facts. They come from conversations that have settled, and from “remember that…”."
+    print_each(found, described, as_json, empty=none)
 
 
 @app.command()

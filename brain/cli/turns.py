@@ -25,12 +25,8 @@ def list_(
 ) -> None:
     """List turns, newest first, or search them."""
     found = call(context, lambda control: control.turns(query=" ".join(text or ()), limit=limit, reveal=True))
-    print_each(
-        found,
-        _described,
-        as_json,
-        empty="No turn matches." if text else "There are no turns yet. Each question to Brain is one.",
-    )
+    none = "No turn matches." if text else "There are no turns yet. Each question to Brain is one."
+    print_each(found, _described, as_json, empty=none)
 
 
 @app.command()

@@ -60,8 +60,8 @@ def answering_or_not(name: str, notes: Sequence[Note], question: str, max_tokens
             *(f"- {_in_full(note)}" for note in notes),
             "",
             "If the notes answer this very question, give the answer in a sentence or two, from the notes alone."
-            f"{in_its_language(question)} If they only share its subject, or are guesses or reports of the same problem, "
-            f"reply with just {SENTINEL}.",
+            f"{in_its_language(question)} If they only share its subject, or are guesses or reports of the same "
+            f"problem, reply with just {SENTINEL}.",
             f"Question: {question}",
         ]
     )
