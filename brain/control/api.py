@@ -74,6 +74,8 @@ class ForgetView(TypedDict):
     keys: list[list[str]]  # for `forget`
     facts: list[FactView]
     more: bool
+    documents_losing: list[int]  # shared ones, which lose the lines that were copied from the messages
+    documents_keeping: list[int]  # those in which some version has such words, and will still have them
 
 
 class ErasureView(TypedDict):
