@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import partial
+from itertools import groupby
 
 import brain.models.validation  # noqa: F401  (here, or its first use would import it on the event loop)
 from brain.control.bridging import serving_agents
@@ -22,6 +23,7 @@ from brain.core.ports import OnProgress, Surface
 from brain.core.tasks import keep_running
 from brain.engine.courier import SETTLE_SECONDS
 from brain.engine.engine import Engine
+from brain.engine.mailing import Mailing
 from brain.engine.model_choice import restore_choice
 from brain.engine.scheduler import Timers
 from brain.engine.stalled.sweeper import SWEEP_SECONDS
@@ -30,6 +32,7 @@ from brain.ops import heap
 from brain.ops.backup_schedule import keep_backing_up
 from brain.store.store import open_store
 from brain.surfaces.chat.surface import ChatSurface
+from brain.surfaces.mail.surface import MailSurface
 from brain.surfaces.stored import StoredSurface
 
 
@@ -58,13 +61,15 @@ async def assemble(
 
             slack = SlackSurface(tokens, config, store, clock)
             stack.push_async_callback(slack.close)
-        surfaces: list[Surface] = [chat, StoredSurface(store, clock, config.name), *filter(None, [slack])]
+        mail = MailSurface(config, home, store, clock, _text_of_html)
+        surfaces: list[Surface] = [chat, StoredSurface(store, clock, config.name), mail, *filter(None, [slack])]
         engine = Engine(config, store, models, surfaces, clock, settle_seconds, home.path)
         stack.push_async_callback(engine.close)
+        engine.courier.mailing = Mailing(config, store, engine.surfaces, engine.approvals, mail, clock)
         await engine.roster.load()
         if slack:
             slack.link.on_command = engine.slash.answer
-        parts = Parts(home, config, clock, store, models, engine, chat, slack)
+        parts = Parts(home, config, clock, store, models, engine, chat, slack, mail=mail)
         parts.alerts = alerts_of(parts, tokens) if tokens else None
         yield parts
 
@@ -98,6 +103,8 @@ async def running(parts: Parts, *, demo: bool = False) -> AsyncIterator[LocalCon
                 tasks.append(group.create_task(play_day(parts)))
             else:
                 tasks.append(group.create_task(keep_backing_up(parts.home, parts.config, parts.store, parts.clock)))
+            if parts.mail:
+                tasks.append(group.create_task(parts.mail.run()))
             if parts.slack:
                 tasks.append(group.create_task(parts.slack.run(timers)))
             try:
@@ -110,6 +117,13 @@ async def running(parts: Parts, *, demo: bool = False) -> AsyncIterator[LocalCon
         raise faults.exceptions[0] from None
     finally:
         parts.running = False
+
+
+def _text_of_html(markup: str) -> str:
+    from brain.memory.reading.webpage import read_markup  # seldom needed
+
+    sections = groupby(read_markup(markup), key=lambda passage: passage.place)
+    return "\n".join(line for place, its in sections for line in dict.fromkeys([place, *(p.text for p in its)]) if line)
 
 
 async def _checkpoint(parts: Parts) -> None:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from brain.engine.engine import Engine
     from brain.ops.alerts import Alerts
     from brain.surfaces.chat.surface import ChatSurface
+    from brain.surfaces.mail.surface import MailSurface
     from brain.surfaces.slack.surface import SlackSurface
 
 
@@ -36,6 +37,7 @@ class Parts:
     samples: deque[tuple[float, float]] = field(default_factory=deque)  # of Slack's link, and of the queue
     demo: str | None = None  # what its day is showing
     alerts: "Alerts | None" = None
+    mail: "MailSurface | None" = None  # None for a stopped home's status
 
     @cached_property
     def disks(self) -> DiskGauge:

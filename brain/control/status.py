@@ -6,6 +6,7 @@ from typing import cast
 
 from brain import __version__
 from brain.control.api import ModelView, ProgressView, SlackView, StatusView
+from brain.control.mail_faults import mail_faults
 from brain.control.parts import Parts
 from brain.control.watch_api import SET_IN_FILE, LoadView, PulseView, RequestNotice
 from brain.core.values import SLACK, RoomKind
@@ -94,6 +95,7 @@ async def _faults(parts: Parts) -> list[str]:
     faults += await parts.engine.restraint.check()
     faults += parts.engine.shop.toolbox.faults
     faults += parts.engine.roster.faults
+    faults += mail_faults(parts)
     faults += [str(cap) for cap in await parts.engine.budgets.reached() if cap.is_spent]
     return list(dict.fromkeys(filter(None, faults)))
 

@@ -34,6 +34,14 @@ def only(channel: str, reason: str = "the room itself") -> Audience:
     return Audience(frozenset({channel}), reason)
 
 
+def audience_of_mail(room: Room, rooms: Sequence[Room], *, has_memory: bool) -> Audience:
+    """Anyone can write any address in From, so who a correspondent claims to be has no part in this."""
+    if not has_memory:
+        return only(room.id, "a mail is an outsider's words: its conversation only")
+    public = {r.id for r in rooms if r.kind is RoomKind.PUBLIC and not r.shared}
+    return Audience(frozenset({room.id, *public}), "the operator lets this mailbox use public channels")
+
+
 def audience_of(
     room: Room, readers: Sequence[Person] | None, rooms: Sequence[Room], rooms_of_reader: Collection[str]
 ) -> Audience:

@@ -18,6 +18,7 @@ from brain.core.errors import ConfigError
 from brain.core.home import write_atomically
 from brain.core.restraint import Mode
 from brain.core.text import decode, redact
+from brain.core.work_settings.mail import MailboxConfig
 
 MAX_CONFIG_BYTES = 256_000
 
@@ -75,6 +76,20 @@ def agent_settings(table: Mapping[str, object], main: ModelConfig) -> AgentConfi
             advice = f"did you mean {guesses[0]}?" if guesses else "remove it."
             raise ConfigError(f"{'.'.join([*within, key])} is not a setting of an agent; {advice}") from None
         raise ConfigError(_explain(problem)) from None
+
+
+def mailbox_settings(table: Mapping[str, object]) -> MailboxConfig:
+    try:
+        return MailboxConfig.model_validate(_fold_keys(dict(table), MailboxConfig, Path("[mail.boxes]")))
+    except ValidationError as error:
+        problem = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+        if problem["type"] != "extra_forbidden":
+            raise ConfigError(_explain(problem)) from None
+        if (key := str(problem["loc"][0])) == "password":
+            raise ConfigError("a password does not go in config.toml; move it to secrets.env in the home.") from None
+        guesses = get_close_matches(key, MailboxConfig.model_fields, n=1)
+        advice = f"did you mean {guesses[0]}?" if guesses else "remove it."
+        raise ConfigError(f"{key} is not a setting of a mailbox; {advice}") from None
 
 
 def start_in_shadow(path: Path) -> bool:

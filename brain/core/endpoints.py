@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from brain.core.model_config import addresses_in
 
-_PORTS = {"http": 80, "ws": 80, "https": 443, "wss": 443}
+_PORTS = {"http": 80, "ws": 80, "https": 443, "wss": 443, "imap": 143, "imaps": 993, "smtp": 587, "smtps": 465}
 _THIS_BOX = ("localhost", "127.0.0.1", "::1")
 _NAME = re.compile(r"(\*\.)?[\w-]+(\.[\w-]+)*")
 _USUAL_OLLAMA = "http://127.0.0.1:11434"  # the one usual address that is no cloud's

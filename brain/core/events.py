@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from brain.core.mail import Received
 from brain.core.values import Message, MessageKey, Reaction, SharedFile
 
 
@@ -30,6 +31,7 @@ class MessageSeen:
     answered: bool = False  # the surface shows a reply from Brain that this store knows nothing of
     files: tuple[SharedFile, ...] = ()
     reactions: tuple[Reaction, ...] = ()  # that history shows on it
+    mail: Received | None = None
 
 
 @dataclass(frozen=True)

@@ -101,6 +101,10 @@ class Home:
             bot, app = environment.slack_bot_token or bot, environment.slack_app_token or app
         return SlackTokens(bot, app) if bot or app else None
 
+    def secret(self, name: str) -> str:
+        """The environment's beats the stored one. Empty if neither has it."""
+        return _variable(name) or self._stored_secrets().get(name, "")
+
     def store_slack_tokens(self, tokens: SlackTokens) -> None:
         self.create()
         secrets = self._stored_secrets() | {BOT_TOKEN: tokens.bot, APP_TOKEN: tokens.app}
@@ -129,7 +133,12 @@ class Home:
             return {}
         lines = (line.strip().removeprefix("export ") for line in decode(self.secrets.read_bytes()).splitlines())
         pairs = (line.partition("=") for line in lines if "=" in line and not line.startswith("#"))
-        return {name.strip().upper(): value.strip().strip("\"'") for name, _, value in pairs}
+        return {name.strip().upper(): _unquoted(value.strip()) for name, _, value in pairs}
+
+
+def _unquoted(value: str) -> str:
+    """Only a pair is taken off, since a password may begin or end with a quotation mark."""
+    return value[1:-1] if len(value) > 1 and value[0] == value[-1] and value[0] in "\"'" else value
 
 
 def write_atomically(path: Path, text: str, mode: int = 0o600) -> None:

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 from brain.core.cards import Card
 from brain.core.events import Event
+from brain.core.mail import Letter
 from brain.core.values import Attachment, Message, MessageKey, Reply, SharedFile
 
 Payload = dict[str, Any]
@@ -21,6 +22,7 @@ class Action(StrEnum):
     UPDATE = "update"  # its body is a post's, with the id of that post's row as `of`
     UPLOAD = "upload"
     WHISPER = "whisper"
+    MAIL = "mail"  # its body has the number of a stored mail, and its mailbox
 
 
 @dataclass(frozen=True)
@@ -91,6 +93,19 @@ class Surface(Protocol):
 
     async def fetch(self, file: SharedFile, max_bytes: int) -> bytes:
         """The text of a `Refused` is the cause that the file is listed with."""
+
+
+class Mailer(Protocol):
+    async def submit(
+        self, letter: Letter, author: str, body: str, about_to_send: Callable[[], Awaitable[None]]
+    ) -> dict[str, str]:
+        """Returns the recipients that were refused, and why. Until `about_to_send` has returned, nothing is sent.
+
+        `Refused` and `TryLater` say that the server took nothing, and `OutcomeUnknown` that it may have.
+        """
+
+    async def as_said(self, outgoing: Outgoing) -> Message:
+        """A reply that has gone out, as a message of its conversation."""
 
 
 @dataclass(frozen=True)

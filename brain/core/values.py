@@ -50,7 +50,7 @@ class Room:
         if self.surface == LOCAL:
             return self.name
         if self.kind is RoomKind.DM:
-            return "DM"
+            return f"mail to {self.name}" if self.surface == MAIL else "DM"
         return "group DM" if self.kind is RoomKind.GROUP_DM else f"#{self.name or self.id}"
 
 

@@ -41,6 +41,10 @@ class Clearance:
         audience = await self._audience(queued, "", body["readable"], members_only=body["members_only"])
         return audience is not None and not await self._store.turns.is_stale(turn)
 
+    async def for_mail(self, queued: Queued, cleared: Collection[str]) -> bool:
+        """`cleared` are the rooms that it drew on, and that no approval had to name."""
+        return await self._audience(queued, "", cleared, members_only=False) is not None
+
     async def _of_turn(self, queued: Queued, turn: Turn) -> Audience | None:
         rooms = await self._store.provenance.rooms_of_turn(turn.id)
         return await self._audience(queued, turn.user, rooms, members_only=await self._store.turns.is_for_members(turn))

@@ -10,8 +10,9 @@ from brain.core.clock import DAY, Clock
 from brain.core.errors import OutcomeUnknown, Refused, StoreError, TryLater
 from brain.core.ports import Action, Surface
 from brain.core.tasks import cancel_and_wait
-from brain.core.values import Attachment, Message, MessageKey, Reaction, Reply
+from brain.core.values import MAIL, Attachment, Message, MessageKey, Reaction, Reply
 from brain.engine.clearance import Clearance
+from brain.engine.mailing import Mailing
 from brain.engine.surfaces import Surfaces
 from brain.engine.team.roster import Roster
 from brain.engine.unprompted.lookout import Lookout
@@ -47,6 +48,7 @@ class Courier:
         lookout: Lookout | None = None,
         roster: Roster | None = None,
     ) -> None:
+        self.mailing: Mailing | None = None
         self._lookout, self._roster = lookout, roster
         self._store = store
         self._outbox = store.outbox
@@ -56,27 +58,33 @@ class Courier:
         self._clearance = Clearance(store, surfaces, clock, self._backoff)
         self._posts: dict[str, asyncio.Task[None]] = {}
         self._signals: dict[str, asyncio.Task[None]] = {}
+        self._mails: dict[str, asyncio.Task[None]] = {}  # by mailbox, so that a slow server holds up only its own
         self._settling: dict[str, float] = {}  # posts in doubt, and until when by the clock that cannot jump
 
     async def run(self) -> None:
         settled_at = time.monotonic() + self._settle  # the last process may have died with a post in flight
         try:
             while True:
-                self._posts, self._signals = (
+                self._posts, self._signals, self._mails = (
                     {lane: task for lane, task in busy.items() if not task.done()}
-                    for busy in (self._posts, self._signals)
+                    for busy in (self._posts, self._signals, self._mails)
                 )
                 pause = _POLL_SECONDS
                 for queued in await self._heads():
-                    busy = self._signals if queued.purpose is Purpose.SIGNAL else self._posts
+                    busy, lane = self._lane_of(queued)
                     if (wait := self._wait_for(queued, settled_at)) > 0:
                         pause = min(pause, wait)
-                    elif queued.lane not in busy and len(busy) < _LANES_AT_ONCE:
-                        busy[queued.lane] = task = asyncio.create_task(self._attempt(queued))
+                    elif lane not in busy and len(busy) < _LANES_AT_ONCE:
+                        busy[lane] = task = asyncio.create_task(self._attempt(queued))
                         task.add_done_callback(lambda _: self._outbox.changed.ring())
                 await self._outbox.changed.wait(pause)
         finally:
-            await cancel_and_wait(*self._posts.values(), *self._signals.values())
+            await cancel_and_wait(*self._posts.values(), *self._signals.values(), *self._mails.values())
+
+    def _lane_of(self, queued: Queued) -> tuple[dict[str, asyncio.Task[None]], str]:
+        if queued.outgoing.action is Action.MAIL:
+            return self._mails, queued.outgoing.body["box"]
+        return self._signals if queued.purpose is Purpose.SIGNAL else self._posts, queued.lane
 
     def _wait_for(self, queued: Queued, settled_at: float) -> float:
         """Whichever way the clock has jumped, a row is not stranded, and a post in flight is given its moment."""
@@ -90,6 +98,12 @@ class Courier:
         """Tries each row that is due, in order."""
         while due := [queued for queued in await self._heads() if queued.not_before <= self._clock.now()]:
             for queued in due:
+                await self._attempt(queued)
+
+    async def send_mail(self, number: int) -> None:
+        """One try, for a command that has no service to leave it to."""
+        for queued in await self._heads():
+            if queued.outgoing.action is Action.MAIL and queued.outgoing.body["mail"] == number:
                 await self._attempt(queued)
 
     async def drop_stale(self) -> int:
@@ -145,6 +159,8 @@ class Courier:
     async def _deliver(self, queued: Queued) -> None:
         surface, outgoing = self._surfaces[queued.surface], queued.outgoing
         await self._unless_paused()
+        if self.mailing and queued.surface == MAIL:
+            return await self.mailing.deliver(queued, self._clearance, self._backoff(queued), self._unless_paused)
         if outgoing.action is Action.POST:
             return await self._post(surface, await self._signed(queued))
         if outgoing.action is Action.REACT:

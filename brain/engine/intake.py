@@ -21,6 +21,7 @@ from brain.core.events import (
     MessageSeen,
     Reacted,
 )
+from brain.core.mail import correspondent
 from brain.core.values import MessageClass, MessageKey
 from brain.engine.introduction import introduction
 from brain.engine.routing import Router
@@ -83,9 +84,7 @@ class Intake:
                 return False
             async with self._store.transaction():
                 for count in itertools.count(1):
-                    for event in await self._surfaces[delivery.surface].interpret(delivery.payload):
-                        await self.apply(delivery.surface, event)
-                    await inbox.done(delivery)
+                    await self._act_on(delivery)
                     is_over = count == _RUN_EVENTS or time.monotonic() > ends_at
                     following = None if is_over else await inbox.next(self._surfaces.ready)
                     if following is None or not await self._is_routine(following):
@@ -102,16 +101,19 @@ class Intake:
 
     async def _take(self, delivery: Delivery) -> None:
         try:
-            events = await self._surfaces[delivery.surface].interpret(delivery.payload)
-            async with self._store.transaction():
-                for event in events:
-                    await self.apply(delivery.surface, event)
-                await self._store.inbox.done(delivery)
+            await self._act_on(delivery)
         except StoreError:
             raise
         except Exception:
             log.exception("Could not act on inbox row %d; it is kept, and tried again at the next start.", delivery.id)
             await self._store.inbox.failed(delivery)
+
+    async def _act_on(self, delivery: Delivery) -> None:
+        events = await self._surfaces[delivery.surface].interpret(delivery.payload)
+        async with self._store.transaction():
+            for event in events:
+                await self.apply(delivery.surface, event)
+            await self._store.inbox.done(delivery)
 
     async def apply(self, surface: str, event: Event) -> None:
         journal = self._store.journal
@@ -157,6 +159,8 @@ class Intake:
         store, message = self._store, seen.message
         if seen.arrival is Arrival.RECOVERED:
             await store.messages.undo_inferred_deletion(message.key)
+        if seen.mail:
+            await store.directory.open_conversation(message.channel, correspondent(seen.mail.letter.sender))
         await self._retention.cover(message.channel)
         off = await self._restraint.is_off(await store.directory.room(message.channel))
         if off and not await store.messages.is_known(message.key):

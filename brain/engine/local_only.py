@@ -10,6 +10,7 @@ from brain.core.agents import DMS
 from brain.core.audience import Audience
 from brain.core.clock import DAY
 from brain.core.errors import StoreError
+from brain.core.mail import as_mail_room
 from brain.core.metering import account
 from brain.core.text import clean, one_line, shorten
 from brain.core.values import LOCAL, Room, RoomKind
@@ -41,8 +42,9 @@ class LocalRooms:
         if not self._marks:
             return set()
         marked, rooms = await self._marked(), {room.id: room for room in await self._directory.rooms()}
-        doubtful = {each for each in channels if await self._is_in_doubt(rooms.get(each))}
-        return marked.intersection(channels) | doubtful
+        doubtful = {each for each in channels if not as_mail_room(each) and await self._is_in_doubt(rooms.get(each))}
+        mail = {each for each in channels if as_mail_room(each) and DMS in self._marks}
+        return marked.intersection(channels) | doubtful | mail
 
     async def left_out_of(self, audience: Audience) -> Audience:
         """What a remote model may be shown of it."""

@@ -6,6 +6,7 @@ from brain.core.audience import only
 from brain.core.clock import Clock
 from brain.core.config import Config
 from brain.core.events import Arrival, MessageSeen
+from brain.core.mail import Received
 from brain.core.ports import Action
 from brain.core.scores import Act, Mood
 from brain.core.team_config import QUIET_AT_MOST_SECONDS
@@ -16,6 +17,7 @@ from brain.engine.ladder.courtesy import is_plain_thanks
 from brain.engine.ladder.habits import Habits
 from brain.engine.stalled.matters import may_leave_open
 from brain.engine.surfaces import Surfaces
+from brain.engine.team.addressing import only_agrees
 from brain.engine.team.listening import Listening
 from brain.engine.triage import Decision, decide
 from brain.engine.unprompted.allowance import STALE_SECONDS
@@ -41,6 +43,8 @@ class Router:
         self._habits = Habits(store, config.triage)
 
     async def classify(self, seen: MessageSeen) -> Verdict:
+        if seen.mail:
+            return self._classify_mail(seen, seen.mail)
         message = seen.message
         room = await self._store.directory.room(message.channel)
         in_dm, earlier = room.kind is RoomKind.DM, []
@@ -62,6 +66,8 @@ class Router:
 
     async def route(self, surface: str, seen: MessageSeen, saved: Saved) -> None:
         message, verdict = seen.message, await self.classify(seen)
+        if seen.mail:
+            return await self._route_mail(surface, seen, seen.mail, verdict)
         if verdict.inferred and saved is not Saved.NEW:
             verdict = Verdict(MessageClass.PASSIVE, "judged when it first came")
         joined_at, now = await self._store.directory.joined_at(message.channel), self._clock.now()
@@ -97,6 +103,23 @@ class Router:
             data = {"verdict": verdict.kind, "act": decision.act} | ({"emoji": emoji} if emoji else {})
             await self._store.journal.record(Kind.MESSAGE, reason, message.key, **data)
         return None
+
+    def _classify_mail(self, seen: MessageSeen, mail: Received) -> Verdict:
+        """No reaction can be mailed, so thanks and agreement are met with silence."""
+        if mail.unanswered:
+            return Verdict(MessageClass.CONTEXT, f"a mail that gets no answer: {mail.unanswered}")
+        if only_agrees(seen.address.own_words, [self._name, *self._store.agents.names]):
+            return Verdict(MessageClass.CONTEXT, "a mail that gets no answer: it only thanks or agrees")
+        return Verdict(MessageClass.EXPLICIT, "a mail to the mailbox")
+
+    async def _route_mail(self, surface: str, seen: MessageSeen, mail: Received, verdict: Verdict) -> None:
+        """It steers no running turn, and its thread is never nudged."""
+        await self._store.mail.keep(mail, seen.message, verdict.reason)
+        turned = verdict.kind is MessageClass.EXPLICIT and await self._open_turn(surface, seen.message, verdict)
+        if turned:
+            await self.listening.heard(seen, opened_a_turn=True)
+        act = Act.ANSWER if turned else Act.PASS
+        await self._store.journal.record(Kind.MESSAGE, verdict.reason, seen.message.key, verdict=verdict.kind, act=act)
 
     async def _watch_thread(
         self, surface: str, seen: MessageSeen, verdict: Verdict, saved: Saved, joined_at: float | None

@@ -30,6 +30,9 @@ class Surfaces:
     def __getitem__(self, name: str) -> Surface:
         return self._by_name[name]
 
+    def __contains__(self, name: str) -> bool:
+        return name in self._by_name
+
     @property
     def ready(self) -> list[str]:
         return [name for name, surface in self._by_name.items() if surface.ready]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from brain.core.clock import DAY, Clock
 from brain.core.config import MemoryConfig
+from brain.core.mail import as_mail_room
 from brain.core.text import plural
 from brain.core.values import LOCAL
 from brain.memory.scopes import Scopes, UnknownScope
@@ -46,6 +47,8 @@ class Retention:
 
     async def cover(self, channel: str) -> None:
         """Before a message is stored: its room may be new since retention was last enforced."""
+        if as_mail_room(channel):  # what is stored there has only just come
+            return
         if channel not in self._covered and (self._config.retention_days or self._config.retention):
             await self._store.directory.note_room(channel)
             await self._set_horizons()
@@ -54,7 +57,10 @@ class Retention:
         """Deletes what has expired, and what is left of the words of those who opted out. Returns how many."""
         await self._set_horizons()
         await self._store.keeping.drop_answered()
-        if gone := await self._store.keeping.purge():
+        gone = await self._store.keeping.purge()
+        if days := self._config.retention_days:
+            gone += await self._store.mail.expire(self._clock.now() - days * DAY)
+        if gone:
             await self._store.journal.record(Kind.SYSTEM, f"Deleted {plural(gone, 'message')} that may not be kept.")
         return gone
 

@@ -4,8 +4,9 @@ import json
 from collections.abc import Collection, Iterable
 from dataclasses import astuple
 
-from brain.core.audience import Audience, audience_of
-from brain.core.values import OPERATOR_ID, Person, Room, RoomKind, Standing
+from brain.core.audience import Audience, audience_of, audience_of_mail
+from brain.core.mail import as_mail_room
+from brain.core.values import MAIL, OPERATOR_ID, Person, Room, RoomKind, Standing
 from brain.store.database import Database, Row
 
 _BY_CHANNEL = (
@@ -16,12 +17,15 @@ _BY_CHANNEL = (
 
 class Directory:
     def __init__(self, db: Database) -> None:
+        self.mailboxes_with_memory: Collection[str] = ()
         self._db = db
         self._rooms: tuple[int | None, list[Room]] = (None, [])
 
     async def audience(self, channel: str, asker: str | None = None) -> Audience:
         """What a reply in this room may draw on now. The asker reads it, whatever the member list says."""
         room = await self.room(channel)
+        if room.surface == MAIL:
+            return audience_of_mail(room, await self.rooms(), has_memory=room.name in self.mailboxes_with_memory)
         members = await self.members(channel)
         readers = None if members is None else await self._readers(members | ({asker} if asker else set()))
         theirs = await self.rooms_of(readers[0].id) if readers and len(readers) == 1 else set()
@@ -40,17 +44,18 @@ class Directory:
         return audience_of(own_dm or Room("", "", RoomKind.DM), [person], rooms, theirs)
 
     async def room(self, channel: str) -> Room:
-        return await self.known_room(channel) or Room(channel, "", RoomKind.UNKNOWN)
+        return as_mail_room(channel) or await self.known_room(channel) or Room(channel, "", RoomKind.UNKNOWN)
 
     async def known_room(self, channel: str) -> Room | None:
         rows = await self._db.glance("SELECT * FROM rooms WHERE id = ?", channel)
         return _room(rows[0]) if rows else None
 
     async def rooms(self) -> list[Room]:
-        """Read again only after a change, by this process or any other."""
+        """All but mail's conversations, which are many. Read again only after a change, by any process."""
         stamp = await self.rooms_stamp()
         if stamp != self._rooms[0]:
-            self._rooms = stamp, [_room(row) for row in await self._db.read("SELECT * FROM rooms ORDER BY name")]
+            rows = await self._db.read(f"SELECT * FROM rooms WHERE surface != '{MAIL}' ORDER BY name")
+            self._rooms = stamp, [_room(row) for row in rows]
         return list(self._rooms[1])
 
     async def rooms_stamp(self) -> int:
@@ -79,6 +84,12 @@ class Directory:
                WHERE excluded.live OR NOT rooms.live""",
             [(*astuple(room), live) for room in rooms],
         )
+
+    async def open_conversation(self, channel: str, correspondent: Person) -> None:
+        if await self.known_room(channel) is None:
+            await self.save_rooms([await self.room(channel)])
+            await self.save_people([correspondent])
+            await self.set_members(channel, [correspondent.id])
 
     async def change_room_id(self, old: str, new: str) -> None:
         async with self._db.transaction():

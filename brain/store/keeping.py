@@ -20,7 +20,8 @@ _ANSWERED = """transient AND NOT EXISTS (
         UNION ALL SELECT id FROM turns WHERE (channel, asked) = (messages.channel, messages.ts)
         UNION ALL SELECT turn FROM turn_updates WHERE message = messages.id
     ) AND (t.state = 'open' OR EXISTS (
-        SELECT 1 FROM outbox WHERE turn = t.id AND purpose = 'reply' AND state IN ('pending', 'in_doubt'))))"""
+        SELECT 1 FROM outbox WHERE turn = t.id AND (purpose = 'reply' OR action = 'mail')
+        AND state IN ('pending', 'in_doubt'))))"""
 
 
 class Keeping:

@@ -9,8 +9,9 @@ from enum import StrEnum
 from brain.core.clock import Clock
 from brain.core.ports import Action, Outgoing, Payload
 from brain.core.tasks import Bell
-from brain.core.values import Message, MessageKey
+from brain.core.values import MAIL, Message, MessageKey
 from brain.store.database import Database, Row
+from brain.store.mail import Mail
 from brain.store.turns import Turn
 
 _UNFINISHED = "state IN ('pending', 'in_doubt')"
@@ -60,6 +61,11 @@ class Outbox:
 
     async def add_elsewhere(self, turn: Turn, surface: str, channel: str, body: Payload) -> None:
         await self._add(turn.id, surface, MessageKey(channel, ""), Purpose.ELSEWHERE, Action.POST, body)
+
+    async def add_mail(self, mail: Mail) -> None:
+        root = MessageKey(mail.destination, mail.held_by.root_ts if mail.is_reply else "")
+        purpose, body = Purpose.REPLY if mail.is_reply else Purpose.ELSEWHERE, {"mail": mail.id, "box": mail.letter.box}
+        await self._add(mail.turn_id, MAIL, root, purpose, Action.MAIL, body)
 
     async def rewrite(self, post_id: str, body: Payload) -> None:
         """Only the latest wording of a post goes out."""
@@ -148,6 +154,11 @@ class Outbox:
             )
         )
 
+    async def begin(self, queued: Queued) -> bool:
+        """Marks it in doubt. Of several processes that try, one is told True."""
+        sql = "UPDATE outbox SET state = 'in_doubt' WHERE id = ? AND state = 'pending' RETURNING 1"
+        return bool(await self._db.write(sql, (queued.outgoing.id,)))
+
     async def finish(self, queued: Queued, state: SendState, posted_ts: str | None = None) -> None:
         await self._db.write(
             "UPDATE outbox SET state = ?, posted_ts = ?, body = '{}' WHERE id = ?",
@@ -170,6 +181,7 @@ class Outbox:
         # Signals have a lane of their own, so that a held-up reaction never delays a reply.
         lane = f"signal/{turn_id or '/'.join(root)}" if purpose is Purpose.SIGNAL else "/".join(root)
         lane, id_ = f"update/{body['of']}" if action is Action.UPDATE else lane, uuid.uuid4().hex
+        lane = f"mail/{body['mail']}" if action is Action.MAIL else lane
         async with self._db.transaction():
             await self._db.write(
                 """INSERT INTO outbox (id, turn, purpose, surface, lane, action, channel, thread_ts, body, created_at)

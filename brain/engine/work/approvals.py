@@ -15,6 +15,7 @@ from brain.engine.surfaces import Surfaces
 from brain.engine.work.policy import bar_to_deciding
 from brain.store.approvals import Approval, ApprovalState, Grant, Proposal
 from brain.store.journal import Kind
+from brain.store.mail import MailState
 from brain.store.outbox import Purpose
 from brain.store.store import Store
 from brain.store.turns import Turn
@@ -44,12 +45,14 @@ class Approvals:
         for approval in await self._records.overdue():
             await self._settle(approval, ApprovalState.EXPIRED)
 
-    async def request(self, turn: Turn, proposal: Proposal, reason: str) -> None:
+    async def request(self, turn: Turn, proposal: Proposal, reason: str) -> str:
+        """Returns its id."""
         async with self._store.transaction():
             approval = await self._records.add(turn, proposal, self._config.approvals.expire_minutes * 60, reason)
             body = self._surfaces[turn.surface].render_card(await self.card(approval))
             await self._records.set_card(approval, await self._store.outbox.add(turn, Purpose.CARD, Action.POST, body))
             await self._record(approval, Kind.APPROVAL, f"asked about {proposal.tool}, as {reason}")
+        return approval.id
 
     async def withdraw(self, turn: Turn) -> None:
         """Those that are approved and not yet acted on too."""
@@ -142,6 +145,10 @@ class Approvals:
             if (settled := await self._records.settle(approval, state, by, remark)) is None:
                 return None
             await self._store.turns.set_waiting(settled.turn, False)
+            if state is ApprovalState.APPROVED and (reply := await self._store.mail.awaiting(settled.id)):
+                await self._store.mail.set_state(reply, MailState.QUEUED)
+                await self._store.outbox.add_mail(reply)
+                await self._records.spend(settled)
             if settled.turn.surface in self._surfaces.ready:
                 await self._show(settled)
             await self._record(settled, Kind.APPROVAL, f"{settled.proposal.tool}: {state}", user=by)

@@ -6,10 +6,14 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from brain.core.config import Config
+from brain.core.mail import SEND_MAIL
 from brain.core.tool_settings.policy import RuleConfig, Ruling
-from brain.core.values import SLACK, Person, Room, RoomKind, Standing
+from brain.core.values import MAIL, SLACK, Person, Room, RoomKind, Standing
 from brain.store.approvals import Approval, Grant
 from brain.tools.action import Action, Arguments, Caller, Preview, Risk
+
+_DENIED, _ASKS = "the operator's rules deny it", "the operator's rules say to ask"
+_CARRIES = "it may carry private sources somewhere wider"
 
 
 @dataclass(frozen=True)
@@ -32,13 +36,16 @@ def judge(
     rule = next((r for r in rules if _covers(r, action, caller) and _fits(r, arguments)), None)
     approvers = rule.approvers if rule else ()
     if rule and rule.decision is Ruling.DENY:
-        return Verdict(Ruling.DENY, "the operator's rules deny it")
-    if action.risk is not Risk.READS and not caller.is_member:
+        return Verdict(Ruling.DENY, _DENIED)
+    by_mail = caller.room is not None and caller.room.surface == MAIL  # which has only the tools that it was lent
+    if action.risk is not Risk.READS and not (caller.is_member or by_mail):
         return Verdict(Ruling.DENY, "only full members may have Brain change anything")
     if caller.at_terminal:
         return Verdict(Ruling.ALLOW, "the operator did it by hand")
     if carries:
-        return Verdict(Ruling.ASK, "it may carry private sources somewhere wider", approvers)
+        return Verdict(Ruling.ASK, _CARRIES, approvers)
+    if by_mail and action.risk is Risk.WRITES:
+        return Verdict(Ruling.ASK, "an outsider asked for it by mail", approvers)
     if preview and preview.insists:
         return Verdict(Ruling.ASK, preview.insists, approvers)
     if rule and rule.decision is Ruling.ALLOW:
@@ -49,7 +56,21 @@ def judge(
         return Verdict(Ruling.ALLOW, why)
     if caller.room and any(g.channel == caller.room.id and _named(action, g.tool) for g in grants):
         return Verdict(Ruling.ALLOW, "the operator has granted it in this room")
-    return Verdict(Ruling.ASK, "the operator's rules say to ask" if rule else "it may change something", approvers)
+    return Verdict(Ruling.ASK, _ASKS if rule else "it may change something", approvers)
+
+
+def judge_reply(
+    arguments: Arguments, room: Room, rules: Sequence[RuleConfig], carries: Sequence[str], preview: Preview
+) -> Verdict:
+    """An answer to a mail, by the rules for `send_mail` that name no people."""
+    held = (rule for rule in rules if not rule.people and fnmatchcase(SEND_MAIL, rule.tool.casefold()))
+    held = (rule for rule in held if not rule.rooms or any(is_called(room, name) for name in rule.rooms))
+    rule = next((rule for rule in held if _fits(rule, arguments)), None)
+    if rule and rule.decision is Ruling.DENY:
+        return Verdict(Ruling.DENY, _DENIED)
+    if why := (carries and _CARRIES) or preview.insists or (rule and rule.decision is Ruling.ASK and _ASKS):
+        return Verdict(Ruling.ASK, why)
+    return Verdict(Ruling.ALLOW, preview.unasked)
 
 
 def is_always_denied(action: Action, caller: Caller, rules: Sequence[RuleConfig]) -> bool:

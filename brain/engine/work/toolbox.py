@@ -8,11 +8,13 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from brain.core.config import Config
+from brain.core.mailboxes import Mailboxes
 from brain.core.text import one_line, shorten
 from brain.core.tool_settings.policy import Ruling
-from brain.core.values import Person
+from brain.core.values import MAIL, Person
 from brain.engine.work.accounts import TEAM_TOOLS
 from brain.engine.work.approvals import OPERATOR
+from brain.engine.work.lending import is_lent, lent_actions
 from brain.engine.work.policy import is_always_denied, judge
 from brain.engine.work.relevance import Relevance, calls_for, only_tool_for
 from brain.models.encoder import Encoder
@@ -51,6 +53,7 @@ class Toolbox:
     ) -> None:
         self._rules = config.tools.rules
         self._config, self._model = config, model
+        self._mailboxes = Mailboxes(config)
         self._relevance = Relevance(encoder)
         taken, off = {group.name for group in own}, {name.casefold() for name in config.tools.off}
         self._clashes = [
@@ -98,6 +101,9 @@ class Toolbox:
         return any(each.name == group for each in self.groups)
 
     def offered(self, caller: Caller) -> list[Group]:
+        if _is_by_mail(caller):
+            box = self._mailboxes.of_room(caller.room)
+            return [group for group in self.groups if box and is_lent(group, box.settings.tools, caller)]
         return [group for group in self.groups if group.is_offered(caller)]
 
     def open_at_first(self, caller: Caller, request: str) -> list[str]:
@@ -130,7 +136,9 @@ class Toolbox:
     async def actions(self, caller: Caller, group: str) -> list[Action]:
         """Raises `ToolError` if the group is off."""
         found = next((each for each in self.offered(caller) if each.name == group), None)
-        actions = await found.actions(caller) if found else ()
+        if found is None:
+            return []
+        actions = await (lent_actions(found, caller) if _is_by_mail(caller) else found.actions(caller))
         return [action for action in actions if not is_always_denied(action, caller, self._rules)]
 
     async def reachable(self, caller: Caller, groups: Sequence[str]) -> dict[str, list[Action]]:
@@ -166,6 +174,10 @@ class Toolbox:
             chosen.add(action.name)
             tokens -= cost
         return [action for action in everything if action.name in chosen]
+
+
+def _is_by_mail(caller: Caller) -> bool:
+    return caller.room is not None and caller.room.surface == MAIL
 
 
 def _cost(action: Action) -> int:

@@ -19,6 +19,7 @@ from brain.models.catalogue import Models
 from brain.ops.doctor import box
 from brain.ops.doctor.advice import Speed, recommend
 from brain.ops.doctor.finding import Finding, State, from_sentence
+from brain.ops.doctor.mail import check_mail
 from brain.ops.doctor.models import TooSlow, check_models, measure, weight_of
 from brain.ops.doctor.slack import check_slack
 from brain.ops.doctor.tools import check_sandbox, check_tools
@@ -46,11 +47,12 @@ class Examination:
             "database": self._check_database,
             "sandbox": lambda: check_sandbox(home, self._config),
             "tools": lambda: check_tools(home, self._config),
+            "mail": lambda: check_mail(home, self._config),
             "models": self._check_models,
             "service": self._check_service,
         }
         for name, check in checks.items():
-            if name in ("tokens", "tools") and not self._has_config:
+            if name in ("tokens", "tools", "mail") and not self._has_config:
                 continue
             try:
                 async for finding in check():

@@ -1,1 +1,1 @@
-"""mail."""
+"""Mail as actions: write one, and read what the audience may."""

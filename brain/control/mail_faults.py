@@ -1,0 +1,21 @@
+"""What is wrong with the mailboxes, as far as is known without asking their servers."""
+
+from brain.control.parts import Parts
+from brain.core.errors import ConfigError
+from brain.core.mailboxes import Mailbox, Mailboxes
+
+
+def mail_faults(parts: Parts) -> list[str]:
+    boxes = parts.mail.boxes if parts.mail else Mailboxes(parts.config)
+    return [*boxes.faults, *(fault for box in boxes.all for fault in faults_of(parts, box))]
+
+
+def faults_of(parts: Parts, box: Mailbox) -> list[str]:
+    faults = parts.mail.faults_of(box) if parts.mail else []
+    if box.owner and parts.engine.roster.get(box.owner) is None:
+        faults.append(box.fault(f"There is no agent {box.settings.agent}, so Brain answers; correct its agent."))
+    try:
+        box.password(parts.home)
+    except ConfigError as error:
+        faults.append(box.fault(error))
+    return list(dict.fromkeys(faults))

@@ -1,0 +1,1 @@
+"""Mail on the company's own IMAP and SMTP server."""
