@@ -22,6 +22,7 @@ class Holding(StrEnum):
     CARD = "shared:the board"
     EVENT = "shared:the calendar"
     PAGE = "shared:a document"
+    MAIL = "shared:a mail"
     CREDENTIAL = "shared:an outside agent's memory"
 
 

@@ -112,6 +112,7 @@ _CLEARING = (
     "UPDATE calls SET arguments = '', result = '' WHERE arguments != '' OR result != ''",
     "UPDATE orders SET text = '' WHERE turn IN (SELECT id FROM turns WHERE state = 'withdrawn')",
     "UPDATE jobs SET by_hand = 0",
+    "DELETE FROM mail_cursors",  # what the mailboxes hold by now may have been answered
     "DELETE FROM jobs WHERE lost NOT NULL",
     *(
         f"DELETE FROM {table}"
