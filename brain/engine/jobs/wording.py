@@ -3,13 +3,11 @@
 import re
 from dataclasses import dataclass
 
-from brain.core.text import one_line
 from brain.store.jobs import JobKind
-from brain.tools.schedules.phrases import phrases_from, split_when
+from brain.tools.schedules.phrases import bare_request, phrases_from, split_when, without_courtesy
 
 _I = re.IGNORECASE
 _LONGEST = 2000
-_POLITE = re.compile(r"(?:(?:hi|hey|ok|okay|please|pls|also|and|(?:can|could|would|will) you)\b[\s,]*){0,5}", _I)
 _REMIND = re.compile(
     r"(?:remind (?:me|us)|(?:set|add|create|make) (?:me )?a reminder(?: for(?= \d| tomorrow))?)\b[ ,:]*", _I
 )
@@ -67,7 +65,7 @@ Errand = NewJob | ListJobs | CancelJobs | RunJob
 def errand_in(request: str) -> Errand | None:
     if len(request) > _LONGEST:
         return None
-    words = re.sub(r"(?:,? (?:please|thanks))?[\s.!?]{0,20}$", "", _plain(one_line(request)), flags=_I)
+    words = bare_request(request)
     if _LIST.fullmatch(words):
         return ListJobs()
     if found := _CANCEL.fullmatch(words):
@@ -85,16 +83,11 @@ def errand_in(request: str) -> Errand | None:
     return _reminder(words) or _task(words)
 
 
-def _plain(words: str) -> str:
-    polite = _POLITE.match(words)
-    return words[polite.end() :] if polite else words
-
-
 def _reminder(words: str) -> NewJob | None:
     """ "Remind me who is on call on Friday" is a question."""
     leading = list(phrases_from(words))
     before = words[: leading[-1].end()] if leading else ""
-    rest = _plain(words[len(before) :].lstrip(" ,:"))
+    rest = without_courtesy(words[len(before) :].lstrip(" ,:"))
     if not (opening := _REMIND.match(rest)):
         return None
     when, text = split_when(f"{before} {rest[opening.end() :]}".strip())
@@ -108,7 +101,7 @@ def _task(words: str) -> NewJob | None:
     """At a request's end, a time may be its subject, as in "list what we do every Monday"."""
     when, text = split_when(words)
     kinds = {found.lastgroup for found in phrases_from(when)}
-    text, timed_first = _plain(text), bool(when) and next(phrases_from(words), None) is not None
+    text, timed_first = without_courtesy(text), bool(when) and next(phrases_from(words), None) is not None
     if not _TASK.match(text):
         return None
     recurs = not kinds.isdisjoint(_RECURRING)

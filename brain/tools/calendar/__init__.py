@@ -1,1 +1,1 @@
-"""calendar."""
+"""The calendar: events and their recurrences, plain words for them, and .ics files."""

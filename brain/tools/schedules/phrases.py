@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from brain.core.text import one_line
+
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 COUNTS = {
@@ -34,14 +36,14 @@ SPAN = (
     rf"(\d{{1,6}}(?:\.\d{{1,2}})?|half an?|(?:{'|'.join(COUNTS)})\b) ?"
     r"(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?|w(?:eeks?)?)\b"
 )
-_MONTH = (
+MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t(?:ember)?)?"
     r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
 )
 _NTH, _EVERY = r"\d{1,2}(?:st|nd|rd|th)", r"(?:every|each)"
 _MORE_DAYS = rf"(?:(?:,? and |, ?|/| ?[-–] ?| to | through ){DAY_NAME}s?){{0,6}}"
 _PART_OF_DAY = r"(?:morning|afternoon|evening|night)"
-_HALF = r"(?:[ap]m\b|[ap]\.m\.?)"
+HALF = r"(?:[ap]m\b|[ap]\.m\.?)"
 _PHRASES = {
     "delay": rf"in {SPAN}(?:(?:,? and | ){SPAN}){{0,2}}(?: from now)?",
     "monthly": rf"(?:on |every )?(?:the )?(?:{_NTH}|{'|'.join(ORDINALS)}|last)(?: day| {DAY_NAME})?"
@@ -50,10 +52,10 @@ _PHRASES = {
     "days": rf"{_EVERY} (?:other )?{DAY_NAME}s?{_MORE_DAYS}|(?:on )?{DAY_NAME}s{_MORE_DAYS}",
     "interval": rf"{_EVERY} (?:{SPAN}|minute|half hour|hour|day|week|{_PART_OF_DAY})|hourly|daily|nightly|weekly",
     "date": rf"(?:on )?(?:\d{{4}}-\d\d-\d\d(?:t(?=\d))?"
-    rf"|(?:the )?\d{{1,2}}(?:st|nd|rd|th)? (?:of )?{_MONTH}(?:,? \d{{4}})?"
-    rf"|{_MONTH} \d{{1,2}}(?:st|nd|rd|th)?(?:,? \d{{4}})?)|on the {_NTH}",
+    rf"|(?:the )?\d{{1,2}}(?:st|nd|rd|th)? (?:of )?{MONTH}(?:,? \d{{4}})?"
+    rf"|{MONTH} \d{{1,2}}(?:st|nd|rd|th)?(?:,? \d{{4}})?)|on the {_NTH}",
     "day": rf"today|tonight|(?:the day after )?tomorrow|next week|(?:on |next |this )?{DAY_NAME}{_MORE_DAYS}",
-    "time": rf"(?:at )?(?:\d{{1,2}}:\d\d(?::00)?(?: ?{_HALF})?|\d{{1,2}}(?:\.\d\d)? ?{_HALF}|noon|midday|midnight)"
+    "time": rf"(?:at )?(?:\d{{1,2}}:\d\d(?::00)?(?: ?{HALF})?|\d{{1,2}}(?:\.\d\d)? ?{HALF}|noon|midday|midnight)"
     r"|at \d{1,2}(?:\.\d\d)?(?: o'?clock)?",
     "part": rf"(?:in the |this |at )?{_PART_OF_DAY}s?",
     "zone": rf"(?:in )?(?:(?:{'|'.join(ZONES)})(?: time)?"
@@ -62,14 +64,25 @@ _PHRASES = {
 _PHRASE = re.compile(
     "(?:" + "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _PHRASES.items()) + r")(?:(?![\w'’])|(?<=\dt))", re.I
 )
-_BETWEEN = re.compile(r",? (?:and )?|,|(?<=\dt)", re.I)
+BETWEEN = re.compile(r",? (?:and )?|,|(?<=\dt)", re.I)
+_POLITE = re.compile(r"(?:(?:hi|hey|ok|okay|please|pls|also|and|(?:can|could|would|will) you)\b[\s,]*){0,5}", re.I)
+
+
+def bare_request(request: str) -> str:
+    """On one line, without its courtesies or its last stop."""
+    return re.sub(r"(?:,? (?:please|thanks))?[\s.!?]{0,20}$", "", without_courtesy(one_line(request)), flags=re.I)
+
+
+def without_courtesy(words: str) -> str:
+    polite = _POLITE.match(words)
+    return words[polite.end() :] if polite else words
 
 
 def phrases_from(text: str, start: int = 0) -> Iterator[re.Match[str]]:
     """Those that follow one another from `start`. Each one's `lastgroup` is its kind."""
     while found := _PHRASE.match(text, start):
         yield found
-        if not (gap := _BETWEEN.match(text, found.end())):
+        if not (gap := BETWEEN.match(text, found.end())):
             return
         start = gap.end()
 

@@ -37,7 +37,7 @@ def schedule_of(words: str, now: float, zone: str) -> Schedule:
         said.setdefault(found.lastgroup or "", []).append(found[0])
     if any(len(each) > 1 for kind, each in said.items() if kind != "time"):
         raise UnclearTime(f"That names more than one time. {_EXAMPLES}")
-    local = datetime.fromtimestamp(now, ZoneInfo(_zone(said) or zone))
+    local = datetime.fromtimestamp(now, ZoneInfo(zone_in(said) or zone))
     try:
         schedule = (
             _recurring(said, local) if said.keys() & {"monthly", "weekdays", "days", "interval"} else _once(said, local)
@@ -53,25 +53,25 @@ def schedule_of(words: str, now: float, zone: str) -> Schedule:
 
 
 def _once(said: Said, now: datetime) -> Schedule:
-    times = _times(said)
-    if times[1:] or ("delay" in said and said.keys() & {"date", "day"}) or len(_weekdays(_one(said, "day"))) > 1:
+    times = times_of(said)
+    if times[1:] or ("delay" in said and said.keys() & {"date", "day"}) or len(weekdays_in(one(said, "day"))) > 1:
         raise UnclearTime(f"That names more than one time. {_EXAMPLES}")
-    delay = _seconds(_one(said, "delay"))
+    delay = seconds_in(one(said, "delay"))
     if "delay" in said and not times:
         at = (now + timedelta(seconds=delay)).timestamp() if delay >= DAY else now.timestamp() + delay
     elif not times and not said.keys() & {"date", "day"}:
         raise UnclearTime(f"I can't tell when that is. {_EXAMPLES}")
     else:
         hour = times[0] if times else time(9)
-        at = datetime.combine(_day(said, now + timedelta(seconds=delay), hour), hour, now.tzinfo).timestamp()
+        at = datetime.combine(day_of(said, now + timedelta(seconds=delay), hour), hour, now.tzinfo).timestamp()
     return Schedule(f"on {Schedule('', str(now.tzinfo)).local(at)}", str(now.tzinfo), at)
 
 
-def _day(said: Said, now: datetime, hour: time) -> date:
-    today, day, passed = now.date(), _one(said, "day"), hour <= now.time()
+def day_of(said: Said, now: datetime, hour: time) -> date:
+    today, day, passed = now.date(), one(said, "day"), hour <= now.time()
     if "date" in said:
-        return _date(_one(said, "date"), today)
-    if named := _weekdays(day):
+        return _date(one(said, "date"), today)
+    if named := weekdays_in(day):
         ahead = (named[0] - today.weekday()) % 7
         return today + timedelta(ahead or 7 * (passed or day.startswith("next")))
     if day == "next week":
@@ -95,27 +95,27 @@ def _date(words: str, today: date) -> date:
 
 
 def _recurring(said: Said, now: datetime) -> Schedule:
-    zone, interval = str(now.tzinfo), _one(said, "interval")
-    if "delay" in said or ("date" in said and not ("monthly" in said and "on the" in _one(said, "date"))):
+    zone, interval = str(now.tzinfo), one(said, "interval")
+    if "delay" in said or ("date" in said and not ("monthly" in said and "on the" in one(said, "date"))):
         raise UnclearTime(f"I can't start a repeating job on a given date. {_EXAMPLES}")
-    every = _seconds(interval) or next((s for word, s in _INTERVALS.items() if word in interval), DAY)
-    every = 14 * DAY if "other" in _one(said, "days") else every
-    weekdays = _weekdays(f"{_one(said, 'days')} {_one(said, 'day')} {_one(said, 'weekdays')}")
+    every = seconds_in(interval) or next((s for word, s in _INTERVALS.items() if word in interval), DAY)
+    every = 14 * DAY if "other" in one(said, "days") else every
+    weekdays = weekdays_in(f"{one(said, 'days')} {one(said, 'day')} {one(said, 'weekdays')}")
     on = {"day_of_week": ",".join(map(str, weekdays))} if weekdays else {}
     if every < DAY:
         return _within_days(said, now, int(every), on)
-    times = _times(said) or [time(9)]
+    times = times_of(said) or [time(9)]
     at = " and ".join(f"{each:%H:%M}" for each in times)
     if len({each.minute for each in times}) > 1 or (every not in (DAY, 7 * DAY) and (times[1:] or weekdays[1:])):
         raise UnclearTime("Those times do not fit in one job; ask for each by itself.")
     clock = {"hour": ",".join(str(each.hour) for each in times), "minute": str(times[0].minute)}
     if "monthly" in said:
-        day, words = _day_of_month(f"{_one(said, 'monthly')} {_one(said, 'date')}")
+        day, words = _day_of_month(f"{one(said, 'monthly')} {one(said, 'date')}")
         return Schedule(f"on the {words} of every month at {at}", zone, cron=clock | {"day": day})
     if every in (DAY, 7 * DAY):
         weekdays = weekdays or ([now.weekday()] if every > DAY else [])
         on = {"day_of_week": ",".join(map(str, weekdays))} if weekdays else {}
-        return Schedule(f"every {_named(weekdays)} at {at}", zone, cron=clock | on)
+        return Schedule(f"every {days_named(weekdays)} at {at}", zone, cron=clock | on)
     first = Schedule("", zone, cron=clock | on).next_after(now.timestamp()) or 0
     return Schedule(f"every {every / DAY:.0f} days at {at}", zone, first, days=round(every / DAY))
 
@@ -139,25 +139,27 @@ def _within_days(said: Said, now: datetime, seconds: int, on: dict[str, str]) ->
     if not on:
         return Schedule(words, zone, int(now.timestamp()) + seconds, seconds=seconds)
     clock = {"hour": f"*/{hours or 1}", "minute": f"*/{rest // 60}" if rest else "0"}
-    return Schedule(f"{words}, every {_named([int(d) for d in on['day_of_week'].split(',')])}", zone, cron=clock | on)
+    return Schedule(
+        f"{words}, every {days_named([int(d) for d in on['day_of_week'].split(',')])}", zone, cron=clock | on
+    )
 
 
 def _day_of_month(words: str) -> tuple[str, str]:
     """As a cron field, and in words."""
     nth = re.search(rf"\d+(?:st|nd|rd|th)|last|{'|'.join(ORDINALS)}", words)
     which = ORDINALS.get(nth[0], nth[0]) if nth else "1st"
-    if named := _weekdays(words):
+    if named := weekdays_in(words):
         return f"{which} {WEEKDAYS[named[0]][:3]}", f"{which} {WEEKDAYS[named[0]].capitalize()}"
     return ("last", "last day") if which == "last" else (which[:-2], which)
 
 
-def _times(said: Said) -> list[time]:
-    around = " ".join(_one(said, kind) for kind in ("part", "day", "interval"))
+def times_of(said: Said) -> list[time]:
+    around = " ".join(one(said, kind) for kind in ("part", "day", "interval"))
     part = next((hour for name, hour in _PARTS_OF_DAY.items() if name in around), None)
-    return sorted({_time(words, part) for words in said.get("time", ())}) or ([time(part)] if part else [])
+    return sorted({time_in(words, part) for words in said.get("time", ())}) or ([time(part)] if part else [])
 
 
-def _time(words: str, part: int | None) -> time:
+def time_in(words: str, part: int | None) -> time:
     if not (digits := re.search(r"(\d+)(?:[:.](\d\d))?", words)):
         return time(0 if "midnight" in words else 12)
     hour, half = int(digits[1]), re.search(r"([ap])\.?m", words)
@@ -168,7 +170,7 @@ def _time(words: str, part: int | None) -> time:
     return time(hour, int(digits[2] or 0))
 
 
-def _weekdays(words: str) -> list[int]:
+def weekdays_in(words: str) -> list[int]:
     if re.search("weekend", words):
         return [5, 6]
     if re.search("week ?day|work|business", words):
@@ -179,28 +181,28 @@ def _weekdays(words: str) -> list[int]:
     return sorted(set(days))
 
 
-def _named(weekdays: list[int]) -> str:
+def days_named(weekdays: list[int]) -> str:
     if weekdays == [0, 1, 2, 3, 4]:
         return "weekday"
     return " and ".join(WEEKDAYS[day].capitalize() for day in weekdays) or "day"
 
 
-def _seconds(words: str) -> float:
+def seconds_in(words: str) -> float:
     spans = re.findall(rf"\b{SPAN}", words)
     return sum((0.5 if "half" in n else COUNTS.get(n) or float(n)) * _UNITS[unit[0]] for n, unit in spans)
 
 
-def _zone(said: Said) -> str | None:
-    name = _one(said, "zone").removeprefix("in ").removesuffix(" time")
-    if "/" in name and name not in _zones():
+def zone_in(said: Said) -> str | None:
+    name = one(said, "zone").removeprefix("in ").removesuffix(" time")
+    if "/" in name and name not in known_zones():
         raise UnclearTime("I don't know that time zone; name it as in Europe/Berlin.")
-    return _zones()[name] if "/" in name else ZONES.get(name)
+    return known_zones()[name] if "/" in name else ZONES.get(name)
 
 
 @cache
-def _zones() -> dict[str, str]:
+def known_zones() -> dict[str, str]:
     return {zone.lower(): zone for zone in available_timezones()}
 
 
-def _one(said: Said, kind: str) -> str:
+def one(said: Said, kind: str) -> str:
     return said.get(kind, [""])[0]

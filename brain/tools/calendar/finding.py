@@ -1,0 +1,95 @@
+"""Reads events for a call, under its audience."""
+
+import asyncio
+from dataclasses import replace
+from typing import Any
+
+from brain.core.audience import Audience
+from brain.core.clock import DAY
+from brain.core.text import literal, one_line, shorten
+from brain.memory.terms import stems
+from brain.store.calendar import CalendarEvent, Entry, Waking
+from brain.tools.action import Arguments, Caller, Result, ToolError, Workbench
+from brain.tools.calendar.occurrences import DUSK, Booked, agenda, nearest
+from brain.tools.calendar.times import MOST_DAYS, period_of, span_of
+from brain.tools.calendar.wording import listed, told, values_of
+from brain.tools.workplace import Workplace
+
+MOST_LISTED = 40
+
+_MOST_OFFERED, _NOTES_CHARS = 5, 2000
+_STALE_SECONDS = 2 * DAY
+
+
+class Finder:
+    def __init__(self, place: Workplace) -> None:
+        self._place, self._events = place, place.store.calendar
+
+    def asked_at(self, caller: Caller) -> float:
+        """When "tomorrow" was said, so that it means the same after a wait for approval."""
+        now = self._place.clock.now()
+        return caller.message.at if caller.message and 0 < now - caller.message.at < _STALE_SECONDS else now
+
+    async def event(self, bench: Workbench, named: int | str) -> CalendarEvent:
+        """By its number, or by the title of one that is not over."""
+        words = one_line(str(named)[:200])
+        number = words.lower().removeprefix("event").strip(" #")
+
+        async def read(audience: Audience) -> tuple[list[CalendarEvent], set[str]]:
+            if number.isascii() and number.isdigit():
+                found = list(filter(None, [await self._events.get(audience, int(number))]))
+            else:
+                coming = await self._events.between(audience, self._place.clock.now(), DUSK)
+                found = await asyncio.to_thread(_called, words, coming)
+            return found, {event.anchor.channel for event in found}
+
+        if not (found := await bench.read(read)):
+            which = shorten(number, 20) if number.isdigit() else f"called “{literal(shorten(words, 60))}”"
+            raise ToolError(f"There is no event {which} on the calendar.")
+        if found[1:]:
+            numbers = ", ".join(str(event.id) for event in found[:_MOST_OFFERED])
+            raise ToolError(f"Several events have that title ({numbers}); give the number of one.")
+        return found[0]
+
+    async def listing(self, bench: Workbench, arguments: Arguments) -> Result:
+        zone, now = await self._place.zone_of(bench.caller), self._place.clock.now()
+        when, about = arguments.get("when", "").strip(), str(arguments.get("event", "")).strip()
+        if about.isdigit():
+            return await self._show(await self.event(bench, about), now, zone)
+        days = MOST_DAYS if about and not when else None
+        first, days = await asyncio.to_thread(period_of, when, self.asked_at(bench.caller), zone, days)
+        since, until = span_of(first, days, zone)
+
+        async def read(audience: Audience) -> tuple[list[Booked], set[str]]:
+            events = await self._events.between(audience, since, until)
+            events = await asyncio.to_thread(_about, about, events) if about else events
+            booked = await asyncio.to_thread(agenda, events, since, until, zone, MOST_LISTED + 1)
+            return booked, {event.anchor.channel for event, _ in booked}
+
+        booked = await bench.read(read)
+        shown, has_more = booked[:MOST_LISTED], len(booked) > MOST_LISTED
+        text = listed(shown, first, days, zone, has_more=has_more)
+        return Result(
+            text.replace("Nothing is", "Nothing like that is", 1) if about and not shown else text,
+            read=tuple(dict.fromkeys(event.anchor.message for event, _ in booked)),
+            data={"events": [values_of(e.id, e.entry, e.waking, each, zone) for e, each in shown], "more": has_more},
+        )
+
+    async def _show(self, event: CalendarEvent, now: float, zone: str) -> Result:
+        result = await asyncio.to_thread(described, event.id, event.entry, event.waking, now, zone)
+        notes = f"\n\n{literal(shorten(event.entry.notes, _NOTES_CHARS))}" * bool(event.entry.notes)
+        return replace(result, text=f"Event {event.id}: {result.text}{notes}", read=(event.anchor.message,))
+
+
+def described(number: int, entry: Entry, waking: Waking, now: float, zone: str) -> Result:
+    data: dict[str, Any] = values_of(number, entry, waking, nearest(entry.timing, now, zone), zone)
+    return Result(told(entry, waking, now, zone), data=data)
+
+
+def _called(title: str, events: list[CalendarEvent]) -> list[CalendarEvent]:
+    return [event for event in events if event.entry.title.casefold() == title.casefold()] or _about(title, events)
+
+
+def _about(words: str, events: list[CalendarEvent]) -> list[CalendarEvent]:
+    wanted = stems(words[:200])
+    return [event for event in events if wanted and wanted <= stems(event.entry.title)]
