@@ -6,7 +6,7 @@ import typer
 
 from brain.cli.calling import THROUGH, call
 from brain.cli.output import AsJson, print_json
-from brain.control.team_api import AgentView, PaperView, spent
+from brain.control.team_api import AgentView, PaperView, role_of, spent
 from brain.control.work_api import moment
 from brain.core.text import one_line, plural, shorten
 
@@ -73,7 +73,7 @@ def resume(context: typer.Context, name: Name, as_json: AsJson = False) -> None:
 
 @app.command()
 def remove(context: typer.Context, name: Name, as_json: AsJson = False) -> None:
-    """Remove one that is not in config.toml, with its notes and mail."""
+    """Remove one that is not in config.toml, with its notes, mail and credentials."""
     call(context, lambda control: control.remove_agent(name=name, through=THROUGH))
     print_json({"removed": name}) if as_json else print(f"Removed {name}.")
 
@@ -137,7 +137,7 @@ def _described(view: AgentView) -> str:
         else ""
     )
     cap = f" of {view['budget']}" if view["budget"] else ""
-    return f"{view['name']:<14} {view['status']:<11} {view['role'] or '(no role)'} · today {spent(view)}{cap}{on}"
+    return f"{view['name']:<14} {view['status']:<11} {role_of(view) or '(no role)'} · today {spent(view)}{cap}{on}"
 
 
 def _written(view: PaperView) -> str:

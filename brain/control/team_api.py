@@ -17,9 +17,10 @@ class AgentView(TypedDict):
     tools: list[str] | None  # None for all
     rooms: list[str]  # empty for all
     budget: str
+    outside: bool
     set_by: str
     in_file: bool
-    status: str  # idle, queued, working, waiting, paused or over budget
+    status: str  # idle, queued, working, waiting, paused, over budget, or away for one from outside with no client
     turn: int | None  # that it is on
     cause: str  # that woke it
     room: str
@@ -82,3 +83,7 @@ class TeamControl(Protocol):
 
 def spent(view: AgentView | SpendView) -> str:
     return f"{view['tokens']:,} tokens" + (f" · {dollars(view['cost'])}" if view["cost"] else "")
+
+
+def role_of(view: AgentView) -> str:
+    return " · ".join(filter(None, [view["role"], "from outside" if view.get("outside") else ""]))

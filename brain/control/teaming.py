@@ -149,6 +149,8 @@ async def notes(parts: Parts) -> list[str]:
             found.append(f"{agent.name}'s tools name no group: {', '.join(unknown)}.")
         if unknown := [n for n in agent.rooms if n.casefold() != DMS and not any(is_called(r, n) for r in rooms)]:
             found.append(f"{agent.name}'s rooms name none that Brain knows of: {', '.join(unknown)}.")
+        if agent.outside and not await parts.store.credentials.of(agent.name):
+            found.append(f"{agent.name} is from outside, and has no credential; see `brain agent credentials new`.")
         if any(not (each.is_bot or each.deactivated) for each in await directory.people_called(agent.name)):
             found.append(
                 f"A person is called {agent.name} too, so that agent hears its name only after @{parts.config.name}."
@@ -179,6 +181,9 @@ async def _view(parts: Parts, member: Member, running: list[TurnRecord]) -> Agen
     tokens, cost = (today.tokens, today.cost) if today else (0, 0.0)
     share = cap.share_of(tokens, cost) if (cap := cap_of(agent.budget)) else None
     at_rest = "over budget" if (share or 0) >= 1 else "idle"
+    since = parts.clock.now() - parts.config.team.claim_seconds
+    if agent.outside and not any(each.shown_at > since for each in await parts.store.credentials.of(agent.name)):
+        at_rest = "away"
     return {
         "name": agent.name,
         "role": agent.role,
@@ -188,6 +193,7 @@ async def _view(parts: Parts, member: Member, running: list[TurnRecord]) -> Agen
         "tools": None if agent.tools is None else list(agent.tools),
         "rooms": list(agent.rooms),
         "budget": agent.budget,
+        "outside": agent.outside,
         "set_by": member.set_by,
         "in_file": member.in_file,
         "status": "paused" if member.paused else status_in(on) if on else at_rest,

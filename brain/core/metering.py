@@ -21,6 +21,7 @@ class Cause(StrEnum):
     TRIAGE = "triage"
     DISTILLING = "distilling"
     OPERATOR = "the operator"
+    OUTSIDE = "a call from outside"  # by an agent's client, for no request
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,10 @@ from brain.engine.ladder.triager import Triager
 from brain.engine.memory_requests import MemoryRequests
 from brain.engine.metering import Meter
 from brain.engine.model_choice import ModelChoice, slots_of
+from brain.engine.outside.desk import Premises
+from brain.engine.outside.doorway import Doorway
+from brain.engine.outside.reach import Reach
+from brain.engine.outside.rooms import rooms_group
 from brain.engine.pausing import Pausing
 from brain.engine.shared.board import BoardKeeper
 from brain.engine.shared.by_hand import ByHand
@@ -108,7 +112,8 @@ class Engine:
         self.pacer = Pacer(clock, slots_of(models.main.config), config.turns.queue_limit)
         self.model_choice = ModelChoice(config, store, models, self.pacer)
         self.meter = Meter(store, models, clock)
-        self.roster = Roster(config, store, models)
+        reach = Reach(config, store, self.surfaces, clock)
+        self.roster = Roster(config, store, models, reach)
         self.budgets = Budgets(config, store, self.meter, self.roster, clock)
         for model in filter(None, (models.main, models.triage)):
             model.before_call = self.budgets.allow
@@ -166,6 +171,8 @@ class Engine:
         )
         assigner = Assigner(config, store, self.roster, chooser, self.budgets)
         self.team = Team(self.shop, self.roster, assigner, Rounds(config, store, self.roster, models, clock), clock)
+        premises = Premises(self.shop, self.team, self.roster, reach, clock, rooms_group(store))
+        self.doorway = Doorway(premises, self.restraint)
         self.turns = TurnRunner(
             store,
             self.surfaces,
@@ -178,6 +185,7 @@ class Engine:
             self.shop,
             self.team,
             self.by_hand,
+            self.doorway.attendant,
         )
         self.courier = Courier(store, self.surfaces, clock, settle_seconds, lookout, self.roster)
         self.pausing = Pausing(store, self.courier, self.investigator)

@@ -9,7 +9,6 @@ from functools import partial
 from typing import Any, Protocol
 from weakref import WeakValueDictionary
 
-from brain.core.audience import only
 from brain.core.clock import DAY, Clock
 from brain.core.config import TurnsConfig
 from brain.core.errors import ModelError, PromptTooLong, StoreError
@@ -18,6 +17,8 @@ from brain.core.tasks import cancel_and_wait
 from brain.core.values import Message, MessageKey
 from brain.engine.answering import Answer, Answerer, NoAnswer, Usage
 from brain.engine.context import Question
+from brain.engine.outside.attending import Attendant
+from brain.engine.outside.own_turns import is_own
 from brain.engine.surfaces import Surfaces, as_read
 from brain.engine.team.part import AgentPart
 from brain.engine.team.team import Team
@@ -65,8 +66,9 @@ class TurnRunner:
         shop: Workshop | None = None,
         team: Team | None = None,
         by_hand: Requests | None = None,
+        attendant: Attendant | None = None,
     ) -> None:
-        self._team = team
+        self._team, self._attendant = team, attendant
         self._requests = [each for each in (requests, errands, by_hand) if each]
         self._store = store
         self._surfaces = surfaces
@@ -116,7 +118,7 @@ class TurnRunner:
         for turn in turns:
             if turn.surface not in self._surfaces.ready:
                 continue
-            if await self._question(turn) is None:
+            if await self._shop.question_of(turn) is None:
                 await self._halt(turn)
                 await self._withdraw(turn)
             elif turn not in self._tasks and turn not in gathering and not paused:
@@ -145,6 +147,8 @@ class TurnRunner:
     async def _run(self, turn: Turn) -> None:
         usage, queued_at, part = Usage(), self._clock.now(), None
         try:
+            if self._attendant and await is_own(self._store, turn):
+                return await self._attendant.attend_own(turn)
             try:
                 part = await self._part_in(turn)
                 async with self._its_turn(turn, part) as line:
@@ -167,7 +171,7 @@ class TurnRunner:
         return None
 
     async def _part_in(self, turn: Turn) -> AgentPart | None:
-        if self._team and (turn.agent or self._store.agents.names) and (asked := await self._question(turn)):
+        if self._team and (turn.agent or self._store.agents.names) and (asked := await self._shop.question_of(turn)):
             return await self._team.part_in(turn, asked, by_code=await self._taker(asked) is not None)
         return None
 
@@ -231,7 +235,7 @@ class TurnRunner:
             begun = True
 
         try:
-            while (message := await self._question(turn)) and await store.turns.is_open(turn):
+            while (message := await self._shop.question_of(turn)) and await store.turns.is_open(turn):
                 resumed, scheduled = await store.calls.checkpoint(turn.id), await store.turns.is_ordered(turn)
                 await self._unless_paused()
                 if await store.pause.age_of(message.at, self._clock.now()) > DAY and not resumed:
@@ -239,12 +243,16 @@ class TurnRunner:
                 audience = partial(self._surfaces.audience, message.channel, message.user)
                 question = Question(message.text, audience, message.author, message.channel, message)
                 taker = None if scheduled else await self._taker(message)
-                if resumed or taker:
+                is_elsewhere = part is not None and part.agent.outside
+                if taker or (resumed and not is_elsewhere):
                     await begin()
                 reply = partial(self._reply, turn, part, message, partial(self._figures, usage, queued_at))
                 if taker and (answer := await taker.answer(turn, question)):
                     await reply(None, answer)
                     continue
+                if part and self._attendant and is_elsewhere:
+                    line.is_elsewhere = True
+                    return await self._attendant.attend(part)
                 if part:
                     await part.caught_up()
                 desk = Desk(shop, turn, question, scheduled=scheduled, part=part)
@@ -276,7 +284,7 @@ class TurnRunner:
         async with self._store.transaction():  # so that nothing is added to the turn between the look and its end
             if answer.effect:
                 await self._unless_paused()
-            latest = await self._question(turn)
+            latest = await self._shop.question_of(turn)
             if not latest or latest.text != asked.text or (desk and await desk.has_unread_updates()):
                 return
             if part and desk:
@@ -299,12 +307,6 @@ class TurnRunner:
             if await requests.takes(message):
                 return requests
         return None
-
-    async def _question(self, turn: Turn) -> Message | None:
-        if asked := await self._store.messages.get(only(turn.question.channel), turn.question):
-            return asked
-        order = await self._store.turns.order_of(turn)
-        return order.message if order else None
 
     def _watch(self, turn: Turn, phase: str, data: dict[str, Any]) -> None:
         self._shop.tracer.watch(turn, phase, data)

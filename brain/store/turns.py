@@ -195,6 +195,9 @@ class Turns:
     async def is_open(self, turn: Turn) -> bool:
         return bool(await self._db.read("SELECT 1 FROM turns WHERE id = ? AND state = 'open'", (turn.id,)))
 
+    async def state_of(self, turn: Turn) -> TurnState:
+        return TurnState(await self._db.read_value("SELECT state FROM turns WHERE id = ?", (turn.id,)))
+
     async def is_waiting(self, turn: Turn) -> bool:
         return bool(await self._db.read_value("SELECT waiting FROM turns WHERE id = ?", (turn.id,)))
 

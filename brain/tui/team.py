@@ -10,7 +10,7 @@ from textual.content import Content
 
 from brain.control.api import Control, EventView
 from brain.control.base_api import HIDDEN
-from brain.control.team_api import AgentView, PaperView, SpendView, TeamEventView, spent
+from brain.control.team_api import AgentView, PaperView, SpendView, TeamEventView, role_of, spent
 from brain.control.watch_api import dollars
 from brain.control.work_api import moment
 from brain.tui.detail import Detail
@@ -29,6 +29,7 @@ _STATUS = {
     "queued": ("◌ queued", WARN),
     "working": ("● working", GOOD),
     "waiting": ("! approval", f"bold {WARN}"),
+    "away": ("○ away", "dim"),
     "paused": ("‖ paused", WARN),
     "over budget": ("✕ no budget", BAD),
 }
@@ -153,7 +154,10 @@ class TeamPane(Pane):
             about = said(paper["text"], 300)
             self.app.push_screen(Form("Remove this?", about, "Remove", lambda _: control.remove_paper(id=paper["id"])))
         elif agent := self._agents.chosen:
-            name, warning = agent["name"], "Its notes and mail go with it, and its work goes to the next agent."
+            name, warning = (
+                agent["name"],
+                "Its notes, mail and credentials go with it, and its work goes to the next agent.",
+            )
             self.app.push_screen(
                 Form(f"Remove {name}?", warning, "Remove", lambda _: control.remove_agent(name=name, through=THROUGH))
             )
@@ -192,7 +196,7 @@ def _agent_cells(agent: AgentView) -> list[Piece]:
         (agent["name"], f"bold {OWN}"),
         _STATUS[agent["status"]],
         used,
-        doing if agent["turn"] else (agent["role"], "dim"),
+        doing if agent["turn"] else (role_of(agent), "dim"),
     ]
 
 

@@ -39,9 +39,11 @@ class Assigner:
         """The turn has no agent if none works in the room. What code carries out is done once, whoever was asked."""
         said = [asked, *(update.message for update in await self._store.updates.of(turn))]
         requests = [without_address(message.text, self._name) for message in said]
-        ranked = await self._chooser.ranked(turn.root, turn.user, "\n".join(requests), wake.cause)
-        able = [agent.name for agent, _ in ranked if not await self._budgets.bar(agent.name, wake.cause)]
         named = list(dict.fromkeys(n for each in requests for n in called_through_brain(each, self._roster.names)))
+        ranked = await self._chooser.ranked(turn.root, turn.user, "\n".join(requests), wake.cause, named)
+        may_wait = len(wake.tried) < MOST_TRIED
+        ranked = [(a, why) for a, why in ranked if not a.outside or (may_wait and a.name not in wake.tried)]
+        able = [a.name for a, _ in ranked if a.outside or not await self._budgets.bar(a.name, wake.cause)]
         wanted = named or (able if any(map(asks_all, requests)) else [])
         chosen = [name for name in wanted if name in able][: 1 if by_code or wake.cause is Cause.SCHEDULED else None]
         if not ranked:
@@ -64,7 +66,7 @@ class Assigner:
     async def could_follow(self, turn: Turn, wake: Wake) -> bool:
         if wake.cause in (Cause.ROUND, Cause.CALLED) or wake.reports_to or len(wake.tried) >= MOST_TRIED:
             return False
-        present = self._roster.present(await self._store.directory.room(turn.question.channel))
+        present = await self._roster.at_hand(await self._store.directory.room(turn.question.channel))
         untried = [agent.name for agent in present if agent.name not in (turn.agent, *wake.tried, *wake.company)]
         return not all([await self._budgets.bar(name, wake.cause) for name in untried])
 

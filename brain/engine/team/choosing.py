@@ -1,5 +1,7 @@
 """Which agent fits a request best, by ownership and role. No generative model is asked."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from brain.core.agents import AgentConfig
@@ -26,10 +28,14 @@ class Chooser:
         self._encoder, self._knowers = encoder, knowers
         self._roles: dict[str, np.ndarray] = {}
 
-    async def ranked(self, thread: MessageKey, user: str, request: str, cause: Cause) -> list[tuple[AgentConfig, str]]:
+    async def ranked(
+        self, thread: MessageKey, user: str, request: str, cause: Cause, named: Collection[str] = ()
+    ) -> list[tuple[AgentConfig, str]]:
         """Those that work in the room, best first, each with why. One that may spend no more comes last."""
         store, request = self._store, request[:_READ_CHARS]
-        agents = self._roster.present(await store.directory.room(thread.channel))
+        agents = await self._roster.at_hand(await store.directory.room(thread.channel), named)
+        if cause in (Cause.UNPROMPTED, Cause.NUDGE):  # Brain's own model writes those
+            agents = [agent for agent in agents if not agent.outside]
         if len(agents) < 2:
             return [(agent, "it is the only agent here") for agent in agents]
         owners = await self._knowers.of(await store.directory.audience(thread.channel, user), request)

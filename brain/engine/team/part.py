@@ -73,15 +73,15 @@ class AgentPart:
         self.account = Account(wake.cause, turn.question.channel, turn.id, agent.name)
         self.claim: Claim | None = None
         self.may_pass = False
-        self._crew, self._store, self._agent, self._wake, self._request = crew, shop.store, agent, wake, request
-        self._step_aside = partial(crew.succession.step_aside, turn, wake, request)
+        self._crew, self._store, self.agent, self.wake, self.request = crew, shop.store, agent, wake, request
+        self.stepped_aside = ""  # why
         self._seen = 0
         self._held: _HeldDraft | None = None
 
     @property
     def is_alone(self) -> bool:
         """Nobody else owes the person this answer."""
-        return self._wake.cause in (Cause.ASKED, Cause.MAIL) and not (self._wake.reports_to or self._wake.company)
+        return self.wake.cause in (Cause.ASKED, Cause.MAIL) and not (self.wake.reports_to or self.wake.company)
 
     async def check(self) -> None:
         member = self._crew.roster.get(self.name)
@@ -89,6 +89,10 @@ class AgentPart:
             raise Interrupted
         if self.claim and not await self._store.claims.stands(self.claim):
             raise Interrupted
+
+    def saw(self, seq: int) -> None:
+        """For an agent that looks at the conversation from outside."""
+        self._seen = seq
 
     async def caught_up(self) -> list[Said]:
         """Once no reply of its conversation is still in the outbox, where nobody can read it."""
@@ -100,7 +104,7 @@ class AgentPart:
             await asyncio.sleep(pause := min(pause * 1.3, _LONGEST_POLL_SECONDS))
 
     async def look(self, question: Question, caller: Caller) -> tuple[Question, Voice]:
-        crew, wake, small = self._crew, self._wake, self.shop.model.config.is_small
+        crew, wake, small = self._crew, self.wake, self.shop.model.config.is_small
         try:
             talk = await asyncio.wait_for(self.caught_up(), _SEATED_SECONDS)
         except TimeoutError:
@@ -108,7 +112,7 @@ class AgentPart:
         if why := await crew.rounds.bar(self.turn, wake.cause):
             raise Barred(why)
         self._seen = talk[-1].seq if talk else 0  # before the thread is read, so it claims no more than it saw
-        question, voice = await crew.looking.look(self._agent, self.turn, wake, question, caller, small=small)
+        question, voice = await crew.looking.look(self.agent, self.turn, wake, question, caller, small=small)
         together = wake.cause in (Cause.TOGETHER, Cause.ROUND, Cause.CALLED)
         self.may_pass = wake.cause is not Cause.SCHEDULED and (
             together or self.turn.optional or await crew.assigner.could_follow(self.turn, wake)
@@ -123,7 +127,7 @@ class AgentPart:
             stands_in_for=wake.tried[0] if wake.company and wake.tried[1:] else "",
         )
         if small and wake.cause in (Cause.TOGETHER, Cause.ROUND):
-            voice = replace(voice, cues=cues(in_turns=asks_for_turns(self._request)))
+            voice = replace(voice, cues=cues(in_turns=asks_for_turns(self.request)))
         return question, replace(voice, closing="\n".join(filter(None, [voice.closing, last])))
 
     def signal_in(self, draft: str) -> Answer | None:
@@ -143,7 +147,7 @@ class AgentPart:
         figures: dict[str, Any],
     ) -> None:
         """In the caller's transaction. If the reply is held, the turn stays open, and its author decides again."""
-        crew, turn, wake, text = self._crew, self.turn, self._wake, answer.reply.markdown
+        crew, turn, wake, text = self._crew, self.turn, self.wake, answer.reply.markdown
         await self.check()
         if not text and (self.is_alone or wake.reports_to or wake.cause is Cause.SCHEDULED):
             return await self._step_aside(answer.reason, figures)
@@ -170,7 +174,7 @@ class AgentPart:
         await self._store.wakes.save(turn, replace(wake, seen=fresh))
         await self.post(send)
         if wake.cause is not Cause.SCHEDULED:
-            await crew.rounds.after_post(turn, wake, self._request, text)
+            await crew.rounds.after_post(turn, wake, self.request, text)
         return None
 
     async def post(self, send: Send) -> None:
@@ -195,17 +199,25 @@ class AgentPart:
             await self._step_aside("it failed", figures, fault=error)
         return True
 
+    async def _step_aside(
+        self, why: str, figures: dict[str, Any], *, fault: ModelError | None = None, is_answered: bool = False
+    ) -> None:
+        self.stepped_aside = why
+        await self._crew.succession.step_aside(
+            self.turn, self.wake, self.request, why, figures, fault=fault, is_answered=is_answered
+        )
+
     async def _needless(self, text: str) -> str | None:
         store, turn = self._store, self.turn
         asked = next((s.seq for s in await store.talk.of(turn.root) if s.ts == turn.question.ts), 0)
-        is_owed = self._wake.cause is Cause.ASKED
+        is_owed = self.wake.cause is Cause.ASKED
         if is_owed and len(stems(text[:1000])) < _TELLS_BY_ITSELF:
             return None
         for agent, said in await store.talk.replies_after(turn.root, asked):
             if (agent != self.name or not is_owed) and repeats(text, said):  # a person may ask the same thing again
                 return f"its reply repeated {agent}'s"
-        if self._wake.cause in (Cause.ROUND, Cause.CALLED) and is_nod(text, self._crew.roster.names):
+        if self.wake.cause in (Cause.ROUND, Cause.CALLED) and is_nod(text, self._crew.roster.names):
             return "it only thanked or agreed"
-        if self._wake.cause is Cause.ROUND and admits_ignorance(text):
+        if self.wake.cause is Cause.ROUND and admits_ignorance(text):
             return "it only said that it does not know"
         return None

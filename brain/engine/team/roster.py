@@ -1,6 +1,6 @@
 """Who the agents are: the file's, and what the operator has set while Brain ran, which beats it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,6 +10,7 @@ from brain.core.config_file import agent_settings
 from brain.core.errors import BrainError, ConfigError
 from brain.core.text import clean, one_line, shorten
 from brain.core.values import Room, RoomKind
+from brain.engine.outside.reach import Reach, may_cover
 from brain.engine.work.policy import is_called
 from brain.models.catalogue import Models
 from brain.store.agents import AgentChanges
@@ -31,10 +32,12 @@ class Member:
 
 
 class Roster:
-    def __init__(self, config: Config, store: Store, models: Models) -> None:
+    def __init__(self, config: Config, store: Store, models: Models, reach: Reach | None = None) -> None:
         self.members: dict[str, Member] = {}  # by case-folded name
         self.faults: list[str] = []
         self._config, self._store, self._models = config, store, models
+        self._reach = reach
+        self._credentials: list[tuple[str, str]] = []  # each one's agent, case-folded, and where it is kept
 
     def __bool__(self) -> bool:
         return bool(self.members)
@@ -55,7 +58,24 @@ class Roster:
         raise BrainError(f"There is no agent called {shorten(one_line(clean(name)), 40)}; see `brain agents list`.")
 
     def present(self, room: Room) -> list[AgentConfig]:
-        return [member.agent for member in self.members.values() if member.works_in(room)]
+        """One from outside is only where a credential of its is."""
+        let_in = {key for key, channel in self._credentials if may_cover(channel, room)}
+        agents = [member.agent for member in self.members.values() if member.works_in(room)]
+        return [agent for agent in agents if not agent.outside or agent.key in let_in]
+
+    async def at_hand(self, room: Room, named: Collection[str] = ()) -> list[AgentConfig]:
+        """Those that can take work now. One from outside must be named, or have a client that has shown lately."""
+        return [
+            agent
+            for agent in self.present(room)
+            if not agent.outside
+            or (self._reach and await self._reach.is_there(agent.name, room, lately=agent.name not in named))
+        ]
+
+    async def follow_credentials(self) -> None:
+        """A room's id may change."""
+        if any(member.agent.outside for member in self.members.values()):
+            self._credentials = [(_key(each.agent), each.channel) for each in await self._store.credentials.all()]
 
     async def load(self) -> None:
         """A fault in one agent's settings turns off that agent alone."""
@@ -76,7 +96,8 @@ class Roster:
                 members[key] = Member(agent, changed.paused, bool(table), changed.set_by or "config.toml")
         self.members, self.faults = members, faults
         self._store.agents.names = tuple(member.agent.name for member in members.values())
-        self._models.staff(member.agent for member in members.values())
+        self._models.staff(member.agent for member in members.values() if not member.agent.outside)
+        await self.follow_credentials()
 
     async def define(self, name: str, settings: Mapping[str, Any], set_by: str) -> Member:
         """Adds an agent, or changes one. A value of None goes back to the file's."""
@@ -99,7 +120,7 @@ class Roster:
         return member
 
     async def remove(self, name: str, set_by: str) -> None:
-        """With its notes and its mail."""
+        """With its notes, its mail and its credentials."""
         store, member = self._store, self.get(name)
         if member and member.in_file:
             raise BrainError(f"{member.agent.name} is defined in config.toml; remove it there, or pause it.")
@@ -108,6 +129,8 @@ class Roster:
         async with store.transaction():
             await store.agents.drop(_key(name))
             await store.papers.drop_all_of(member.agent.name if member else name)
+            for credential in await store.credentials.of(member.agent.name if member else name):
+                await store.credentials.revoke(credential)
             await store.journal.record(Kind.AUDIT, f"The agent {name} was removed through {set_by}.")
         store.keeping.changed.ring()
         await self.load()

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from brain.core.agents import AgentConfig
 from brain.core.clock import Clock
 from brain.core.metering import Cause
 from brain.core.tasks import cancel_and_wait, keep_running
@@ -52,6 +53,7 @@ class Team:
         wake = await store.wakes.of(turn) or Wake(
             Cause.SCHEDULED if await store.turns.is_ordered(turn) else Cause.ASKED
         )
+        await self._roster.follow_credentials()
         present = self._roster.present(await store.directory.room(turn.question.channel))
         if turn.agent not in (agent.name for agent in present):
             if wake.cause not in (Cause.ASKED, Cause.SCHEDULED):
@@ -61,12 +63,14 @@ class Team:
             turn, wake = await assigner.assign(turn, asked, wake, by_code=by_code)
         if (member := self._roster.get(turn.agent)) is None:
             return None
-        agent = member.agent
+        return self.part_of(member.agent, turn, wake, asked.text)
+
+    def part_of(self, agent: AgentConfig, turn: Turn, wake: Wake, request: str) -> AgentPart:
         model = self._shop.answerer.models.of(agent)
         # The words that open these tools for a small model were meant for the first agent, and each would act on them.
         tools = None if model.config.is_small and (wake.cause is not Cause.ASKED or wake.tried[1:]) else self._tools
         shop = self._shop.fitted(model, agent.tools, tools)
-        return AgentPart(self.crew, shop, agent, turn, wake, asked.text)
+        return AgentPart(self.crew, shop, agent, turn, wake, request)
 
     async def withdrawn(self, turn: Turn) -> None:
         """What was said to Brain in the same burst as a deleted message is still to be answered."""

@@ -16,11 +16,19 @@ from brain.store.turns import Turn
 
 _LOOK_SECONDS = 0.25
 _UPDATE_SECONDS = 1.5  # Slack takes about 50 updates a minute
+_ELSEWHERE = "This is with me, and I'll answer here."
+
+
+def _queued(busy: int) -> str:
+    if busy:
+        return f"I'm busy with {plural(busy, 'other question')}. Yours is in the queue, and I'll answer here."
+    return "My model is busy or still loading. I'll answer here."
 
 
 class ProgressLine:
     def __init__(self, store: Store, surfaces: Surfaces, config: TurnsConfig, turn: Turn) -> None:
         self.work: Work | None = None
+        self.is_elsewhere = False  # an outside agent has the turn
         self._store, self._surfaces, self._config, self._turn = store, surfaces, config, turn
         self._shown = ""
 
@@ -35,11 +43,7 @@ class ProgressLine:
                 if is_due and not work.desk.scheduled and (work.desk.point.entries or not self._turn.optional):
                     await self._show_work(work, work.coming)
             elif waited >= self._config.queue_notice_seconds and not self._turn.optional and not self._shown:
-                if busy := others():
-                    queued = (
-                        f"I'm busy with {plural(busy, 'other question')}. Yours is in the queue, and I'll answer here."
-                    )
-                await self._show(queued if busy else "My model is busy or still loading. I'll answer here.")
+                await self._show(_ELSEWHERE if self.is_elsewhere else _queued(others()))
 
     async def rest(self) -> None:
         if self.work and await self._post():

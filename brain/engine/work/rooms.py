@@ -17,7 +17,17 @@ from brain.tools.action import Action, Arguments, Caller, Preview, Result, Risk,
 MAX_POST_CHARS = 3000
 
 _HITS, _LATEST = 10, 30
-_UNREADABLE = "There is no such channel or thread that can be read from here."  # the same whether or not it exists
+UNREADABLE = "There is no such channel or thread that can be read from here."  # the same whether or not it exists
+
+
+async def repeatable(store: Store, audience: Audience, found: Sequence[Message]) -> tuple[list[Message], set[str]]:
+    """With their rooms. Brain's own replies count only where their sources do, and its cards and notices not at all."""
+    found = [message for message in found if message.text]
+    drawn_from = await store.provenance.rooms_of_posts([m.key for m in found if m.own])
+    passing = await store.outbox.notices_among([m.key for m in found if m.own])
+    traced = [m for m in found if not m.own or drawn_from[m.key] or without_sources(m.text) == m.text]
+    kept = [m for m in traced if m.key not in passing and all(map(audience.may_read, drawn_from.get(m.key, ())))]
+    return kept, {m.channel for m in kept}.union(*(drawn_from.get(m.key, ()) for m in kept))
 
 
 class Rooms:
@@ -48,7 +58,7 @@ class Rooms:
             first = await messages.get(audience, key)
             if thread := await messages.thread(audience, MessageKey(key.channel, first.root_ts if first else key.ts)):
                 return thread
-            raise ToolError(_UNREADABLE)
+            raise ToolError(UNREADABLE)
 
         return await self._listed(bench, find)
 
@@ -65,17 +75,8 @@ class Rooms:
         return await self._listed(bench, find)
 
     async def _listed(self, bench: Workbench, find: Callable[[Audience], Awaitable[Sequence[Message]]]) -> Result:
-        """Brain's own replies count only where their sources do, and its cards and notices not at all."""
-
         async def read(audience: Audience) -> tuple[list[Message], set[str]]:
-            found = [message for message in await find(audience) if message.text]
-            drawn_from = await self._store.provenance.rooms_of_posts([m.key for m in found if m.own])
-            passing = await self._store.outbox.notices_among([m.key for m in found if m.own])
-            traced = [m for m in found if not m.own or drawn_from[m.key] or without_sources(m.text) == m.text]
-            kept = [
-                m for m in traced if m.key not in passing and all(map(audience.may_read, drawn_from.get(m.key, ())))
-            ]
-            return kept, {m.channel for m in kept}.union(*(drawn_from.get(m.key, ()) for m in kept))
+            return await repeatable(self._store, audience, await find(audience))
 
         messages = await bench.read(read)
         lines = [await quoted(self._store, m, without_sources(m.text) if m.own else m.text) for m in messages]
@@ -85,7 +86,7 @@ class Rooms:
         rooms = [room for room in await self._store.directory.rooms() if audience.may_read(room.id)]
         if found := rooms_called(name, rooms):
             return found[0]
-        raise ToolError(_UNREADABLE)
+        raise ToolError(UNREADABLE)
 
     async def _preview(self, bench: Workbench, arguments: Arguments) -> Preview:
         if not 0 < len(arguments["text"].strip()) <= MAX_POST_CHARS:

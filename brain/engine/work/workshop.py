@@ -3,7 +3,9 @@
 from collections.abc import Collection, Sequence
 from copy import copy
 
+from brain.core.audience import only
 from brain.core.clock import Clock
+from brain.core.values import Message
 from brain.engine.answering import Answerer
 from brain.engine.surfaces import Surfaces
 from brain.engine.tracing import Tracer
@@ -50,6 +52,13 @@ class Workshop:
 
     def with_model(self, model: LanguageModel) -> "Workshop":
         return self if model is self.model else self.fitted(model, None, None)
+
+    async def question_of(self, turn: Turn) -> Message | None:
+        """None once it has been deleted, or its order called off."""
+        if asked := await self.store.messages.get(only(turn.question.channel), turn.question):
+            return asked
+        order = await self.store.turns.order_of(turn)
+        return order.message if order else None
 
     async def open(self) -> None:
         if self._sandbox:
