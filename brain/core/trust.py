@@ -39,14 +39,31 @@ def trust(ca_file: Path | None) -> None:
 
 def tls_context() -> ssl.SSLContext:
     """For aiohttp, which makes its own as it is imported, and so before the settings are read."""
-    return _context(ssl.get_default_verify_paths().cafile or next(map(str, _usual_files()), None))
+    return _context(_bundle())
+
+
+def own_context(ca_file: Path | None, setting: str) -> ssl.SSLContext:
+    """For what is not HTTP, and may have a CA of its own beside those that the process trusts."""
+    context = _verifying(_bundle())
+    if ca_file:
+        context.load_verify_locations(cadata=_certificates_in(ca_file, setting))
+    return context
+
+
+def _bundle() -> str | None:
+    return ssl.get_default_verify_paths().cafile or next(map(str, _usual_files()), None)
 
 
 @cache
 def _context(bundle: str | None) -> ssl.SSLContext:
+    context = _verifying(bundle)
+    context.set_alpn_protocols(["http/1.1"])
+    return context
+
+
+def _verifying(bundle: str | None) -> ssl.SSLContext:
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.set_default_verify_paths()
-    context.set_alpn_protocols(["http/1.1"])
     if bundle and bundle != ssl.get_default_verify_paths().cafile:
         context.load_verify_locations(bundle)
     return context
@@ -71,19 +88,19 @@ def _pem(text: str) -> str:
     return "".join(f"-----BEGIN CERTIFICATE-----\n{body}\n-----END CERTIFICATE-----\n" for body in bodies)
 
 
-def _certificates_in(path: Path) -> str:
+def _certificates_in(path: Path, setting: str = "network.ca_file") -> str:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_CA_BYTES + 1)
     except OSError as error:
-        raise ConfigError(f"Could not read {path} ({error.strerror}); correct network.ca_file.") from error
+        raise ConfigError(f"Could not read {path} ({error.strerror}); correct {setting}.") from error
     if len(data) > MAX_CA_BYTES:
-        raise ConfigError(f"{path} is over {MAX_CA_BYTES:,} bytes; check that network.ca_file is the right file.")
+        raise ConfigError(f"{path} is over {MAX_CA_BYTES:,} bytes; check that {setting} is the right file.")
     pem = _pem(decode(data)) or ssl.DER_cert_to_PEM_cert(data)
     try:
         ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(cadata=pem)
     except (ssl.SSLError, ValueError, TypeError):
-        raise ConfigError(f"{path} holds no whole certificate; set network.ca_file to your CA's, in PEM.") from None
+        raise ConfigError(f"{path} holds no whole certificate; set {setting} to your CA's, in PEM.") from None
     return pem
 
 
