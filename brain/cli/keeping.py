@@ -10,12 +10,12 @@ from brain.cli.knowledge import app as memory
 from brain.cli.knowledge import described
 from brain.cli.output import AsJson, cited, complain, print_json
 from brain.control.api import RetentionView
+from brain.cli.terminal import Yes, confirm
+from brain.control.pages_api import after_forgetting
 from brain.core.errors import BrainError
 from brain.core.text import plural
 
 app = typer.Typer()
-
-Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 
 
 @memory.command()
@@ -29,18 +29,22 @@ def forget(
 ) -> None:
     """Forget the messages on a subject, and the facts drawn from them. Slack keeps its copies."""
     doomed = call(context, lambda c: c.to_forget(text=" ".join(text or ()), fact=fact, message=message))
+    keeping = doomed["documents_keeping"]
+    if not doomed["messages"] and keeping:
+        raise BrainError(" ".join(["No message matches that.", *after_forgetting((), keeping)]))
     if not doomed["messages"]:
         raise BrainError("Nothing that can be forgotten matches that; a watched folder's file goes when it is removed.")
     lines = [*map(cited, doomed["messages"]), *map(described, doomed["facts"])]
-    _confirm("\n  ".join(["This will be forgotten:", *lines]), yes)
+    warnings = after_forgetting(doomed["documents_losing"], keeping)
+    confirm("\n".join(["\n  ".join(["This will be forgotten:", *lines]), *warnings]), yes)
     gone = call(context, lambda c: c.forget(keys=doomed["keys"]))
     if as_json:
-        print_json(
-            {"forgotten": gone, "messages": doomed["messages"], "facts": doomed["facts"], "more": doomed["more"]}
-        )
+        print_json({"forgotten": gone, **{name: value for name, value in doomed.items() if name != "keys"}})
     else:
         more = " More matches; run this again." if doomed["more"] else ""
         print(f"Forgot {plural(gone, 'message')} and {plural(len(doomed['facts']), 'fact')}.{more}")
+        for warning in after_forgetting((), keeping):
+            print(warning)
 
 
 @memory.command()
@@ -54,7 +58,7 @@ def erase(
     found = call(context, lambda c: c.erase(person=" ".join(person)))
     amounts = f"{plural(found['messages'], 'message')} and {plural(found['facts'], 'fact')}"
     naming = ["These facts of other people's are among them:", *map(described, found["naming"])] * bool(found["naming"])
-    _confirm("\n".join([f"This will erase {found['name']} ({found['person']}): {amounts}.", *naming]), yes)
+    confirm("\n".join([f"This will erase {found['name']} ({found['person']}): {amounts}.", *naming]), yes)
     done = call(context, lambda c: c.erase(person=found["person"], confirmed=True), waiting_for="Erasing")
     print_json(done) if as_json else print(f"Erased {done['name']}: {amounts}.")
 
@@ -74,7 +78,7 @@ def retention(
     else:
         wanted = _days(days)
         if expired := call(context, lambda c: c.set_retention(channel=channel, days=wanted))["expired"]:
-            _confirm(f"This will delete {plural(expired, 'message')} now.", yes)
+            confirm(f"This will delete {plural(expired, 'message')} now.", yes)
         periods = [call(context, lambda c: c.set_retention(channel=channel, days=wanted, confirmed=True))]
     for period in periods:
         print_json(period) if as_json else print(_period(period))
@@ -97,14 +101,6 @@ def retract(
         print("No post that still stands cites that.")
     if standing := sum(not post_["deleted"] for post_ in done):
         raise BrainError(f"{plural(standing, 'post')} could not be deleted; mend the cause, and run this again.")
-
-
-def _confirm(what: str, yes: bool) -> None:
-    if yes:
-        return
-    complain(f"{what}\nGo ahead? [y/N]")
-    if (sys.stdin.readline() if sys.stdin else "").strip().lower() not in ("y", "yes"):
-        raise BrainError("Nothing was changed; answer y, or pass --yes.")
 
 
 def _days(written: str) -> float | None:

@@ -38,6 +38,8 @@ async def to_forget(parts: Parts, text: str, fact: int | None, message: str = ""
         "keys": [list(message.key) for message in doomed.messages],
         "facts": await fact_views(parts, doomed.facts),
         "more": doomed.more,
+        "documents_losing": [page.id for page in doomed.losing],
+        "documents_keeping": [page.id for page in doomed.keeping],
     }
 
 

@@ -1,6 +1,11 @@
 """The part of `Control` that shows shared documents. They are "pages" here, as `documents` lists files."""
 
+from collections.abc import Sequence
 from typing import Protocol, TypedDict
+
+from brain.control.work_api import moment
+
+HELD = "Held"  # how the error of a write on a stale version begins
 
 
 class VersionView(TypedDict):
@@ -32,6 +37,19 @@ class PageDiffView(PageView):
     diff: str
     added: int
     removed: int
+
+
+def signed(version: VersionView) -> str:
+    who = version["author"] or ("" if version["note"] else "someone")
+    return ", ".join(filter(None, [moment(version["at"]), who and f"by {who}", version["note"]]))
+
+
+def after_forgetting(losing: Sequence[int], keeping: Sequence[int]) -> list[str]:
+    """What an operator who forgets messages should know of shared documents, in sentences."""
+    return [
+        *(f"Document {id_} loses the lines that were copied from this." for id_ in losing),
+        *(f"Document {id_} keeps such words, in its text or history; see `brain docs remove`." for id_ in keeping),
+    ]
 
 
 class PagesControl(Protocol):

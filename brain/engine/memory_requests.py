@@ -33,8 +33,10 @@ PASSING = (
 )
 
 _NOT_THEIRS = "Other people's words on this stay: only they or an operator can have those forgotten."
+_AGENTS_WORDS = "What I or others have written in shared documents stays."
 _NOT_KEPT = "You have opted out, so I keep nothing that you say. `/brain optin` changes that."
 _NO_OPTING = "This chat is its own record, so it has no opting out. Say “forget…” instead."
+_DOCUMENTS_NAMED = 5
 _WHERE = {
     "organisation": "Any member can ask me about it.",
     "room": "I'll use it only here and in the DMs of this room's members.",
@@ -101,7 +103,7 @@ class MemoryRequests:
             reply = "I would forget every message and file of yours, in every room, and all that I drew from them. "
             effect = partial(requests.open, turn.id, [], everything=True)
             return Answer(
-                Reply(f"{reply}Slack keeps its copies.\n\nShall I? Reply **yes** or **no**."),
+                Reply(f"{reply}Slack keeps its copies. {_AGENTS_WORDS}\n\nShall I? Reply **yes** or **no**."),
                 "asked before forgetting",
                 effect=effect,
             )
@@ -118,11 +120,16 @@ class MemoryRequests:
 
         doomed, _ = await self._surfaces.read_checked(question.audience, question.channel, read)
         not_theirs = f" {_NOT_THEIRS}" if doomed.others else ""
+        staying = _staying(doomed)
         if not doomed.messages:
-            reply = f"I found nothing{'' if anyones else ' of yours'} on that in what I can read from here.{not_theirs}"
-            return Answer(Reply(reply), "nothing to forget", effect=partial(self._store.messages.blank, message.key))
+            found = ("no message" if staying else "nothing") + ("" if anyones else " of yours")
+            reply = f"I found {found} on that in what I can read from here.{not_theirs} {staying}".strip()
+            blank = partial(self._store.messages.blank, message.key)
+            return Answer(Reply(reply), "nothing to forget", _resting_on(doomed), blank)
         lines = [await listed(self._store, m, self._admission.line(m, forget.subject).text) for m in doomed.messages]
         lines += [f"- The fact drawn from that: {literal(fact.text)}" for fact in doomed.facts if not fact.told]
+        lines += [f"- The lines that this put in the document “{literal(page.title)}”" for page in doomed.losing]
+        lines += ["", staying] if staying else []
         more = " There is more; ask again afterwards." if doomed.more else ""
         reply = "\n".join(["I would forget:", "", *lines, "", f"Shall I? Reply **yes** or **no**.{not_theirs}{more}"])
         effect = partial(requests.open, turn.id, [m.key for m in doomed.messages])
@@ -177,4 +184,15 @@ class MemoryRequests:
 
 
 def _resting_on(doomed: Doomed) -> list[Message]:
-    return list(dict.fromkeys([*doomed.messages, *(source for fact in doomed.facts for source in fact.sources)]))
+    sources = [source for fact in doomed.facts for source in fact.sources]
+    anchors = [page.anchor.message for page in (*doomed.losing, *doomed.keeping[:_DOCUMENTS_NAMED])]
+    return list(dict.fromkeys([*doomed.messages, *sources, *anchors]))
+
+
+def _staying(doomed: Doomed) -> str:
+    if not doomed.keeping:
+        return ""
+    titles = ", ".join(f"“{literal(page.title)}”" for page in doomed.keeping[:_DOCUMENTS_NAMED])
+    where = f"documents {titles}" if doomed.keeping[1:] else f"document {titles}"
+    where += " and others" if doomed.keeping[_DOCUMENTS_NAMED:] else ""
+    return f"Such words stay in the {where}, in the text or an earlier version; an operator can remove those."

@@ -1,22 +1,29 @@
 """Finds what a request to forget means, and forgets it."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from brain.core.audience import Audience
+from brain.core.errors import BrainError
 from brain.core.text import UNSPACED
 from brain.core.values import Fact, Message, MessageKey
 from brain.memory.facts import FactIndex
 from brain.memory.fit import word_matches
+from brain.memory.pages import holding
 from brain.memory.recall import Recall
 from brain.memory.terms import stems
 from brain.models.encoder import Encoder
 from brain.models.loading import LoadState
 from brain.store.documents import NOTES
+from brain.store.pages import Page
 from brain.store.store import Store
 
 MOST_AT_ONCE = 20
 
+_SHARED_WORK = (
+    "That belongs to a shared document, a card or an event, and is not forgotten as a message is; "
+    "change or remove it with `brain docs`, `brain board` or `brain calendar`."
+)
 _HITS = 100
 _MATCH = 0.7
 _NEAR_BEST = 0.85
@@ -30,6 +37,8 @@ class Doomed:
     facts: tuple[Fact, ...] = ()
     others: int = 0  # matches that are not the asker's to forget
     more: bool = False
+    losing: tuple[Page, ...] = ()  # documents that lose the lines which were copied from the messages
+    keeping: tuple[Page, ...] = ()  # those in which some version has such words, and will still have them
 
 
 async def forget(store: Store, keys: Collection[MessageKey]) -> int:
@@ -38,6 +47,8 @@ async def forget(store: Store, keys: Collection[MessageKey]) -> int:
     async with store.transaction():
         for key in keys:
             if note := await store.documents.holding(key):
+                if note.is_shared_work:
+                    raise BrainError(_SHARED_WORK)
                 await store.documents.remove(note)
                 await store.erasures.note_removal(note)
             gone += bool(note) or await store.messages.delete(key)
@@ -56,7 +67,8 @@ class Forgetting:
         self, audience: Audience, subject: str, *, by: str | None, skip: Collection[MessageKey] = ()
     ) -> Doomed:
         """`by` limits it to one person's words."""
-        said = [(hit.message.text, hit.message) for hit in await self._recall.search(audience, subject, _HITS)]
+        hits = [hit.message for hit in await self._recall.search(audience, subject, _HITS)]
+        said = [(message.text, message) for message in hits if not await self._is_shared_work(message)]
         for fact in await self._facts.search(audience, subject, MOST_AT_ONCE):
             said.append((fact.text, next((m for m in reversed(fact.sources) if m.user == by), fact.stated_in)))
         said = [(f"{message.author} {text}", message) for text, message in said if message.key not in skip]
@@ -67,11 +79,17 @@ class Forgetting:
         held = [await self._held_as(audience, message) for message in found]
         allowed = list(dict.fromkeys(m for m in held if m and by in (None, m.user)))
         others = sum(not (m and (by in (None, m.user) or m.to_brain)) for m in held)
-        chosen = await self.of(audience, allowed[:MOST_AT_ONCE])
-        return Doomed(chosen.messages, chosen.facts, others, len(allowed) > MOST_AT_ONCE)
+        chosen = await self.of(audience, allowed[:MOST_AT_ONCE], subject)
+        return replace(chosen, others=others, more=len(allowed) > MOST_AT_ONCE)
 
-    async def of(self, audience: Audience, messages: Collection[Message]) -> Doomed:
-        return Doomed(tuple(messages), tuple(await self._store.facts.drawn_from(audience, [m.key for m in messages])))
+    async def of(self, audience: Audience, messages: Collection[Message], subject: str = "") -> Doomed:
+        store, keys = self._store, [message.key for message in messages]
+        if any([await self._is_shared_work(message) for message in messages]):
+            raise BrainError(_SHARED_WORK)
+        facts, losing = await store.facts.drawn_from(audience, keys), await store.pages.quoting(audience, keys)
+        subjects = [subject, *(message.text for message in messages), *(fact.text for fact in facts)]
+        keeping = await holding(store, audience, subjects, _MATCH, losing)
+        return Doomed(tuple(messages), tuple(facts), losing=tuple(losing), keeping=tuple(keeping))
 
     async def forget(self, keys: Collection[MessageKey]) -> int:
         return await forget(self._store, keys)
@@ -82,6 +100,10 @@ class Forgetting:
         if self._encoder.loader.state is not LoadState.READY or UNSPACED.search(subject):
             return shares
         return list(map(max, shares, await word_matches(self._encoder, subject, texts)))
+
+    async def _is_shared_work(self, message: Message) -> bool:
+        document = await self._store.documents.holding(message.key) if message.in_file else None
+        return bool(document and document.is_shared_work)
 
     async def _held_as(self, audience: Audience, message: Message) -> Message | None:
         """A shared file goes with its message. A file in a watched folder would only be read again."""

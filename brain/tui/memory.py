@@ -13,6 +13,7 @@ from textual.widgets import Input
 
 from brain.control.api import Control, EventView, FactHistoryView, FactView, MessageView, source_of
 from brain.control.base_api import HIDDEN
+from brain.control.pages_api import after_forgetting
 from brain.core.citations import day
 from brain.core.errors import BrainError
 from brain.core.text import plural
@@ -151,7 +152,8 @@ class MemoryPane(Pane):
             return
         facts = f", and {plural(len(doomed['facts']), 'fact')} with it" if doomed["facts"] else ""
         warning = f"It goes for good{facts}. Slack keeps its own copy."
-        about = lines([*map(cited, doomed["messages"]), "", (warning, "dim")])
+        documents = after_forgetting(doomed["documents_losing"], doomed["documents_keeping"])
+        about = lines([*map(cited, doomed["messages"]), "", (warning, "dim"), *documents])
         self.app.push_screen(Form("Forget this?", about, "Forget", lambda _: self.control.forget(keys=doomed["keys"])))
 
     @on(Input.Submitted)

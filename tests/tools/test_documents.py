@@ -3,23 +3,11 @@ import asyncio
 import pytest
 
 from brain.core.errors import BrainError
+from brain.store.anchors import Holding
 from tests.support.fakes import FastClock
 from tests.support.loopback import until
+from tests.support.pages import RUNBOOK, act, text, write
 from tests.support.tools import Thread, calling, opening
-
-RUNBOOK = "# Deploys\n\nDeploys happen on Tuesday.\n\n# Rollback\n\nRun the unwind script.\n"
-
-
-async def act(rig, tool, **arguments):
-    return (await rig.control.act(tool=tool, arguments=arguments))["data"]
-
-
-async def write(rig, text=RUNBOOK, title="Runbook", **arguments):
-    return await act(rig, "write_document", title=title, text=text, **arguments)
-
-
-async def text(rig, id_=1, version=None):
-    return (await rig.control.page(id=id_, version=version, reveal=True))["text"]
 
 
 def last_result(rig):
@@ -286,3 +274,34 @@ async def test_bad_input_is_refused_in_a_sentence_and_loses_nothing(alone):
         assert [page["version"] for page in await alone.control.pages(reveal=True)] == [1]
         await write(alone, ">" * 100 + " deep heron xoxb-1234567890-abc", "{Deep}")
         assert (await alone.found("heron"))[0].endswith("deep heron [secret]")
+
+
+async def test_forgetting_never_takes_a_document_and_says_which_one_keeps_the_words(brain):
+    await write(brain, "The vault code is 4417.")
+    await write(brain, version=1)
+    await write(brain, "The vault code is 4417.", "Secret", scope="#hiring")
+    thread, told = await brain.ask_in_slack("CENG", "UNOOR", "forget the vault code")
+    assert "no message of yours" in told
+    assert ("stay in the document “Runbook”" in told, "Secret" in told) == (True, False)
+
+    await brain.say("CENG", "UNOOR", "Deploys happen on Tuesday.")
+    await brain.ask_in_slack("CENG", "UNOOR", "add to document Runbook: The heron has the key.")
+    thread, told = await brain.ask_in_slack("CENG", "UNOOR", "forget that deploys happen on Tuesday")
+    assert "stay in the document “Runbook”" in told
+    await brain.ask_in_slack("CENG", "UNOOR", "yes", thread)
+    thread, told = await brain.ask_in_slack("CENG", "UNOOR", "forget that the heron has the key")
+    assert ("lines that this put in the document “Runbook”" in told, "stay in" in told) == (True, False)
+    await brain.ask_in_slack("CENG", "UNOOR", "yes", thread)
+    assert (await text(brain)).strip() == RUNBOOK.strip()
+
+    doomed = await brain.control.to_forget(text="vault code")
+    assert (doomed["keys"], sorted(doomed["documents_keeping"])) == ([], [1, 2])
+    card = await brain.store.anchors.make(Holding.CARD, "CENG")
+    passages = await brain.store.db.read("SELECT channel, ts FROM messages WHERE text LIKE '%unwind%'")
+    for key in (card.message.key, *passages):
+        with pytest.raises(BrainError, match="not forgotten as a message is"):
+            await brain.control.to_forget(message=" ".join(key))
+        with pytest.raises(BrainError, match="not forgotten as a message is"):
+            await brain.control.forget(keys=[list(key)])
+    assert await brain.store.anchors.get(card.id)
+    assert len(await brain.control.pages(reveal=False)) == 2

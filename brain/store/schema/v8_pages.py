@@ -77,6 +77,12 @@ CREATE TRIGGER page_lines_gone AFTER INSERT ON page_versions WHEN new.user = '' 
         SELECT document FROM pages p JOIN messages a ON a.id = p.anchor WHERE p.id = new.page);
 END;
 
+-- A citation keeps its file's name. A passage's ts ends in its document's number and five more digits.
+CREATE TRIGGER page_title_removed AFTER DELETE ON documents WHEN old.origin = 'shared:a document' BEGIN
+    UPDATE turn_reads SET cited_as = ts
+    WHERE channel = old.channel AND cited_as != ts AND substr(ts, -13, 8) = format('%08d', old.id);
+END;
+
 -- A replaced passage leaves the indexes and keeps its row, so that what rests on it does not go stale.
 CREATE TRIGGER passage_retired AFTER UPDATE OF own ON messages WHEN new.own AND NOT (old.own OR old.transient) BEGIN
     INSERT INTO keywords (keywords, rowid, author, text)

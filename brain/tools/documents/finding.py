@@ -95,7 +95,7 @@ class Reader:
         caller = bench.caller
         if caller.by_hand:
             return cls(place.store, "", "")
-        if getattr(place.staff.agent(caller.agent), "outside", False):  # its context outlasts our turns
+        if (agent := place.staff.agent(caller.agent)) and agent.outside:  # its context outlasts our turns
             return cls(place.store, f"agent {caller.agent}", "")
         return cls(place.store, f"turn {caller.turn_id}", bench.place.partition(".")[0])
 
