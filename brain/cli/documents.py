@@ -9,8 +9,9 @@ import typer
 
 from brain.cli import editing
 from brain.cli.calling import act, call
-from brain.cli.terminal import Yes, confirm
+from brain.cli.keeping import Yes
 from brain.cli.output import AsJson, complain, print_each, print_json
+from brain.cli.terminal import confirm
 from brain.control.api import Control
 from brain.control.pages_api import HELD, PageTextView, PageView, VersionView, signed
 from brain.core.diffs import CONFLICT, merged

@@ -1,6 +1,5 @@
 """The commands that take things away. Each that cannot be undone shows what will go, and asks."""
 
-import sys
 from typing import Annotated
 
 import typer
@@ -8,14 +7,16 @@ import typer
 from brain.cli.calling import call
 from brain.cli.knowledge import app as memory
 from brain.cli.knowledge import described
-from brain.cli.output import AsJson, cited, complain, print_json
+from brain.cli.output import AsJson, cited, print_json
+from brain.cli.terminal import confirm
 from brain.control.api import RetentionView
-from brain.cli.terminal import Yes, confirm
 from brain.control.pages_api import after_forgetting
 from brain.core.errors import BrainError
 from brain.core.text import plural
 
 app = typer.Typer()
+
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 
 
 @memory.command()

@@ -9,7 +9,7 @@ from brain.core.audience import Audience
 from brain.core.clock import DAY, Clock
 from brain.core.values import MessageKey
 from brain.store.anchors import Anchor, Anchors, Holding
-from brain.store.database import Database, Row
+from brain.store.database import Database, Row, is_row_id
 from brain.store.messages import message_from, readable, readable_rooms
 
 _SIGHT_SECONDS = 30 * DAY
@@ -70,7 +70,7 @@ class PageRecords:
         self._db, self._clock, self._anchors = db, clock, anchors
 
     async def get(self, audience: Audience, id_: int) -> Page | None:
-        return next(iter(await self._select(audience, "p.id = :id", id=id_)), None) if 0 < id_ < 2**63 else None
+        return next(iter(await self._select(audience, "p.id = :id", id=id_)), None) if is_row_id(id_) else None
 
     async def titled(self, audience: Audience, title: str) -> list[Page]:
         return await self._select(audience, "folded = :title", title=folded(title))

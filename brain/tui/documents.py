@@ -1,6 +1,5 @@
 """The shared documents, each with its versions and what they changed."""
 
-
 from collections.abc import Callable
 from pathlib import Path
 from typing import ClassVar
@@ -45,6 +44,7 @@ class DocumentsPane(Pane):
     SCOPED_CSS = False
     BINDINGS: ClassVar[list[BindingType]] = bindings("documents")
     scope = "documents"
+    every_seconds = 5  # a deleted message may change a document, with no event about that
 
     def __init__(self, control: Control) -> None:
         super().__init__(control)
@@ -68,7 +68,7 @@ class DocumentsPane(Pane):
         super().leave()
 
     def is_changed_by(self, event: EventView) -> bool:
-        return event["kind"] in ("audit", "system") or (event["kind"] == "message" and "delet" in event["reason"])
+        return event["kind"] == "audit"
 
     def hides_something(self) -> bool:
         return any(page["title"] == HIDDEN for page in self._list.items)

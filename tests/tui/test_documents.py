@@ -1,8 +1,8 @@
 from textual.widgets import TextArea
 
 from brain.tui.app import ControlRoom
-from tests.support.screens import shows, type_line
 from tests.support.pages import RUNBOOK, text, write
+from tests.support.screens import shows, type_line
 
 
 async def test_a_document_is_written_and_a_held_write_keeps_what_was_typed_with_the_other_change(brain):
@@ -49,7 +49,7 @@ async def test_a_private_document_is_hidden_until_revealed_and_is_exported_and_r
         await shows(app, "v reveals", but=["Offers", "94,000"])
         await pilot.press("o")
         await type_line(app, pilot, str(tmp_path / "out"))
-        await shows(app, "written", but=["Export the documents"])
+        await shows(app, "o Export", but=["Export the documents"])
         assert (tmp_path / "out/private/hiring/Offers.md").exists()
         await pilot.press("x", "enter")
         await shows(app, "No documents yet")

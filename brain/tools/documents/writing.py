@@ -127,7 +127,7 @@ class Write:
         told = f"Held, and nothing was written: {quoted(page.title)} ({literal(data['scope'])}) is at "
         told += f"{signed(page.latest)}."
         if caller.at_terminal:  # a view shows the changes, and audits that
-            told = f"Held, and nothing was written: document {page.id} is at version {page.version}."
+            told = f"Held, and nothing was written: document {page.id} ({data['scope']}) is at version {page.version}."
         elif caller.by_hand:
             told += " Add to that one, or choose another title."
         else:
