@@ -18,6 +18,7 @@ from brain.control.builder import (
     UnitOptions,
     UnitView,
 )
+from brain.control.door_api import Door
 from brain.control.socket import NotRunning, connect
 from brain.core.errors import BrainError
 from brain.core.home import Home, SlackTokens
@@ -66,6 +67,14 @@ class Launcher:
 
         async with assemble(home, config, home.slack_tokens() if slack else None, on_progress=on_progress) as parts:
             yield LocalControl(parts)
+
+    @asynccontextmanager
+    async def door(self, home: Home) -> AsyncIterator[Door]:
+        from brain.app import assemble
+        from brain.control.door import door_of
+
+        async with assemble(home, _settings(home)) as parts:
+            yield door_of(parts)
 
     async def status(self, home: Home, *, slack: bool = True) -> StatusView:
         if service := await _running(home):

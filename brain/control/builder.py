@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Protocol, TypedDict
 
 from brain.control.api import Control, ModelView, StatusView
+from brain.control.door_api import Door
 from brain.core.home import Home, SlackTokens
 from brain.core.ports import OnProgress
 from brain.core.restraint import Mode
@@ -100,6 +101,35 @@ class UnitView(TypedDict):
     warnings: list[str]
 
 
+@dataclass(frozen=True)
+class AgentRunOptions:
+    name: str
+    command: tuple[str, ...]
+    room: str | None = None
+    credential_file: Path | None = None
+    new_credential: bool = False
+    variables: tuple[str, ...] = ()  # their names
+    logins: tuple[Path, ...] = ()
+    read_only: tuple[Path, ...] = ()
+    sandbox: bool = True
+    seconds: float = 1800
+    once: bool = False
+    now: bool = False
+
+
+class AgentRunEvent(TypedDict, total=False):
+    event: str  # ready, started, ended or stopped
+    agent: str
+    credential: int  # its id
+    audience: str
+    folder: str
+    sandbox: bool
+    status: int  # the client's exit status
+    seconds: float
+    outcome: str  # done, failed, out_of_time or undone
+    pause: float  # seconds until it may be started again
+
+
 class Builder(Protocol):
     def service(self, home: Home, on_progress: OnProgress, *, demo: bool) -> AbstractAsyncContextManager[Control]:
         """Runs the service for as long as the block does."""
@@ -108,6 +138,9 @@ class Builder(Protocol):
         self, home: Home, on_progress: OnProgress, *, slack: bool = False
     ) -> AbstractAsyncContextManager[Control]:
         """The running service if there is one; otherwise the same commands, in this process, with Slack if asked."""
+
+    def door(self, home: Home) -> AbstractAsyncContextManager[Door]:
+        """For an agent from outside, in this process."""
 
     async def status(self, home: Home, *, slack: bool = True) -> StatusView:
         """The same as through `control`, and much sooner."""

@@ -15,7 +15,7 @@ def _lower(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
-def _address(value: str) -> str:
+def own_address(value: str) -> str:
     try:
         return str(ip_address("127.0.0.1" if value.lower() == "localhost" else value.strip("[]")))
     except ValueError:
@@ -51,7 +51,7 @@ class LogsConfig(Section):
 
 class MetricsConfig(Section):
     enabled: bool = Field(False, description="Serve `/metrics` for Prometheus, and `/health`.")
-    host: Annotated[str, AfterValidator(_address)] = Field(
+    host: Annotated[str, AfterValidator(own_address)] = Field(
         "127.0.0.1", description="The address to listen on. There is no password, so keep it off open networks."
     )
     port: Count = Field(9464, ge=1, le=65_535, description="The port to listen on.")
