@@ -1,5 +1,7 @@
 """The board as the operator sees it."""
 
+import asyncio
+
 from brain.control.base_api import HIDDEN
 from brain.control.board_api import BoardCardDetail, BoardCardView, BoardColumnView, BoardCommentView
 from brain.control.parts import Parts
@@ -26,7 +28,11 @@ class LocalBoard:
         parts, veil, owner = self._parts, Veil(self._parts, reveal=reveal), name_in(owner)
         column = column and column_called(parts.config.board, column)
         cards = await parts.store.board.cards(OPERATOR, everything=everything)
-        views = [await _view(parts, veil, c) for c in cards if column in ("", c.column) and is_owned_by(c, owner)]
+        views = []
+        for card in cards:
+            if column in ("", card.column) and is_owned_by(card, owner):
+                views.append(await _view(parts, veil, card))
+                await asyncio.sleep(0)  # none of its reads lets go of the loop
         await veil.audit("the board", refreshing=refreshing)
         return views
 

@@ -1,5 +1,6 @@
 """The board: cards, their words, and the columns that agents pick up from. Every read takes an audience."""
 
+import asyncio
 import json
 from dataclasses import asdict, dataclass
 
@@ -18,6 +19,7 @@ from brain.store.state import State
 
 MOST_WAKES, MOST_FAMILY_WAKES = 3, 10  # of a card, and of all that agents made of it, without a person's word
 
+_FEW = 50
 _PICK_UP_KEY = "board.pick_up"
 _FIELDS = tuple(Standing.__dataclass_fields__)
 _TITLED = """cards c CROSS JOIN messages a ON a.id = c.anchor LEFT JOIN messages q ON q.id = c.quoted
@@ -114,14 +116,17 @@ class BoardRecords:
             audience,
             f"""{unowned} AND (c.orphaned OR c.stage IN (SELECT value FROM json_each(:stages)))
                 AND coalesce(t.id, q.id) NOT NULL AND :agent NOT IN (SELECT value FROM json_each(c.tried))
-                AND {_MAY_WAKE} AND {_OPEN_ROOM} ORDER BY coalesce(c.due_at, 9e99), c.id LIMIT :limit""",
+                AND {_MAY_WAKE} AND {_OPEN_ROOM}
+                ORDER BY c.wakes AND NOT c.orphaned, coalesce(c.due_at, 9e99), c.id LIMIT :limit""",
             stages=json.dumps([stage for (stage,) in stages if self.settings.called(stage) in on]),
             agent=agent,
             limit=limit,
         )
 
     async def claimed(self) -> list[BoardCard]:
-        return await self._select(OPERATOR, "c.claimed")
+        """Those that an agent has been woken for, and those whose claim has run out."""
+        where = "c.claimed AND (c.turn NOT NULL OR coalesce(k.until, 0) <= :now)"
+        return await self._select(OPERATOR, where, now=self._clock.now())
 
     async def comments(self, audience: Audience, card: BoardCard) -> list[Comment]:
         """Oldest first. A report counts only where all that it drew on does."""
@@ -202,7 +207,8 @@ class BoardRecords:
 
     async def _select(self, audience: Audience, where: str, **values: object) -> list[BoardCard]:
         rows = await self._db.read(*self._query(_CARDS, audience, where, **values))
-        return [card_from(row, self.settings) for row in rows]
+        cards = (card_from(row, self.settings) for row in rows)
+        return await asyncio.to_thread(list, cards) if rows[_FEW:] else list(cards)
 
     def _query(self, select: str, audience: Audience, where: str, **values: object) -> tuple[str, dict[str, object]]:
         since = self._clock.now() - self.settings.done_days * DAY

@@ -19,6 +19,7 @@ from brain.tools.board.custody import Custody, Owner
 from brain.tools.workplace import Workplace, surface_of
 
 _BUSY_SECONDS, _IDLE_SECONDS = 0.25, 2.0  # a turn's end rings no bell here
+_REST_SECONDS = 600  # after a failure, or a model that is down would earn every card an apology
 _RENEWED_AT = 0.75  # of a claim's time left
 _UNSENT = (SendState.PENDING, SendState.IN_DOUBT)
 _NO_REPORT = {
@@ -36,6 +37,7 @@ class BoardKeeper:
         self._place, self._store, self._board, self._custody = place, place.store, place.store.board, Custody(place)
         self._surfaces, self._restraint, self._chooser, self._budgets = surfaces, restraint, chooser, budgets
         self._settings = self._board.settings = place.config.board
+        self._resting_until = 0.0
 
     async def run(self) -> None:
         for seen in await self._board.claimed():  # nobody could show a sign of life while Brain was down
@@ -51,7 +53,7 @@ class BoardKeeper:
         for seen in claimed:
             if seen.now.turn or seen.has_lapsed(self._place.clock.now()):
                 await self._look_after(seen)
-        if not await self._store.pause.holds():
+        if self._place.clock.now() >= self._resting_until and not await self._store.pause.holds():
             await self._pick_up()
         return any(card.now.turn for card in claimed)
 
@@ -68,19 +70,20 @@ class BoardKeeper:
         state = card.turn_state
         if state is TurnState.ANSWERED:
             await self._keep_report(card)
-        elif state not in (None, TurnState.OPEN):
-            assert state
+        elif state and state is not TurnState.OPEN:
+            if state is TurnState.FAILED:
+                self._resting_until = self._place.clock.now() + _REST_SECONDS
             why = _NO_REPORT.get(state, "{} gave no report.").format(card.owner)
             await self._take_back(card, why, halted=state in (TurnState.STOPPED, TurnState.WITHDRAWN))
         elif state and is_off:
             await self._take_back(card, f"Its room was turned off while {card.owner} had it.", halted=True)
-        elif state and (card.waiting or not self._is_outside(card) or await self._store.pause.holds()):
+        elif state and (card.waiting or not self._is_outside(card.owner) or await self._store.pause.holds()):
             await self._custody.extend(card)
         elif card.has_lapsed(self._place.clock.now()):
             await self._lapse(card)
 
-    def _is_outside(self, card: BoardCard) -> bool:
-        agent = self._place.staff.agent(card.owner)
+    def _is_outside(self, name: str) -> bool:
+        agent = self._place.staff.agent(name)
         return agent is not None and agent.outside
 
     def _is_running_out(self, card: BoardCard) -> bool:
@@ -116,26 +119,30 @@ class BoardKeeper:
         return await self._record(card, f"{card.owner} reported on card {card.id}, which is in {card.column}.")
 
     async def _lapse(self, card: BoardCard) -> None:
-        """What was entrusted to the team stays with the team, so another agent may take it in any column."""
+        """Unless it has been moved on, what was entrusted to the team is for another agent to take, in any column."""
+        if card.column in {self._settings.after_report, self._settings.done} - {self._settings.at_work}:
+            if card.now.turn:
+                await self._custody.note(card, f"{card.owner} gave no report.")
+            await self._board.save(card.id, await self._custody.call_off(card))
+            return await self._record(card, f"The claim on card {card.id} has ended, and it stays in {card.column}.")
         why = f"{card.owner} went quiet, so its claim lapsed."
         if card.now.turn and card.now.asker not in ("", OPERATOR_ID):
             turn = await self._store.turns.get(card.now.turn)
             if turn.surface in self._surfaces.ready:
                 await self._surfaces.whisper(turn, card.now.asker, f"Card {card.id} is free again: {why}")
-        await self._take_back(card, why, orphaned=card.now.turn is not None)
+        return await self._take_back(card, why, orphaned=card.now.turn is not None)
 
     async def _take_back(self, card: BoardCard, why: str, *, halted: bool = False, orphaned: bool = False) -> None:
         """No agent takes one that was `halted` until a person has touched it."""
         await self._custody.note(card, why)
         freed = await self._custody.release(card)
         wakes = max(freed.now.wakes, MOST_WAKES * halted)
-        tried = tuple(dict.fromkeys((*freed.now.tried, card.owner)))
-        await self._board.save(card.id, replace(freed.now, wakes=wakes, tried=tried, orphaned=orphaned))
+        await self._board.save(card.id, replace(freed.now, wakes=wakes, orphaned=orphaned))
         await self._record(card, f"Card {card.id} is back in {freed.column}. {why}")
 
     async def _pick_up(self) -> None:
         idle: dict[str, list[str]] = {}  # by room
-        for card in await self._board.up_for_grabs(OPERATOR):
+        for card in await self._board.up_for_grabs(OPERATOR) if await self._idle() else ():
             room = await self._store.directory.room(card.channel)
             if room.id not in idle:
                 idle[room.id] = await self._idle_in(room)
@@ -152,16 +159,17 @@ class BoardKeeper:
                     await self._record(card, f"{name} picked up card {card.id}, as {why}.", Kind.AUDIT)
             idle.clear()
 
+    async def _idle(self) -> list[str]:
+        """Built-in agents with no turn open and budget to spare. Where there is no team, that is Brain itself."""
+        busy = {turn.agent for turn in await self._store.turns.unfinished_in()}
+        names = [name for name in self._store.agents.names or [""] if name not in busy and not self._is_outside(name)]
+        return [name for name in names if not await self._budgets.bar(name, Cause.UNPROMPTED)]
+
     async def _idle_in(self, room: Room) -> list[str]:
-        """Brain itself, where there is no team."""
         if surface_of(room) not in self._surfaces.ready or await self._restraint.is_off(room):
             return []
-        busy = {turn.agent for turn in await self._store.turns.unfinished_in()}
-        agents = [agent.name for agent in self._place.staff.present(room) if not agent.outside]
-        agents = [name for name in (agents if self._store.agents.names else [""]) if name not in busy]
-        return [
-            name or self._place.config.name for name in agents if not await self._budgets.bar(name, Cause.UNPROMPTED)
-        ]
+        present = {"", *(agent.name for agent in self._place.staff.present(room))}
+        return [name or self._place.config.name for name in await self._idle() if name in present]
 
     async def _asker(self, card: BoardCard, room: Room) -> Person | None:
         """Whoever last gave the card to an agent, or else made it, if they could still ask for it there."""

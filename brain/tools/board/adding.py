@@ -13,6 +13,7 @@ from brain.tools.board.asking import MOST_DETAILS_CHARS, Asking, bounded, title_
 from brain.tools.board.custody import Owner
 from brain.tools.board.due import Due
 from brain.tools.board.titles import same_as, similar_to
+from brain.tools.workplace import Workplace
 
 MOST_UNFINISHED = 5000  # in one room
 
@@ -42,8 +43,16 @@ class _Likes:
 
 
 class Adding(Asking):
+    def __init__(self, place: Workplace) -> None:
+        super().__init__(place)
+        self._only_looking: set[int | None] = set()  # the turns whose call nobody was asked about
+
     async def preview(self, bench: Workbench, arguments: Arguments) -> Preview:
         draft = await self._draft(bench, arguments)
+        self._only_looking.discard(turn := bench.caller.turn_id)
+        if not bench.caller.by_hand and await self._twin(bench.caller, draft, await self._likes(bench, draft)):
+            self._only_looking.add(turn)
+            return Preview("Look up a card", unasked="the card is there already")
         label = (await self._store.directory.room(draft.channel)).label
         owner = f", for {draft.owner.name}" if draft.owner else ""
         due = f", due {wording.due_words(draft.due.iso)}" if draft.due.iso else ""
@@ -52,19 +61,27 @@ class Adding(Asking):
     async def add(self, bench: Workbench, arguments: Arguments) -> Result:
         caller, draft = bench.caller, await self._draft(bench, arguments)
         likes = await self._likes(bench, draft)
+        may_add = caller.turn_id not in self._only_looking
+        self._only_looking.discard(caller.turn_id)
 
         async def make() -> Result:
-            """Another may have added the same since it was looked for."""
-            board, audience = self._board, likes.audience
-            in_thread = draft.thread_ts and await board.of_thread(audience, MessageKey(draft.channel, draft.thread_ts))
-            if in_thread and in_thread.made_in != caller.turn_id:  # one request may ask for several
-                return await self._existing(caller, in_thread, "This thread has a card already")
-            number = same_as(draft.title, await board.titles(audience, after=likes.newest))
-            if same := await board.get(audience, likes.same.id if likes.same else number or 0):
-                return await self._existing(caller, same, "There is a card with that title already")
+            if twin := await self._twin(caller, draft, likes):
+                return await self._existing(caller, *twin)
+            if not may_add:
+                raise ToolError("The card that had that title or thread has just gone; add it again.")
             return await self._added(caller, await self._make(caller, draft), likes.similar)
 
         return Result("", effect=make)
+
+    async def _twin(self, caller: Caller, draft: _Draft, likes: _Likes) -> tuple[BoardCard, str] | None:
+        """With why it counts as the same. It may have been added since `likes` were looked for."""
+        board, audience = self._board, likes.audience
+        in_thread = draft.thread_ts and await board.of_thread(audience, MessageKey(draft.channel, draft.thread_ts))
+        if in_thread and in_thread.made_in != caller.turn_id:  # one request may ask for several
+            return in_thread, "This thread has a card already"
+        number = same_as(draft.title, await board.titles(audience, after=likes.newest))
+        same = await board.get(audience, likes.same.id if likes.same else number or 0)
+        return (same, "There is a card with that title already") if same else None
 
     async def _draft(self, bench: Workbench, arguments: Arguments) -> _Draft:
         caller, channel = bench.caller, await self._place.scope_for(bench, arguments.get("scope", ""))

@@ -180,7 +180,7 @@ class Changing(Asking):
     def _renewal(self, holder: Owner) -> Change:
         async def change(card: BoardCard) -> tuple[BoardCard, str, str]:
             if not card.now.claimed or card.owner.casefold() != holder.name.casefold():
-                raise ToolError(f"{literal(holder.name)} has no claim on {card.subject}; claim it again.")
+                raise ToolError(f"Card {card.id} is not claimed by {literal(holder.name)}; claim it again.")
             await self._custody.extend(card)
             return card, "", f"{literal(card.owner)} keeps {card.subject}."
 

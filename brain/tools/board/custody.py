@@ -46,7 +46,7 @@ class Custody:
 
     async def claim(self, card: BoardCard, taker: Owner, asker: Person) -> BoardCard:
         """Raises `ToolError` for all but one."""
-        if not card.now.claimed or card.waiting or card.turn_state is TurnState.ANSWERED:
+        if not card.now.claimed or card.now.finished or card.waiting or card.turn_state is TurnState.ANSWERED:
             self.check_free(card)
         claim = await self._store.claims.take(card.task, taker.name, self._seconds)
         if claim is None:
@@ -64,10 +64,11 @@ class Custody:
         return await self._begin(card, owner, asker, starts=not owner.person)
 
     async def release(self, card: BoardCard) -> BoardCard:
-        """Work that was under way goes back to the column that it came from."""
+        """Work that was under way goes back to the column that it came from, where its agent does not pick it up."""
         now = await self.call_off(card)
         if card.now.claimed:
             now = self.moved(now, self._settings.called(now.home) or self._settings.columns[0])
+            now = replace(now, tried=tuple(dict.fromkeys((*now.tried, card.owner))))
         return await self._board.save(card.id, replace(now, owner="", owner_id="", orphaned=False))
 
     async def call_off(self, card: BoardCard) -> Standing:

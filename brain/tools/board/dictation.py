@@ -34,7 +34,7 @@ _TITLED = re.compile(
     r""",? (?:called|titled|named|with the title) (?:["“](?P<quoted>[^"”\n]+)["”]|(?P<bare>[^\n]+))""", _FLAGS
 )
 _WORDS_FOLLOW = re.compile(r":(?=\s)|\s[—–-]\s|\n")
-_NAME = r"@?[^\W\d_][\w.'’-]{0,40}(?: (?-i:[^\W\d_a-z])[\w.'’-]{0,40}){0,2}"
+_NAME = r"@?[^\W\d_][\w.'’-]{0,40}(?: (?-i:[^\W\d_a-z])[\w.'’-]{0,40}){0,2}(?<!\.)"
 _JOIN = r"(?:,? and |,? |, ?)"
 _OWNER = rf"{_JOIN}(?:(?:assign(?:ed)?(?: it)?|give it) to|owner:?|owned by) (?P<owner>{_NAME})"
 _FOR = rf"{_JOIN}for (?P<owner>{_NAME})"
@@ -60,7 +60,7 @@ _CALLS = {
             "move_card",
             {"column": "finished"},
         ),
-        rf"(?:(?:re)?assign|give|hand) {_CARD} to (?P<owner>{_NAME}?|no one)": ("assign_card", {}),
+        rf"(?:(?:re)?assign|give|hand) {_CARD} to (?P<owner>{_NAME}|no one)": ("assign_card", {}),
         rf"(?:unassign|release) {_CARD}": ("assign_card", {"owner": "nobody"}),
         rf"i(?:['’]ll| will| can)? (?:take|claim) {_CARD}": ("claim_card", {}),
         rf"(?:comment on|(?:add a )?(?:comment|note) (?:to|on)) {_CARD}\s?(?:[:,—–-]|\n)\s*(?P<text>\S.*)": (
@@ -94,7 +94,7 @@ def call_in(request: str, columns: Collection[str], is_name: Callable[[str], boo
 
 def names_in(request: str) -> list[str]:
     """What `call_in` may ask `is_name` about."""
-    return [found["owner"].rstrip(".") for found in re.finditer(_FOR, request[:_MOST_CHARS], _FLAGS)][:10]
+    return [found["owner"] for found in re.finditer(_FOR, request[:_MOST_CHARS], _FLAGS)][:10]
 
 
 def _settle(arguments: Arguments, columns: Collection[str], request: str) -> bool:
