@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from brain.core.section import Section, a_number
+from brain.core.section import Number, Section
 from brain.core.text import clean, one_line
 
 MOST_COLUMNS, MOST_COLUMN_CHARS = 8, 24
@@ -36,7 +36,7 @@ class BoardConfig(Section):
     working: str = Field("", description="Where a card goes when an agent takes it; the second column if unset.")
     reported: str = Field("", description="Where it goes once the agent has reported; the last but one if unset.")
     pick_up: Columns = Field((), description="The columns whose unassigned cards agents take by themselves.")
-    done_days: Annotated[float, BeforeValidator(a_number)] = Field(
+    done_days: Number = Field(
         7, ge=0, le=3650, description="How long a finished card stays in view, and keeps its title from a new one."
     )
 

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from brain.core.audience import OPERATOR, only
 from brain.core.metering import Cause
-from brain.core.values import OPERATOR_ID, MessageKey, Person, Room, RoomKind, Standing
+from brain.core.values import MAIL, OPERATOR_ID, MessageKey, Person, Room
 from brain.engine.budgets import Budgets
+from brain.engine.jobs.firing import bar_to_firing
 from brain.engine.surfaces import Surfaces
 from brain.engine.team.choosing import Chooser
 from brain.engine.unprompted.restraint import Restraint
@@ -147,7 +148,7 @@ class BoardKeeper:
             if room.id not in idle:
                 idle[room.id] = await self._idle_in(room)
             able = [name for name in idle[room.id] if name not in card.now.tried]
-            if not able or not (asker := await self._asker(card, room)):
+            if not able or not (asker := await self._asker(card)):
                 continue
             request = f"{card.title}\n{card.details}"
             ranked = await self._chooser.ranked(card.task.thread, asker.id, request, Cause.UNPROMPTED)
@@ -166,20 +167,18 @@ class BoardKeeper:
         return [name for name in names if not await self._budgets.bar(name, Cause.UNPROMPTED)]
 
     async def _idle_in(self, room: Room) -> list[str]:
-        if surface_of(room) not in self._surfaces.ready or await self._restraint.is_off(room):
+        if room.surface == MAIL or surface_of(room) not in self._surfaces.ready or await self._restraint.is_off(room):
             return []
         present = {"", *(agent.name for agent in self._place.staff.present(room))}
         return [name or self._place.config.name for name in await self._idle() if name in present]
 
-    async def _asker(self, card: BoardCard, room: Room) -> Person | None:
+    async def _asker(self, card: BoardCard) -> Person | None:
         """Whoever last gave the card to an agent, or else made it, if they could still ask for it there."""
-        directory, id_ = self._store.directory, card.now.asker
-        if id_ == OPERATOR_ID:
+        if (id_ := card.now.asker) == OPERATOR_ID:
             return AT_TERMINAL
-        person, members = (await directory.people([id_])).get(id_), await directory.members(room.id)
-        if person is None or person.deactivated or person.standing is not Standing.MEMBER:
+        if await bar_to_firing(self._store, self._restraint, id_, card.channel):
             return None
-        return person if room.kind is RoomKind.PUBLIC or members is None or id_ in members else None
+        return (await self._store.directory.people([id_]))[id_]
 
     async def _record(self, card: BoardCard, reason: str, kind: Kind = Kind.TEAM) -> None:
         await self._store.journal.record(kind, reason, MessageKey(card.channel, ""), agent=card.owner, shared=True)

@@ -16,6 +16,7 @@ from brain.store.journal import Kind
 from brain.store.store import Store
 from brain.store.turns import Turn, TurnState
 from brain.store.updates import Steer
+from brain.tools.board.dictation import call_in
 
 MOST_UPDATES = 20  # each can have the answer written again
 
@@ -103,4 +104,5 @@ class Joining:
         return True
 
     def _is_command(self, words: str) -> bool:
-        return bool(command_in(words) or errand_in(words))
+        on_board = call_in(words, self._config.board.columns, lambda name: True)
+        return bool(command_in(words) or errand_in(words) or on_board)

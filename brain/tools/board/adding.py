@@ -148,7 +148,7 @@ class Adding(Asking):
             thread_ts=draft.thread_ts,
             due=draft.due.iso,
             due_at=draft.due.at,
-            asker=caller.person.id,
+            asker="" if caller.person.is_bot else caller.person.id,
             family=await self._family(caller),
         )
         number = await self._board.add(draft.channel, now, caller.turn_id, draft.quoted)

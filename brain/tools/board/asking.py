@@ -99,9 +99,8 @@ class Asking:
     async def _touched(self, caller: Caller, card: BoardCard) -> BoardCard:
         """The card as it is in this transaction. A person's touch lets agents begin afresh."""
         card = await self._custody.as_it_is(card)
-        if not self._is_for_a_person(caller) or not (card.now.wakes or card.now.tried or card.now.family):
-            return card
-        return await self._board.save(card.id, replace(card.now, wakes=0, tried=(), family=None))
+        afresh = replace(card.now, wakes=0, tried=(), family=None, asker=card.now.asker or caller.person.id)
+        return await self._board.save(card.id, afresh) if self._is_for_a_person(caller) and afresh != card.now else card
 
     async def _family(self, caller: Caller) -> int | None:
         """An outside agent may go on after its turn, and what it adds then still comes of that card."""

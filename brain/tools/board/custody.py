@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from brain.core.audience import OPERATOR
 from brain.core.text import literal
-from brain.core.values import Person
+from brain.core.values import MAIL, Person
 from brain.store.board import MOST_WAKES
 from brain.store.board_cards import BoardCard, Standing, Words, Writer
 from brain.store.turns import TurnState
@@ -33,8 +33,10 @@ class Custody:
         room, agent = await self._store.directory.room(card.channel), self._place.staff.agent(name)
         if not await self._board.is_in_open_room(card):
             return f"The room of card {card.id} is archived or off, so no agent can work it"
+        if room.surface == MAIL:
+            return f"Card {card.id} is kept in a mailbox, where an agent's report would go out as mail"
         if agent and agent not in self._place.staff.present(room):
-            return f"{literal(name)} is paused, or does not work in {room.label}"
+            return f"{literal(name)} is paused, or {'has no credential for' if agent.outside else 'does not work in'} {room.label}"
         return None
 
     def check_free(self, card: BoardCard) -> None:
@@ -112,7 +114,8 @@ class Custody:
                     f"({MOST_WAKES} times at most). A person's comment, move or assignment frees it."
                 )
             turn = await self._summon(card, owner.name, asker)
-            now = replace(now, turn=turn, asker=asker.id, wakes=now.wakes + 1, tried=(*now.tried, owner.name))
+            now = now if asker.is_bot else replace(now, asker=asker.id)
+            now = replace(now, turn=turn, wakes=now.wakes + 1, tried=(*now.tried, owner.name))
         return await self._board.save(card.id, now)
 
     async def _summon(self, card: BoardCard, name: str, asker: Person) -> int:

@@ -24,7 +24,8 @@ class BoardGroup(SharedGroup):
     name, summary = "board", "add, list, claim, assign, move and comment on cards"
     # Not the closing words of a card's own brief, or a small model would fiddle with the card instead of working it.
     cue = re.compile(
-        r"(?<!\(This is )(?<!credit )(?<!debit )(?<!graphics )(?<!gift )(?<!sim )\bcard #?\d{1,6}\b(?![ -]\d)|\b(?:kanban|task board)\b"
+        r"(?<!\(This is )(?<!credit )(?<!debit )(?<!graphics )(?<!gift )(?<!sim )"
+        r"\bcard #?\d{1,6}\b(?![ -]\d)|\b(?:kanban|task board)\b"
         r"|\b(?:on|to|onto|check|show|list) (?:me )?(?:the|our) board\b(?! (?:of|meeting|member|deck|room|call))"
         r"|\b(?:add|make|create|open|file|list|show|new|which|what|any) (?:(?:an?|the|me|my|new|open|two|three) ){0,3}"
         r"cards?\b(?! (?:payment|reader|number|game|detail|statement|fee)|-)",

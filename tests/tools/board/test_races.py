@@ -1,7 +1,11 @@
 """One winner, across real processes."""
 
+import pytest
+
 from tests.support.process import Command
 from tests.support.races import command_race, race
+
+pytestmark = pytest.mark.timeout(300)
 
 
 async def test_a_thousand_races_among_four_processes_each_have_exactly_one_winner(tmp_path):

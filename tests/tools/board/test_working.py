@@ -6,6 +6,8 @@ from brain.core.audience import OPERATOR
 from brain.core.errors import BrainError, ModelError
 from tests.support.board import Board
 from tests.support.loopback import until
+from tests.support.outside import Client
+from tests.support.slack import BRAIN
 from tests.support.team import ask, posts, staffed
 from tests.support.tools import calling, opening
 
@@ -91,21 +93,40 @@ async def test_a_waiting_approval_keeps_the_card_through_a_long_outage(tickets, 
     assert tickets.closed == ["7"]
 
 
-async def test_an_outside_agent_that_goes_quiet_loses_its_card_to_exactly_one_other(board, rig):
-    rig.settings["agents"].append({"name": "Cy", "outside": True})
-    async with rig.assembled():
-        await board.add("Audit the invoices", owner="Cy")
-        for skipped in (100, 200):
-            rig.clock.skipped = skipped
-            await rig.store.claims.renew_held_by("Cy", ["local-organisation"], 120)
-            await rig.store.claims.renew_held_by("Cy", ["local-organisation"], 1)
-            await board.tended()
-        assert (await board.card())["owner"] == "Cy"
-        rig.clock.skipped = 400
+async def test_an_outside_agent_that_goes_quiet_loses_its_card_to_one_other_and_its_late_writes(board, rig):
+    await rig.start()
+    claude = await Client.of(rig)
+    await ask(rig, "add a card: Audit the invoices")
+    assert "Audit the invoices" in await claude.does("claim_card", card=1)
+    for skipped in (100, 200):
+        rig.clock.skipped = skipped
+        await claude.does("comment_on_card", card=1, text=f"Up to invoice {skipped}")
+        await rig.store.claims.renew_held_by("Claude", ["CENG"], 1)
         await board.tended()
-        turns = await rig.store.turns.unfinished_in()
-        assert [turn.agent for turn in turns if await rig.store.turns.order_of(turn)] == ["Ada"]
-        assert await board.comments() == [("Brain", "Cy went quiet, so its claim lapsed.")]
+    assert (await board.card())["owner"] == "Claude"
+    rig.clock.skipped = 330
+    await board.comes_to(column="Review", owner="Ada")
+    await claude.is_refused("move_card", card=1, column="Done")
+    await claude.is_refused("reply", text="Late.")
+    assert (await board.comments())[2:] == [
+        ("Brain", "Claude went quiet, so its claim lapsed."),
+        ("Ada", "here you are"),
+    ]
+    assert rig.model.woken == ["Ada"]
+    assert "Card 1 is free again" in rig.slack.called("chat.postEphemeral")[0]["text"]
+
+
+async def test_an_outside_agent_is_told_of_a_card_claims_it_and_reports(board, rig):
+    rig.settings |= {"agents": [], "board": {"pick_up": ["To do"]}}
+    await rig.start()
+    claude = await Client.of(rig)
+    ts = await rig.say("CENG", "UTHEO", "Audit the invoices")
+    await rig.slack.say("CENG", "UNOOR", f"<@{BRAIN}> make a card of this", thread_ts=ts)
+    assert "card 1: Audit the invoices" in await claude.work()
+    await claude.does("claim_card", card=1)
+    await claude.does("reply", text="They add up.")
+    await board.comes_to(column="Review", owner="Claude")
+    assert posts(rig, ts)[-1] == ("Claude", "*Card 1:* Audit the invoices\n\nThey add up.")
 
 
 async def test_the_card_follows_its_turn_from_a_paused_agent(board, rig):
