@@ -93,7 +93,7 @@ def _send(context: typer.Context, tool: str, arguments: dict[str, object], as_js
     if as_json:
         print_json({"id": view["id"], "thread": view["thread"], "state": view["state"], "why": view["why"]})
     if view["state"] == "queued":
-        later = "The running service keeps trying for a day, so do not send it again."
+        later = "While it runs, Brain keeps trying for a day, so do not send it again."
         raise BrainError(" ".join(filter(None, [f"Mail {view['id']} waits in the outbox.", view["why"], later])))
     if view["state"] != "sent":
         raise BrainError(f"Mail {view['id']}: {view['state']}. {view['why']}")

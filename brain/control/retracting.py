@@ -7,6 +7,7 @@ from brain.control.parts import Parts
 from brain.control.standpoints import bounded, message_called
 from brain.core.audience import only
 from brain.core.errors import BrainError, OutcomeUnknown, Refused, TryLater
+from brain.core.mail import as_mail_room
 from brain.core.ports import Surface
 from brain.core.values import SLACK, MessageKey
 from brain.store.journal import Kind
@@ -34,6 +35,8 @@ async def retract(parts: Parts, target: str, *, citing: bool) -> list[Retraction
 
 async def _take_down(parts: Parts, post: MessageKey) -> RetractionView:
     store = parts.store
+    if as_mail_room(post.channel):
+        return {"channel": post.channel, "ts": post.ts, "outcome": "A mail cannot be taken back.", "deleted": False}
     surface: Surface | None = parts.slack if (await store.directory.room(post.channel)).surface == SLACK else parts.chat
     if surface is None:
         raise BrainError("Slack is off, as there are no tokens; run `brain init` first.")

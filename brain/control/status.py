@@ -6,7 +6,7 @@ from typing import cast
 
 from brain import __version__
 from brain.control.api import ModelView, ProgressView, SlackView, StatusView
-from brain.control.mail_faults import mail_faults
+from brain.control.mail_faults import mail_faults, mail_notes
 from brain.control.parts import Parts
 from brain.control.watch_api import SET_IN_FILE, LoadView, PulseView, RequestNotice
 from brain.core.values import SLACK, RoomKind
@@ -108,6 +108,7 @@ async def _notes(parts: Parts) -> list[str]:
         notes.append(f"The main model was set through {set_by}; `brain models use --default` goes back to the file's.")
     notes += await parts.engine.surfaces.local_only.notes()
     notes += [str(cap) for cap in await parts.engine.budgets.reached() if not cap.is_spent]
+    notes += await mail_notes(parts)
     if parts.engine.roster:
         from brain.control import teaming  # late, for a stopped home's sake
 

@@ -21,7 +21,6 @@ from brain.core.events import (
     MessageSeen,
     Reacted,
 )
-from brain.core.mail import correspondent
 from brain.core.values import MessageClass, MessageKey
 from brain.engine.introduction import introduction
 from brain.engine.routing import Router
@@ -160,7 +159,7 @@ class Intake:
         if seen.arrival is Arrival.RECOVERED:
             await store.messages.undo_inferred_deletion(message.key)
         if seen.mail:
-            await store.directory.open_conversation(message.channel, correspondent(seen.mail.letter.sender))
+            await store.directory.save_rooms([await store.directory.room(message.channel)])
         await self._retention.cover(message.channel)
         off = await self._restraint.is_off(await store.directory.room(message.channel))
         if off and not await store.messages.is_known(message.key):

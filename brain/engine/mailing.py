@@ -82,7 +82,11 @@ class Mailing:
             return "the mail, its mailbox or a source has gone"
         letter, audience = reply_to(received.letter, box, automatic=True), await store.directory.audience(channel)
         arguments = {"to": letter.to[0], "subject": letter.subject, "body": text}
-        preview, carries = preview_of(letter, box, channel), await carried(store, turn, (), "", audience)
+        theirs = [
+            message.key for message in await store.provenance.messages_of_turn(turn.id) if message.channel == channel
+        ]
+        carries = await carried(store, turn, theirs, "", audience, self._surfaces.local_only)
+        preview = preview_of(letter, box, channel)
         verdict = judge_reply(arguments, room, self._config.tools.rules, carries, preview)
         if verdict.ruling is Ruling.DENY:
             return verdict.reason

@@ -85,12 +85,6 @@ class Directory:
             [(*astuple(room), live) for room in rooms],
         )
 
-    async def open_conversation(self, channel: str, correspondent: Person) -> None:
-        if await self.known_room(channel) is None:
-            await self.save_rooms([await self.room(channel)])
-            await self.save_people([correspondent])
-            await self.set_members(channel, [correspondent.id])
-
     async def change_room_id(self, old: str, new: str) -> None:
         async with self._db.transaction():
             for table in _BY_CHANNEL.split():

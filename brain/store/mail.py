@@ -19,9 +19,7 @@ _BATCH = 200
 _MAILS = """SELECT l.id AS mail, thread, l.at AS mail_at, state, why, box, sender, "to", cc, subject, header_id,
                    "references", automatic, body, l.author AS signed, turn, cleared, drawn_from, approval, m.*
             FROM mails l CROSS JOIN messages m ON m.id = l.message"""
-_IS_SENT_TO = """body NOT NULL AND EXISTS (
-    SELECT 1 FROM json_each("to") WHERE lower(value) = :address
-    UNION ALL SELECT 1 FROM json_each(cc) WHERE lower(value) = :address)"""
+_THEIRS = "EXISTS (SELECT 1 FROM correspondents c WHERE c.person = :person AND c.mail = l.id)"
 
 
 class MailState(StrEnum):
@@ -121,14 +119,9 @@ class MailRecords:
 
     async def followed_by(self, letter: Letter) -> tuple[int | None, Message | None]:
         """Its thread, and its sender's last message there. Only their own mails, and ours to them, count."""
-        named = await self._select(
-            OPERATOR,
-            f"""header_id IN (SELECT value FROM json_each(:named)) AND +box = :box
-                AND ((body IS NULL AND sender = :address) OR {_IS_SENT_TO}) ORDER BY +l.id DESC LIMIT 1""",
-            named=json.dumps(letter.references),
-            box=letter.box,
-            address=letter.sender.lower(),
-        )
+        where = f"header_id IN (SELECT value FROM json_each(:named)) AND box = :box AND {_THEIRS}"
+        values = {"named": json.dumps(letter.references), "box": letter.box, "person": correspondent(letter.sender).id}
+        named = await self._select(OPERATOR, f"{where} ORDER BY +l.id DESC LIMIT 1", **values)
         if not named:
             return None, None
         where = "thread = :thread AND body IS NULL AND sender = :address ORDER BY l.id DESC LIMIT 1"
@@ -147,6 +140,12 @@ class MailRecords:
     async def is_answer(self, turn_id: int) -> bool:
         """Whether what the turn wrote answers its mail, and is no apology or word that it was stopped."""
         return bool(await self._db.peek("SELECT 1 FROM turns WHERE id = ? AND state = 'answered'", (turn_id,)))
+
+    async def gone_wrong_since(self, at: float) -> list[int]:
+        sql = "SELECT id FROM mails WHERE at > ? AND state IN (?, ?, ?) ORDER BY at"
+        return [
+            row[0] for row in await self._db.read(sql, (at, MailState.FAILED, MailState.UNKNOWN, MailState.PARTLY_SENT))
+        ]
 
     async def counts(self) -> dict[str, dict[str, int]]:
         """By mailbox, and then by state."""
@@ -167,29 +166,25 @@ class MailRecords:
             await self._drop_empty()
         return total
 
+    async def is_known(self, person: str) -> bool:
+        return bool(await self._db.peek("SELECT 1 FROM correspondents WHERE person = ? LIMIT 1", (person,)))
+
     async def erase_person(self, person: str) -> None:
-        """A correspondent's conversations and what was sent to them; a colleague's own mails."""
+        """A correspondent's conversations and what was sent to them; the mail that a colleague had sent."""
         async with self._db.transaction():
-            name = await self._db.read_value("SELECT name FROM people WHERE id = ?", (person,)) or ""
-            values = {"person": person, "address": name if correspondent(name).id == person else ""}
             await self._db.write(
-                f"""DELETE FROM messages WHERE channel IN (
-                        SELECT channel FROM members WHERE person = :person AND channel GLOB 'mail:*')
-                    OR (own AND id IN (SELECT message FROM mails WHERE user = :person OR {_IS_SENT_TO}))""",
-                values,
+                """DELETE FROM messages WHERE channel IN (
+                       SELECT channel FROM messages WHERE user = :person AND channel GLOB 'mail:*'
+                   ) OR id IN (
+                       SELECT message FROM mails
+                       WHERE user = :person OR id IN (SELECT mail FROM correspondents WHERE person = :person))""",
+                {"person": person},
             )
             await self._drop_empty()
 
     async def _drop_empty(self) -> None:
-        """Conversations with nothing left in them, and then the addresses that are in none."""
-        gone = "SELECT id FROM people WHERE id GLOB 'mail-*' AND NOT EXISTS (SELECT 1 FROM members WHERE person = id)"
-        async with self._db.transaction():
-            await self._db.write(
-                """DELETE FROM rooms
-                   WHERE id GLOB 'mail:*' AND NOT EXISTS (SELECT 1 FROM messages WHERE channel = rooms.id)"""
-            )
-            await self._db.write(f"DELETE FROM person_names WHERE person IN ({gone})")
-            await self._db.write(f"DELETE FROM people WHERE id IN ({gone})")
+        is_empty = "NOT EXISTS (SELECT 1 FROM messages WHERE channel = rooms.id)"
+        await self._db.write(f"DELETE FROM rooms WHERE id GLOB 'mail:*' AND {is_empty}")
 
     async def _id_of(self, message: Message) -> int:
         return int((await self._db.peek("SELECT id FROM messages WHERE channel = ? AND ts = ?", message.key))[0][0])
@@ -206,6 +201,10 @@ class MailRecords:
         async with self._db.transaction():
             [(id_,)] = await self._db.write(f"INSERT INTO mails ({names}) VALUES ({marks}) RETURNING id", values)
             await self._db.write("UPDATE mails SET thread = ? WHERE id = ?", (thread or id_, id_))
+            addresses = letter.recipients if "body" in columns else [letter.sender]
+            await self._db.write_many(
+                "INSERT OR IGNORE INTO correspondents VALUES (?, ?)", [(correspondent(a).id, id_) for a in addresses]
+            )
         return int(id_)
 
     async def _select(self, audience: Audience, where: str, **values: Any) -> list[Mail]:

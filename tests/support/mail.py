@@ -271,6 +271,24 @@ class PostOffice:
 
         await asyncio.to_thread(append)
 
+    async def connected(self, rig):
+        """Starts the rig, and waits until each mailbox has been looked at."""
+
+        async def looked():
+            return all(box["looked_at"] or box["faults"] for box in await rig.control.mailboxes() if box["receives"])
+
+        await rig.start()
+        await until(looked)
+        return rig
+
+    async def receive(self, rig, *mails, **where):
+        """Delivers them, and waits until the rig has done all that it will about them."""
+        await self.deliver(*mails, **where)
+        fetcher = rig.parts.mail.fetchers[where.get("box", "desk")]
+        for _ in range(2):  # the first look may have begun before they came
+            await until(lambda before=fetcher.looked_at: fetcher.looked_at != before)
+        await rig.settled()
+
     def logged_in(self, box="desk"):
         client = imaplib.IMAP4_SSL(
             "localhost", self.servers["imaps"], ssl_context=ssl.create_default_context(cafile=self.ca_file)

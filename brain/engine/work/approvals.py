@@ -3,6 +3,7 @@
 import asyncio
 from dataclasses import replace
 
+from brain.core.audience import only
 from brain.core.cards import Card
 from brain.core.clock import DAY, Clock
 from brain.core.config import Config
@@ -10,7 +11,7 @@ from brain.core.errors import BrainError
 from brain.core.events import Clicked
 from brain.core.ports import Action
 from brain.core.text import clean, one_line, shorten
-from brain.core.values import OPERATOR_ID
+from brain.core.values import MAIL, OPERATOR_ID
 from brain.engine.surfaces import Surfaces
 from brain.engine.work.policy import bar_to_deciding
 from brain.store.approvals import Approval, ApprovalState, Grant, Proposal
@@ -103,6 +104,9 @@ class Approvals:
 
     async def card(self, approval: Approval) -> Card:
         proposal, asker = approval.proposal, await self._name(approval.turn.user)
+        if approval.turn.surface == MAIL:  # a correspondent is known by their mail alone
+            asked = await self._store.messages.get(only(approval.turn.question.channel), approval.turn.question)
+            asker = asked.author if asked else asker
         card = Card(
             approval.id, proposal.tool, proposal.arguments, proposal.about, asker, proposal.carries, approval.expires_at
         )

@@ -3,7 +3,7 @@
 SQL = """
 CREATE TABLE mail_cursors (
     box TEXT PRIMARY KEY,
-    source TEXT NOT NULL,  -- the server, login and folder that the rest is true of
+    source TEXT NOT NULL,  -- the login and folder that the rest is true of
     validity INTEGER NOT NULL,
     uid INTEGER NOT NULL,
     renumbered_to INTEGER NOT NULL,  -- up to this UID, a mail may have been there under another
@@ -42,6 +42,13 @@ CREATE INDEX mails_by_age ON mails (at);
 CREATE INDEX mails_by_header ON mails (header_id);
 CREATE INDEX mails_by_turn ON mails (turn) WHERE turn NOT NULL;
 CREATE INDEX mails_by_approval ON mails (approval) WHERE approval NOT NULL;
+-- The sender of what came, and the recipients of what went. They are not among `people`, where a room could find them.
+CREATE TABLE correspondents (
+    person TEXT NOT NULL,
+    mail INTEGER NOT NULL REFERENCES mails (id) ON DELETE CASCADE,
+    PRIMARY KEY (person, mail)
+) WITHOUT ROWID;
+CREATE INDEX correspondents_by_mail ON correspondents (mail);
 
 CREATE TRIGGER mail_went_stale AFTER UPDATE OF stale ON turns WHEN new.stale BEGIN
     UPDATE mails SET subject = '', body = '' WHERE turn = new.id;

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import asdict, replace
 from functools import partial
@@ -22,7 +23,7 @@ from brain.surfaces.mail.reading import MAX_HEADER_BYTES, HtmlReader, Parsed, pa
 
 log = logging.getLogger(__name__)
 
-_AT_ONCE = 100
+_AT_ONCE, _MOST_TRIES = 100, 4
 _LONGEST_PAUSE, _LONGEST_PAUSE_AFTER_REFUSAL = 120.0, 900.0
 
 
@@ -45,6 +46,7 @@ class Fetcher:
         self.looked_at: float | None = None
         self._box, self._home, self._config, self._store, self._clock = box, home, config, store, clock
         self._read_html, self._next_ts = read_html, next_ts
+        self._unfetched: Counter[Listed] = Counter()
         self._cursors = store.mail.cursors
 
     async def run(self) -> None:
@@ -116,7 +118,7 @@ class Fetcher:
         async with self._store.transaction():
             if mail and await self._cursors.take(mail.digest):
                 stamps = {"ts": await self._next_ts(), "arrived_at": listed.arrived_at}
-                await self._store.inbox.put(MAIL, asdict(mail) | {"files": list(mail.files)} | stamps)
+                await self._store.inbox.put(MAIL, asdict(mail) | stamps)
             await self._cursors.save(cursor)
 
     def _fetch(self, folder: Folder, listed: Listed) -> Parsed | None:
@@ -124,5 +126,10 @@ class Fetcher:
         if listed.size > (most := int(megabytes * 1e6)):
             most = MAX_HEADER_BYTES
             fault = f"at {listed.size / 1e6:,.1f} MB it is over the limit of {megabytes:g} MB (mail.max_megabytes)"
+        if self._unfetched[listed] >= _MOST_TRIES:  # or it would hold up all that came after it
+            unfetched = parsed(self._box.name, b"", self._read_html, "the server would not hand it over")
+            return replace(unfetched, digest=f"{self._box.name} {listed}")
+        self._unfetched[listed] += 1
         data = folder.fetch(listed.uid, most, headers_only=bool(fault))
+        del self._unfetched[listed]
         return None if data is None else parsed(self._box.name, data, self._read_html, fault)

@@ -7,15 +7,10 @@ import pytest
 from brain.core.errors import BrainError
 from brain.store.outbox import SendState
 from tests.support.loopback import until
-from tests.support.mail import PASSWORD, free_port, mail_servers, post_office  # noqa: F401
+from tests.support.mail import PASSWORD, free_port
 from tests.support.tools import Thread, calling, opening
 
 LETTER = {"to": "ada@example.org", "subject": "The launch", "body": "It is on Friday.\n.\nFrom Noor — 再见"}
-
-
-@pytest.fixture
-def office(post_office):  # noqa: F811
-    return post_office
 
 
 async def started(rig, office, **settings):
