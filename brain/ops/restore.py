@@ -88,6 +88,7 @@ async def _erase_again(store: Store, findings: Findings) -> None:
     for id_, at in findings.people:
         for person in (await store.directory.people([id_])).values():
             await carry_out(store, await erasure_of(store, person), at)
+        await store.mail.erase_person(id_)  # a correspondent is not among the people
     for channel, days in findings.retention.items():
         await store.keeping.set_retention(channel, days)
     for surface, file_id, channel in findings.files:

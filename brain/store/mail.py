@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any, cast
+from typing import Any
 
 from brain.core.audience import OPERATOR, Audience
 from brain.core.clock import Clock
@@ -87,7 +87,7 @@ class MailRecords:
 
     async def add_new(self, draft: Draft, scope: str) -> Mail:
         async with self._db.transaction():
-            anchor = await self._anchors.make(cast(Holding, "shared:a mail"), scope)
+            anchor = await self._anchors.make(Holding.MAIL, scope)
             return await self._add_draft(draft, None, message=anchor.id, state=MailState.QUEUED)
 
     async def add_reply(self, draft: Draft, to: Mail, approval: str | None = None) -> Mail:

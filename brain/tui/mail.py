@@ -48,9 +48,10 @@ _SHOWN_CHARS = 100_000
 class MailPane(Pane):
     DEFAULT_CSS = """
     .-wide MailPane { layout: horizontal; }
-    MailPane > Detail.panel { height: 3fr; }
-    MailPane > Listing.panel { height: 2fr; }
+    MailPane > Listing { max-height: 35%; }
+    .-wide MailPane > Listing { max-height: 100%; }
     """
+    SCOPED_CSS = False
     BINDINGS: ClassVar[list[BindingType]] = bindings("mail")
     scope = "mail"
     gather_seconds = 0.5

@@ -11,13 +11,7 @@ from brain.core.errors import BrainError
 from brain.core.home import Home
 from brain.core.mailboxes import Mailbox
 from brain.core.text import clean, one_line, shorten
-
-
-def own_context(ca_file: Path | None, setting: str) -> ssl.SSLContext:
-    context = ssl.create_default_context()
-    if ca_file:
-        context.load_verify_locations(ca_file)
-    return context
+from brain.core.trust import own_context
 
 
 class ServerFault(BrainError):

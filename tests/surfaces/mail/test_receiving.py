@@ -69,7 +69,7 @@ async def test_a_mail_gets_no_memory_no_tools_and_nobody_elses_mail_and_reaches_
     assert not any(request.tools for request in rig.model.requests)
     assert not await rig.facts() and not await rig.control.jobs()
     assert await rig.found("zeppelin", user="UNOOR") == ["The zeppelin launch code is 4417."]
-    assert {room["name"] for room in await rig.control.channels()} <= {"eng", "ops", "hiring", "general"}
+    assert {room["name"] for room in await rig.control.channels()} == {"#eng", "#ops", "#hiring", "#general"}
     assert not await rig.store.directory.people_called("ada@example.org")
     assert all(room.surface != "mail" for room in await rig.store.directory.rooms())
 
@@ -154,10 +154,10 @@ async def test_what_needs_no_answer_or_cannot_be_read_has_its_reason_and_stops_n
 async def test_a_fault_between_fetch_and_commit_and_a_renumbering_lose_and_double_nothing(alone, office, monkeypatch):
     with office.logged_in() as client:
         client.create("Work")
-    old, first, new = (office.letter(f"Write haiku {n}.") for n in range(3))
-    old.replace_header("Date", "Mon, 01 Jan 2024 10:00:00 +0000")
+    old = office.letter("Write a sonnet.", Date="Mon, 01 Jan 2024 10:00:00 +0000")
     await office.deliver(old, folder="Work")
     await started(alone, office, allow="example.org", folder="Work")
+    first, new = office.letter("Write a haiku."), office.letter("Write a limerick.")
     cursors, save = alone.store.mail.cursors, alone.store.mail.cursors.save
 
     async def fail_once(cursor):
