@@ -84,7 +84,8 @@ def _changes(old: list[str], new: list[str]) -> list[_Change]:
     tail = next((n for n in range(most - head) if old[-1 - n] != new[-1 - n]), most - head)
     old, new = old[head : len(old) - tail], new[head : len(new) - tail]
     matcher = SequenceMatcher(None, old, new)
-    if sum(len(matcher.b2j.get(line, ())) for line in old) > _MOST_PAIRS:  # type: ignore[attr-defined]
+    places: dict[str, list[int]] = matcher.b2j  # type: ignore[attr-defined]
+    if sum(len(places.get(line, ())) for line in old) > _MOST_PAIRS:
         return [_Change(head, head + len(old), new)]
     return [_Change(head + a, head + b, new[c:d]) for tag, a, b, c, d in matcher.get_opcodes() if tag != "equal"]
 

@@ -7,6 +7,7 @@ from brain.store.anchors import Holding
 from tests.support.fakes import FastClock
 from tests.support.loopback import until
 from tests.support.pages import RUNBOOK, act, text, write
+from tests.support.slack import BRAIN
 from tests.support.tools import Thread, calling, opening
 
 
@@ -150,6 +151,14 @@ async def test_a_private_document_is_to_other_rooms_as_one_that_does_not_exist(u
     assert not any("read private" in reason for reason in await unasking.reasons())
     await text(unasking)
     assert "The operator read private text through documents." in await unasking.reasons()
+
+
+async def test_a_room_with_a_guest_learns_nothing_of_the_organisations_documents_by_starting_one(rig, slack):
+    slack.add_channel("CGUEST", "guests", ["UNOOR", "USAM", BRAIN])
+    await write(await rig.start())
+    asks = [f"create a document called {title} for the organisation: Mine." for title in ("Runbook", "Other")]
+    (told,) = {(await rig.ask_in_slack("CGUEST", "UNOOR", ask))[1] for ask in asks}
+    assert "cannot be read from here" in told
 
 
 @pytest.mark.parametrize("local_only", [False, True])

@@ -143,7 +143,7 @@ def _put(folder: Path, name: str, text: str | None) -> None:
 def _digest_at(folder: Path, name: str) -> str | None:
     """None where there is nothing; empty for what is no plain file, or lies behind a link."""
     path = folder / name
-    if any((folder / part).is_symlink() for part in (name, *PurePosixPath(name).parents[:-1])):
+    if any((folder / part).is_symlink() for part in (PurePosixPath(name), *PurePosixPath(name).parents[:-1])):
         return ""
     if not path.is_file():
         return "" if path.exists() else None

@@ -75,11 +75,11 @@ async def existing(place: Workplace, bench: Workbench, arguments: Arguments) -> 
     raise ToolError(f"there is no document called {quoted(shorten(title_from(arguments['title']), 80))} here; {how}.")
 
 
-async def described(place: Workplace, caller: Caller, page: Page) -> dict[str, Any]:
+async def described(place: Workplace, caller: Caller, page: Page, **more: object) -> dict[str, Any]:
     """Only the operator gets its number, which would tell anyone else how many there are."""
     scope = scope_name(await place.store.directory.room(page.channel))
-    number = {"id": page.id} if caller.at_terminal else {}
-    return number | {"title": page.title, "scope": scope, "version": page.version}
+    number: dict[str, Any] = {"id": page.id} if caller.at_terminal else {}
+    return number | {"title": page.title, "scope": scope, "version": page.version} | more
 
 
 @dataclass(frozen=True)
@@ -104,6 +104,10 @@ class Reader:
             return True
         sight = await self.store.pages.sight(page, self.name)
         return sight is not None and sight.version == version and not (self.step and sight.step == self.step)
+
+    async def last_seen(self, page: Page) -> int | None:
+        sight = await self.store.pages.sight(page, self.name)
+        return sight.version if sight else None
 
     async def sees(self, page: Page, *, wrote_it: bool = False) -> None:
         if self.name:

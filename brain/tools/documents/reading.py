@@ -61,7 +61,7 @@ class Reading:
         page = await existing(self._place, bench, arguments)
         number = arguments.get("version") or page.version
         text, versions = await text_of(self._place, page, number), await self._pages.versions(page)
-        data = await described(self._place, bench.caller, page) | {"version": number, "text": text}
+        data = await described(self._place, bench.caller, page, version=number, text=text)
         head = f"{quoted(page.title)} ({literal(data['scope'])}), {signed(_numbered(versions, number))}"
         head += "" if number == page.version else f"; the latest is {page.version}"
         body = _part(text, arguments.get("part", 1)) if _is_in_chat(bench.caller) else text
@@ -73,7 +73,7 @@ class Reading:
         new = await text_of(self._place, page, number)
         since = arguments.get("since") or next((v.number for v in versions if v.number < number), 0)
         change = await asyncio.to_thread(diff, await text_of(self._place, page, since) if since else "", new)
-        data = await described(self._place, bench.caller, page) | {"version": number, "since": since}
+        data = await described(self._place, bench.caller, page, version=number, since=since)
         data |= {"diff": change.text, "added": change.added, "removed": change.removed}
         head = f"{quoted(page.title)}, from {f'version {since}' if since else 'nothing'} to {number} ({change.tally}):"
         if _is_in_chat(bench.caller) and len(change.text) > CHAT_CHARS:
@@ -117,7 +117,7 @@ def _history(versions: list[Version], most: int) -> str:
 
 def _part(text: str, number: int) -> str:
     """Cut at line breaks where there are any."""
-    parts = re.findall(rf"(?s).{{1,{CHAT_CHARS}}}(?:(?<=\n)|\Z)|.{{{CHAT_CHARS}}}", text) or [""]
+    parts: list[str] = re.findall(rf"(?s).{{1,{CHAT_CHARS}}}(?:(?<=\n)|\Z)|.{{{CHAT_CHARS}}}", text) or [""]
     if number > len(parts):
         raise ToolError(f"it has only {plural(len(parts), 'part')}.")
     more = f"\n\n_Part {number} of {len(parts)}. For the next, end the request with “part {number + 1}”._"

@@ -5,7 +5,7 @@ import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from brain.core.audience import OPERATOR, only
+from brain.core.audience import OPERATOR, Audience, only
 from brain.core.diffs import diff
 from brain.core.text import clean, literal, redact
 from brain.memory.pages import Passages, index, passages_in
@@ -52,15 +52,16 @@ class Write:
             raise ToolError("you have opted out, so I keep nothing that you say. `/brain optin` changes that.")
         page = await (look_up if self._change.creates else existing)(place, bench, arguments)
         if page and await self._is_stale(bench, page, arguments):
-            if arguments.get("version") == page.version:  # refused and not failed, so that the same call may follow
+            seen = await Reader.at(place, bench).last_seen(page)
+            if arguments.get("version") == page.version and seen in (None, page.version):
+                # Refused and not failed, so that the very same call may follow the reading.
                 await place.audit(caller, f"named a version of document {page.id} unread, and was held", page.channel)
                 raise ToolError(_UNREAD)
             self._plan = _Plan(page.channel, page, None)
             return Preview(unasked="it is held, and changes nothing")
         if page is None and arguments.get("version") and (caller.by_hand or arguments["version"] > 1):
             raise ToolError("no document has that title here, or not any more; leave the version out to start one.")
-        scope = arguments.get("scope", "")
-        channel = page.channel if page else await place.scope_for(bench, "" if scope.casefold() == HERE else scope)
+        channel = page.channel if page else await self._new_scope(bench, arguments.get("scope", ""))
         old = await text_of(place, page) if page else ""
         self._plan = _Plan(channel, page, text := await self._applied(page, old, arguments))
         where = scope_name(await self._store.directory.room(channel))
@@ -81,14 +82,14 @@ class Write:
         if plan.page is None:
             title = title_from(arguments["title"])
             if first := await pages.titled(only(plan.channel), title):
-                return await self._hold(bench, first[0], None)
+                return await self._hold(bench, first[0])
             old, text, knows_it = "", plan.text or "", True
             page = await pages.create(plan.channel, title, text, writer)
         else:
             if (latest := await pages.get(OPERATOR, plan.page.id)) is None:
                 raise ToolError("that document has just been removed, so nothing was written.")
             if plan.text is None or await self._is_stale(bench, latest, arguments):
-                return await self._hold(bench, latest, arguments.get("version"))
+                return await self._hold(bench, latest)
             old, knows_it = await text_of(place, latest), await reader.has_seen(latest, latest.version)
             if (text := await self._applied(latest, old, arguments)) == old:
                 return await self._told(bench, latest, "Nothing changed: {} is still at version {}.", changed=False)
@@ -106,6 +107,17 @@ class Write:
         told = "Saved {} as version {}." + " A secret in it was replaced by \\[secret\\]." * has_secret
         return await self._told(bench, page, told, changed=True)
 
+    async def _new_scope(self, bench: Workbench, named: str) -> str:
+        """One that can be read from here, as a hold would betray its titles."""
+        channel = await self._place.scope_for(bench, "" if named.strip().casefold() == HERE else named)
+
+        async def is_readable(audience: Audience) -> tuple[bool, set[str]]:
+            return audience.may_read(channel), {channel}
+
+        if not await bench.read(is_readable):
+            raise ToolError("that scope cannot be read from here; leave it out, or ask in another room.")
+        return channel
+
     async def _applied(self, page: Page | None, old: str, arguments: Arguments) -> str:
         if any(len(given) > 2 * MAX_CHARS for given in arguments.values() if isinstance(given, str)):
             raise ToolError(_TOO_LONG)
@@ -120,10 +132,10 @@ class Write:
         is_unread = self._change.overwrites and not await Reader.at(self._place, bench).has_seen(page, version)
         return version != page.version or is_unread
 
-    async def _hold(self, bench: Workbench, page: Page, version: int | None) -> Result:
+    async def _hold(self, bench: Workbench, page: Page) -> Result:
         place, caller, reader = self._place, bench.caller, Reader.at(self._place, bench)
         await place.audit(caller, f"wrote on a stale version of document {page.id}, and was held", page.channel)
-        data = await described(place, caller, page) | {"held": True}
+        data = await described(place, caller, page, held=True)
         told = f"Held, and nothing was written: {quoted(page.title)} ({literal(data['scope'])}) is at "
         told += f"{signed(page.latest)}."
         if caller.at_terminal:  # a view shows the changes, and audits that
@@ -131,18 +143,18 @@ class Write:
         elif caller.by_hand:
             told += " Add to that one, or choose another title."
         else:
-            text = await text_of(place, page)
-            old = await self._store.pages.text(page, version) if version else None
+            text, seen = await text_of(place, page), await reader.last_seen(page)
+            old = await self._store.pages.text(page, seen) if seen and seen < page.version else None
             told += f" If your change is still wanted, make it on this, with version={page.version}."
-            if version and old is not None and await reader.has_seen(page, version):
-                told += f" Changed since version {version}:\n\n{fenced(await asyncio.to_thread(diff, old, text))}"
+            if old is not None:
+                told += f" Changed since version {seen}:\n\n{fenced(await asyncio.to_thread(diff, old, text))}"
             else:
                 told += f" It says:\n\n{text}"
             await reader.sees(page)
         return Result(told, failed=True, read=(page.anchor.message,), data=data)
 
     async def _told(self, bench: Workbench, page: Page, told: str, *, changed: bool) -> Result:
-        data = await described(self._place, bench.caller, page) | {"changed": changed}
+        data = await described(self._place, bench.caller, page, changed=changed)
         named = f"{quoted(page.title)} ({literal(data['scope'])})"
         return Result(told.format(named, page.version), read=(page.anchor.message,), data=data)
 
