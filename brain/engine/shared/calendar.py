@@ -14,6 +14,7 @@ from brain.store.calendar import CalendarEvent
 from brain.store.journal import Kind
 from brain.tools.calendar.occurrences import next_after, with_words_of
 from brain.tools.calendar.wording import moment_named
+from brain.tools.calendar.zones import named_zone
 from brain.tools.workplace import Summons, Workplace, surface_of
 
 _LOOK_SECONDS = 20.0  # the box's clock may have been set, or another process may have added an event
@@ -64,7 +65,7 @@ class Waker:
             return await store.journal.record(
                 Kind.SYSTEM, f"Skipped {event.label}, as {obstacle}.", about, event=event.id
             )
-        late = late_remark(moment_named(due, "UTC" if timing.definition else timing.zone)) * is_late(due, now)
+        late = late_remark(moment_named(due, named_zone(timing, "UTC"))) * is_late(due, now)
         owner = (
             AT_TERMINAL if waking.owner == OPERATOR_ID else (await store.directory.people([waking.owner]))[waking.owner]
         )

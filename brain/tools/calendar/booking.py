@@ -145,6 +145,8 @@ class Booking:
             if given.get("agent"):
                 raise ToolError("An agent needs a brief, which says what it is to do then.")
             return replace(plan, waking=Waking())
+        if plan.old and not before.brief and plan.old.maker != caller.person.id and not caller.is_operator:
+            raise ToolError("Only whoever added an event, or an operator, may have it wake an agent.")
         if timing.all_day or any(change.timing.all_day for change in timing.changes):
             raise ToolError("An event that wakes an agent needs a time of day.")
         if plan.room.archived or (plan.room.surface == SLACK and not plan.room.joined):

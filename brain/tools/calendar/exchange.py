@@ -4,7 +4,7 @@ import asyncio
 from collections import Counter
 from dataclasses import dataclass, replace
 
-from brain.core.audience import OPERATOR, Audience, only
+from brain.core.audience import OPERATOR, Audience
 from brain.core.config import OPERATOR_SCOPE
 from brain.core.errors import BrainError
 from brain.core.ics_file import unpacked
@@ -85,10 +85,11 @@ class Exchange:
         scope, readers = (arguments.get(name, "").strip() for name in ("scope", "audience"))
         events = await self._events.every(await self._audience(bench, readers) if readers else OPERATOR)
         if scope:
-            there = only(await self._place.scope_for(bench, scope))
-            events = [event for event in events if there.may_read(event.anchor.channel)]
+            channel = await self._place.scope_for(bench, scope)
+            events = [event for event in events if event.anchor.channel == channel]
         # One file may have been imported into two scopes, and a UID stands in a file once.
-        events = list({each.entry.uid: each for each in sorted(events, key=lambda each: each.changed_at)}.values())
+        newest = {each.entry.uid: each for each in sorted(events, key=lambda each: each.changed_at)}
+        events = [each for each in events if newest[each.entry.uid] is each]
         private = {room.id for room in await self._store.directory.rooms() if not _is_open(room)}
         text = await asyncio.to_thread(_written, events, private, self._place.clock.now())
         hidden = [event.anchor.message.key for event in events if event.anchor.channel in private]

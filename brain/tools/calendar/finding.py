@@ -2,7 +2,6 @@
 
 import asyncio
 from dataclasses import replace
-from typing import Any
 
 from brain.core.audience import Audience
 from brain.core.clock import DAY
@@ -46,9 +45,11 @@ class Finder:
         if not (found := await bench.read(read)):
             which = shorten(number, 20) if number.isdigit() else f"called “{literal(shorten(words, 60))}”"
             raise ToolError(f"There is no event {which} on the calendar.")
-        if found[1:]:
-            numbers = ", ".join(str(event.id) for event in found[:_MOST_OFFERED])
-            raise ToolError(f"Several events have that title ({numbers}); give the number of one.")
+        # A model's choice is seen on its card first, where plain words are carried out at once.
+        is_a_guess = bench.caller.by_hand and not number.isdigit() and not _is_called(found[0], words)
+        if found[1:] or is_a_guess:
+            like = ", ".join(event.label for event in found[:_MOST_OFFERED])
+            raise ToolError(f"That title is like that of {like}; give the number of the one that you mean.")
         return found[0]
 
     async def listing(self, bench: Workbench, arguments: Arguments) -> Result:
@@ -82,12 +83,16 @@ class Finder:
 
 
 def described(number: int, entry: Entry, waking: Waking, now: float, zone: str) -> Result:
-    data: dict[str, Any] = values_of(number, entry, waking, nearest(entry.timing, now, zone), zone)
+    data = values_of(number, entry, waking, nearest(entry.timing, now, zone), zone)
     return Result(told(entry, waking, now, zone), data=data)
 
 
 def _called(title: str, events: list[CalendarEvent]) -> list[CalendarEvent]:
-    return [event for event in events if event.entry.title.casefold() == title.casefold()] or _about(title, events)
+    return [event for event in events if _is_called(event, title)] or _about(title, events)
+
+
+def _is_called(event: CalendarEvent, title: str) -> bool:
+    return event.entry.title.casefold().removeprefix("the ") == title.casefold().removeprefix("the ")
 
 
 def _about(words: str, events: list[CalendarEvent]) -> list[CalendarEvent]:

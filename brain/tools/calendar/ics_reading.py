@@ -61,6 +61,8 @@ class Series:
         extra = set(timing.extra)
         for stamp, part in singles:
             original = stamp.on_the_wall_of(timing)
+            if whole and original > (timing.until or original) and part.entry.sequence < entry.sequence:
+                continue  # left over from before the series was cut short
             if not timing.rule and original != timing.start:
                 extra.add(original)
             if part.is_cancelled:

@@ -110,19 +110,24 @@ def parsed_length(value: str) -> tuple[int, int]:
 
 
 def with_rule(timing: Timing, rule: str) -> Timing:
-    rule, until, count = checked(rule, timing.start)
+    rule, until, count = checked(rule.upper().replace("COUNT=-1", ""), timing.start)  # some write that for no count
     if timing.all_day:
         rule = re.sub(r";BY(?:HOUR|MINUTE|SECOND)=[^;]*", "", rule).replace("HOURLY", "DAILY")
     ends = [last_of(rule, timing.start, count)] if count else []
     ends += [_until(until, timing)] if until else []
-    return timing.but(rule=rule, until=last if (last := min(ends, default=END_OF_TIME)) < END_OF_TIME else None)
+    last = min(ends, default=END_OF_TIME)
+    last = datetime.combine(last.date(), END_OF_TIME.time()) if timing.all_day else last
+    return timing.but(rule=rule, until=last if last < END_OF_TIME else None)
 
 
 def _until(value: str, timing: Timing) -> datetime:
     given = parsed_time("UNTIL", value)
     if not isinstance(given, datetime):
-        return datetime.combine(given, time(23, 59, 59))
+        return datetime.combine(given, END_OF_TIME.time())
     wall = given.replace(tzinfo=None)
+    if timing.all_day and given.tzinfo and wall < END_OF_TIME:
+        # Somebody's midnight, in UTC: Exchange gives the last day's first second, and others its last.
+        return within_years(wall) + timedelta(hours=-12 if wall.second else 12)
     if wall > END_OF_TIME or not (given.tzinfo and timing.zone):
         return wall
     return wall_time(within_years(wall).replace(tzinfo=UTC).timestamp(), clock_of(timing)).replace(fold=0)

@@ -21,13 +21,14 @@ from brain.tools.calendar.times import (
     unclear,
     within_years,
 )
-from brain.tools.calendar.zones import clock_of, instant, wall_time, zone_named
-from brain.tools.schedules.when import Said, one
+from brain.tools.calendar.zones import clock_of, instant, named_zone, wall_time, zone_named
+from brain.tools.schedules.when import Said, day_of, one, times_of
 
 LONGEST_DAYS = 3660
 NONE = re.compile(r"no(?:ne)?|never|once|null|false", re.I)
 
-_USUAL_HOUR, _END_OF_DAY = time(9), time(23, 59, 59)
+_STOPS_TOO_SOON = "It would stop repeating before it first takes place."
+_USUAL_HOUR, _END_OF_DAY, _SECOND = time(9), time(23, 59, 59), timedelta(seconds=1)
 
 
 @dataclass(frozen=True)
@@ -48,13 +49,11 @@ def timing_for(asked: Asked, now: float, reader: str, old: Timing | None = None,
             raise unclear(asked.when)
         moment = moment_of(asked.when, now, zone or reader) if asked.when else Moment(zone or reader)
         timing = _placed(moment, zone, now, reader, old, timed)
-        said = _repeating(asked.repeat) | moment.said
-        series_length = said.keys() & REPEATING and (length_in(one(moment.said, "length")) or 0) > DAY
-        ends_series = series_length or (said.keys() & REPEATING and moment.end == one(said, "until"))
-        end = asked.end or ("" if ends_series and "hours" not in said else moment.end)
-        timing = _with_rule(timing, asked, said, moment, now, reader, old)
+        said = _repeating(asked.repeat, timing, old) | moment.said
+        end = asked.end or _end_in(moment, repeats=bool(said.keys() & REPEATING))
+        timing = _with_rule(timing, asked.repeat, said, reader, old)
         timing = _with_length(timing, end, reader) if end else timing
-        return _with_exceptions(timing, old) if old else timing
+        return _with_exceptions(timing, old, on_its_days=moment.day is not None) if old else timing
 
 
 def occurrence_on(timing: Timing, words: str, now: float, reader: str) -> Occurrence:
@@ -107,42 +106,63 @@ def _in_own_zone(timing: Timing, moment: Moment, now: float, reader: str, old: T
     return timing.but(start=old.start + (wall_time(instant(seen, theirs), own) - before))
 
 
-def _repeating(words: str) -> Said:
+def _end_in(moment: Moment, *, repeats: bool) -> str:
+    """Of one occurrence. For a series, "until June" and "for six weeks" say when it stops."""
+    said = moment.said
+    if "hours" in said and ("dates" in said or (said.keys() & {"until", "length"} and not repeats)):
+        raise BadTime("That names more than one end; for the same hours on several days, say “daily until” a date.")
+    ends_series = moment.end == one(said, "until") or (length_in(moment.end) or 0) > DAY
+    return "" if repeats and ends_series else moment.end
+
+
+def _repeating(words: str, timing: Timing, old: Timing | None) -> Said:
     if not words or NONE.fullmatch(words) or "FREQ=" in words.upper():
         return {}
     said = said_in(words) or said_in(f"every {words}") or {}
-    if not said.keys() & REPEATING or said.keys() & {"time", "hours", "delay"}:
+    only_ends = old and old.rule and said and said.keys() <= {"until", "count"}
+    if not (said.keys() & REPEATING or only_ends) or said.keys() & {"hours", "dates", "delay"}:
         raise BadTime("I can't tell how that repeats; say it as in “weekly”, “monthly on the 31st”, or as an RRULE.")
+    start, has_date = timing.start, "date" in said and not re.fullmatch(r"on the \w+", one(said, "date"))
+    if (has_date and day_of(said, start, time.max) != start.date()) or (
+        "time" in said and times_of(said) != [start.time()]
+    ):
+        raise BadTime("Give the first day and the time of day as when it is, and not as how it repeats.")
     return said
 
 
-def _with_rule(
-    timing: Timing, asked: Asked, said: Said, moment: Moment, now: float, reader: str, old: Timing | None
-) -> Timing:
-    start, clock = timing.start, clock_of(timing, reader)
-    wanted = asked.repeat if "FREQ=" in asked.repeat.upper() else rule_for(said, start.date())
-    if not wanted:
-        if "count" in said:
-            raise BadTime("Say how it repeats, as in “weekly, 6 times”.")
-        return _with_old_rule(timing, old) if old and old.rule and not asked.repeat else timing
-    rule, until, count = checked(wanted, start)
-    if timing.all_day and re.search("HOUR|MINUTE|SECOND", rule):
-        raise BadTime("An event that repeats within a day needs a time of day.")
-    # "Every other Friday" counts from the first Friday, and not from this week.
-    start = first_from(re.sub(r";INTERVAL=\d+", "", rule), start, start)
-    start, last = first_from(rule, start, start), None
-    if count := count or ("count" in said and checked(f"{rule};COUNT={number_in(one(said, 'count'))}", start)[2]):
+def _with_rule(timing: Timing, repeat: str, said: Said, reader: str, old: Timing | None) -> Timing:
+    start = timing.start
+    if wanted := repeat if "FREQ=" in repeat.upper() else rule_for(said, start.date()):
+        rule, until, count = checked(wanted, start)
+        if timing.all_day and re.search("HOUR|MINUTE|SECOND", rule):
+            raise BadTime("An event that repeats within a day needs a time of day.")
+        # "Every other Friday" counts from the first Friday, and not from this week.
+        start = first_from(re.sub(r";INTERVAL=\d+", "", rule), start, start)
+        return _with_last(timing.but(start=first_from(rule, start, start), rule=rule), said, until, count, reader)
+    if old and old.rule and not NONE.fullmatch(repeat):
+        timing = _with_old_rule(timing, old)
+        return _with_last(timing, said, "", 0, reader) if repeat or "count" in said else timing
+    if "count" in said:
+        raise BadTime("Say how it repeats, as in “weekly, 6 times”.")
+    return timing
+
+
+def _with_last(timing: Timing, said: Said, until: str, count: int, reader: str) -> Timing:
+    start, rule = timing.start, timing.rule
+    if "count" in said:
+        count = checked(f"{rule};COUNT={number_in(one(said, 'count'))}", start)[2]
+    if count:
         last = last_of(rule, start, count)
     elif until := until or one(said, "until"):
-        ending = moment_of(
-            until, instant(start, clock), timing.zone if timing.zone and not timing.definition else reader
-        )
+        ending = moment_of(until, instant(start, clock_of(timing, reader)), named_zone(timing, reader))
         last = datetime.combine(ending.day or start.date(), _END_OF_DAY if ending.hour is None else ending.hour)
     elif (length := length_in(one(said, "length")) or 0) > DAY:
-        last = start + timedelta(seconds=length - 1)
-    if last and within_years(last) < start:
-        raise BadTime("It would stop repeating before it first takes place.")
-    return timing.but(start=start, rule=rule, until=last)
+        last = datetime.combine(start.date() + timedelta(seconds=length - 1), _END_OF_DAY)
+    else:
+        return timing
+    if within_years(last) < start:
+        raise BadTime(_STOPS_TOO_SOON)
+    return timing.but(until=datetime.combine(last.date(), _END_OF_DAY) if timing.all_day else last)
 
 
 def _with_old_rule(timing: Timing, old: Timing) -> Timing:
@@ -154,7 +174,7 @@ def _with_old_rule(timing: Timing, old: Timing) -> Timing:
         rule = checked(moved_to(rule, start.date()), start)[0]
     until = old.until and (old.until if start == old.start else datetime.combine(old.until.date(), _END_OF_DAY))
     if until and until < start:
-        raise BadTime("It would stop repeating before it first takes place.")
+        raise BadTime(_STOPS_TOO_SOON)
     return timing.but(rule=rule, until=until)
 
 
@@ -162,7 +182,7 @@ def _with_length(timing: Timing, end: str, reader: str) -> Timing:
     start, clock = timing.start, clock_of(timing, reader)
     length = length_in(end)
     if length is None:
-        wall, zone = next_on_the_clock(end, start), timing.zone if timing.zone and not timing.definition else reader
+        wall, zone = next_on_the_clock(end, start), named_zone(timing, reader)
         moment = Moment(zone, wall.date(), wall.time()) if wall else moment_of(end, instant(start, clock), zone)
         day = moment.day or start.date()
         if timing.all_day and moment.hour is None:
@@ -174,17 +194,22 @@ def _with_length(timing: Timing, end: str, reader: str) -> Timing:
         raise BadTime("An all-day event lasts whole days; give it a time of day, or a length in days.")
     if not timing.all_day * DAY <= length <= LONGEST_DAYS * DAY:
         raise BadTime("An event ends after it starts, and within ten years.")
+    if (
+        timing.rule
+        and length > DAY
+        and any(starts(timing.rule, start, start + _SECOND, start + timedelta(seconds=length - 1)))
+    ):
+        raise BadTime("It would last beyond its next occurrence; to stop the series then, repeat it “until” that date.")
     return timing.but(days=int(length // DAY), seconds=0) if timing.all_day else timing.but(days=0, seconds=int(length))
 
 
-def _with_exceptions(timing: Timing, old: Timing) -> Timing:
+def _with_exceptions(timing: Timing, old: Timing, *, on_its_days: bool) -> Timing:
     """An occurrence that was cancelled or changed stays so, for as long as the series still has its day."""
     if not (timing.rule or (old.extra and not old.rule)):
         return timing
-    shift = timing.start - old.start if abs(timing.start - old.start) < timedelta(1) else None
 
     def retimed(wall: datetime) -> datetime:
-        return datetime.combine(wall.date(), timing.start.time()) if shift is None else wall + shift
+        return datetime.combine(wall.date(), timing.start.time()) if on_its_days else wall + (timing.start - old.start)
 
     extra = tuple(map(retimed, old.extra))
 

@@ -10,6 +10,7 @@ from brain.core.text import literal, shorten
 from brain.store.calendar import Entry, Waking
 from brain.tools.calendar.occurrences import Booked, Occurrence, nearest, with_words_of
 from brain.tools.calendar.repeats import in_words
+from brain.tools.calendar.zones import named_zone
 
 _LISTED_CHARS = 100
 
@@ -44,7 +45,7 @@ def told(entry: Entry, waking: Waking, now: float, zone: str) -> str:
     said = f"**{literal(entry.title)}**" + f" at {literal(entry.place)}" * bool(entry.place)
     if coming is None:
         return f"{said}, of which no occurrence is left."
-    own = timing.zone if timing.zone and not timing.definition else zone
+    own = named_zone(timing, zone)
     repeats = f"{in_words(timing)}, {'next' if coming.end >= now else 'first'} on " * timing.recurs
     said += f", {repeats}{when_named(coming, own)}"
     if not coming.all_day and _local(coming, own)[0].utcoffset() != _local(coming, zone)[0].utcoffset():

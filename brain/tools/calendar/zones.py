@@ -53,6 +53,11 @@ def clock_of(timing: Timing, reader: str = "UTC") -> ZoneInfo:
     return defined(timing.definition) if timing.definition else ZoneInfo(timing.zone or reader)
 
 
+def named_zone(timing: Timing, reader: str) -> str:
+    """The one in which to speak of it."""
+    return timing.zone if timing.zone and not timing.definition else reader
+
+
 def instant(wall: datetime, clock: ZoneInfo) -> float:
     """A time that the clocks skip is as much later as they jump, and one that they repeat is the first."""
     return wall.replace(tzinfo=clock, fold=0).timestamp()
