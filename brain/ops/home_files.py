@@ -11,6 +11,7 @@ from tomlkit.exceptions import TOMLKitError
 
 from brain.core.config_file import MAX_CONFIG_BYTES
 from brain.core.home import Home
+from brain.core.section import setting_called
 from brain.core.text import decode, redact
 from brain.store.archive import CONFIG, MOST_FILES, SKILLS, HomeFile, may_hold
 
@@ -21,6 +22,7 @@ _SECRET_TABLES = ("env", "headers")
 _VARIABLE = re.compile(r"(?:[A-Za-z]+ )?\$\{\w+\}")
 _SECRET_WORD = r"[\w-]*(?:token|secret|password|passwd|key|auth|header)[\w-]*"
 _SECRET_FLAG = re.compile(rf"-{_SECRET_WORD}|-H", re.IGNORECASE)
+_LOGIN = re.compile(r"\A[^/]*@")
 _WITHIN = (
     re.compile(r"(?<=://)[^/\s]*@"),
     re.compile(rf"(?:^|(?<=[?&;\s])){_SECRET_WORD}=[^&;\s]*", re.IGNORECASE),
@@ -68,6 +70,8 @@ def _without_secrets(value: Any, keys: tuple[str, ...], left_out: list[str]) -> 
         kept = redact(value)
         for pattern in _WITHIN:
             kept = pattern.sub("", kept)
+        if keys and setting_called(keys[-1]) == "proxy":  # which may be written with no scheme
+            kept = _LOGIN.sub("", kept)
     if kept != value and (name := f"part of {'.'.join(keys)}") not in left_out:
         left_out.append(name)
     return kept

@@ -90,6 +90,17 @@ async def test_it_holds_the_settings_and_skills_and_no_secret(home, tmp_path):
     assert "hunter2" in home.config.read_text()
 
 
+@pytest.mark.parametrize("proxy", ["me:hunter2@proxy:3128", " me:hun@ter2@proxy:3128", "http://me:hunter2@proxy:3128"])
+async def test_it_holds_no_password_of_a_proxy(home, tmp_path, proxy):
+    await fill(home)
+    home.config.write_text(f'[network]\nProxy = "{proxy}"')
+    made = await backups.back_up(home, tmp_path / "out.zip")
+    with zipfile.ZipFile(made["file"]) as packed:
+        kept = tomllib.loads(packed.read("config.toml").decode())["network"]["Proxy"]
+    assert kept.removeprefix("http://") == "proxy:3128"
+    assert made["left_out"] == ["part of network.Proxy"]
+
+
 @pytest.mark.parametrize("foreseen", [True, False])
 async def test_a_full_disk_leaves_nothing_behind_and_stands_as_a_fault(home, tmp_path, monkeypatch, foreseen):
     await fill(home)
