@@ -17,7 +17,7 @@ from brain.core.tasks import cancel_and_wait
 from brain.engine.local_only import marks_as_pinned
 from brain.models import errand
 from brain.models.catalogue import Models
-from brain.models.chat import ChatMessage, Request
+from brain.models.chat import TRIAL
 from brain.models.language_model import LanguageModel
 from brain.models.pacer import Pacer
 from brain.models.providers.server import server_url, server_urls
@@ -31,7 +31,6 @@ CHOOSABLE = ("provider", "model", "url", "file", "context_tokens", "small", "inp
 
 _KEY = "models.main"
 _NO_KEY = SecretStr("no-key-given")  # without one, the environment's would be sent
-_TRIAL = Request("Answer in one word.", (ChatMessage("user", "Say hello."),), max_tokens=16)
 
 
 def slots_of(config: ModelConfig) -> int:
@@ -88,7 +87,7 @@ class ModelChoice:
         try:
             if chosen:
                 with errand.running(errand.Errand(refits_for=model)):  # so that no fallback passes it in its place
-                    await model.complete(_TRIAL)
+                    await model.complete(TRIAL)
             else:
                 with suppress(ModelError):  # the file's model is the way back, even while its server is down
                     await model.loader.ready()

@@ -44,6 +44,10 @@ class Request:
     lean: float = 0.0  # towards a call, in log odds, for a model that cannot tell when a tool fits
 
 
+# Shows that a model answers at all.
+TRIAL = Request("Answer in one word.", (ChatMessage("user", "Say hello."),), max_tokens=16)
+
+
 @dataclass(frozen=True)
 class RawCall:
     """A call as the model wrote it, not yet checked."""

@@ -25,6 +25,9 @@ class Weights:
     def __contains__(self, name: str) -> bool:
         return name in self._header
 
+    def shapes(self) -> dict[str, tuple[int, ...]]:
+        return {name: tuple(entry["shape"]) for name, entry in self._header.items() if name != "__metadata__"}
+
     def rows(self, name: str) -> int:
         return int(self._header[name]["shape"][0])
 

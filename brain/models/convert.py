@@ -1,7 +1,6 @@
 """Turns a Llama-architecture safetensors checkpoint into a quantised GGUF."""
 
 import ctypes
-import json
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,20 +13,17 @@ from numpy.typing import NDArray
 
 from brain.core.errors import ModelError
 from brain.core.ports import OnProgress, Progress
-from brain.core.text import decode
+from brain.models.checkpoint import Weights, read_json
 from brain.models.native import llama_cpp
 
 # Four bits ruin a very small model, and save it little.
 _EIGHT_BITS_BELOW = 500_000_000
-_STORED_AS = {"BF16": "<u2", "F16": "<f2", "F32": "<f4"}
 
 
 @dataclass(frozen=True)
 class _Tensor:
     name: str
-    file: Path
-    offset: int
-    dtype: str
+    weights: Weights
     shape: tuple[int, ...]
 
     @property
@@ -39,14 +35,11 @@ class _Tensor:
         return np.dtype(np.float16 if len(self.shape) > 1 else np.float32)
 
     def read(self) -> NDArray[Any]:
-        data = np.fromfile(self.file, _STORED_AS[self.dtype], self.size, offset=self.offset).reshape(self.shape)
-        if self.dtype == "BF16":  # the upper half of a float32
-            data = (data.astype(np.uint32) << 16).view(np.float32)
-        return data.astype(self.written_as)
+        return self.weights.read(self.name).astype(self.written_as)
 
 
 def check_convertible(checkpoint: Path) -> None:
-    config, tokenizer = _json(checkpoint / "config.json"), _json(checkpoint / "tokenizer.json")
+    config, tokenizer = read_json(checkpoint / "config.json"), read_json(checkpoint / "tokenizer.json")
     obstacle = None
     if config.get("model_type") != "llama":
         obstacle = f"its architecture is {config.get('model_type')}, not Llama"
@@ -80,7 +73,7 @@ def convert(checkpoint: Path, folder: Path, name: str, on_progress: OnProgress) 
 
 
 def _write(checkpoint: Path, tensors: list[_Tensor], target: Path, name: str, on_progress: OnProgress) -> None:
-    config = _json(checkpoint / "config.json")
+    config = read_json(checkpoint / "config.json")
     heads = config["num_attention_heads"]
     key_heads = config.get("num_key_value_heads", heads)
     head_size = config.get("head_dim") or config["hidden_size"] // heads
@@ -130,7 +123,7 @@ def _pair_rotary_rows(weights: NDArray[Any], head_size: int) -> NDArray[Any]:
 
 
 def _add_vocabulary(writer: gguf.GGUFWriter, checkpoint: Path, config: dict[str, Any]) -> None:
-    tokenizer = _json(checkpoint / "tokenizer.json")
+    tokenizer = read_json(checkpoint / "tokenizer.json")
     tokens = [f"[PAD{index}]" for index in range(config["vocab_size"])]
     kinds = [gguf.TokenType.UNUSED] * len(tokens)
     for text, index in tokenizer["model"]["vocab"].items():
@@ -155,17 +148,7 @@ def _pre_tokenizer(tokenizer: dict[str, Any]) -> str | None:
 
 def _tensors(checkpoint: Path) -> Iterator[_Tensor]:
     for path in sorted(checkpoint.glob("*.safetensors")):
-        with path.open("rb") as file:
-            (length,) = struct.unpack("<Q", file.read(8))
-            header = json.loads(file.read(min(length, path.stat().st_size)))
-        for name, entry in header.items():
-            if name != "__metadata__" and not name.endswith("inv_freq"):
-                yield _Tensor(name, path, 8 + length + entry["data_offsets"][0], entry["dtype"], tuple(entry["shape"]))
-
-
-def _json(path: Path) -> dict[str, Any]:
-    try:
-        content: dict[str, Any] = json.loads(decode(path.read_bytes()))
-    except (OSError, ValueError) as error:
-        raise ModelError(f"The checkpoint has no readable {path.name}; fetch it again.") from error
-    return content
+        weights = Weights(path)
+        for name, shape in weights.shapes().items():
+            if not name.endswith("inv_freq"):
+                yield _Tensor(name, weights, shape)

@@ -225,11 +225,9 @@ class Library:
         if not weights:
             raise ModelError(f"{repo} holds neither a GGUF nor safetensors weights; choose another model.")
         checkpoint = shelf / "checkpoint"
-        for name in [name for name in _CHECKPOINT_FILES if name in names] + weights:
-            if name == weights[0]:
-                check_convertible(checkpoint)
-            if not (checkpoint / name).exists():
-                self._hub().download(repo, name, checkpoint / name, on_progress)
+        self._download_lacking(repo, [name for name in _CHECKPOINT_FILES if name in names], checkpoint, on_progress)
+        check_convertible(checkpoint)
+        self._download_lacking(repo, weights, checkpoint, on_progress)
         installed = self._convert(repo, checkpoint, shelf, on_progress)
         shutil.rmtree(checkpoint)
         return installed
@@ -251,14 +249,17 @@ class Library:
     ) -> None:
         from brain.models.convert_encoder import check_convertible
 
-        checkpoint = shelf / "checkpoint"
-        for name in [*(name for name in _ENCODER_SETTINGS if name in names), ENCODER_WEIGHTS]:
-            if name == ENCODER_WEIGHTS:
-                check_convertible(checkpoint, reader=isinstance(config, ReaderConfig))
-            if not (checkpoint / name).exists():
-                self._hub().download(config.model, name, checkpoint / name, on_progress)
+        checkpoint, settings = shelf / "checkpoint", [name for name in _ENCODER_SETTINGS if name in names]
+        self._download_lacking(config.model, settings, checkpoint, on_progress)
+        check_convertible(checkpoint, reader=isinstance(config, ReaderConfig))
+        self._download_lacking(config.model, [ENCODER_WEIGHTS], checkpoint, on_progress)
         make_onnx(config, checkpoint, shelf, on_progress)
         shutil.rmtree(checkpoint)
+
+    def _download_lacking(self, repo: str, names: list[str], folder: Path, on_progress: OnProgress) -> None:
+        for name in names:
+            if not (folder / name).exists():
+                self._hub().download(repo, name, folder / name, on_progress)
 
     def _convert(self, name: str, checkpoint: Path, shelf: Path, on_progress: OnProgress) -> Installed:
         from brain.models.convert import convert

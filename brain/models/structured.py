@@ -39,7 +39,7 @@ def call_schema(tools: tuple[Tool, ...]) -> Schema:
         "anyOf": [
             {
                 "type": "object",
-                "properties": {"name": {"const": tool.name}, "arguments": _arguments_schema(tool)},
+                "properties": {"name": {"const": tool.name}, "arguments": arguments_schema(tool)},
                 "required": ["name", "arguments"],
                 "additionalProperties": False,
             }
@@ -48,7 +48,7 @@ def call_schema(tools: tuple[Tool, ...]) -> Schema:
     }
 
 
-def _arguments_schema(tool: Tool) -> Schema:
+def arguments_schema(tool: Tool) -> Schema:
     return inline_references(tool.parameters) | {"type": "object"}
 
 

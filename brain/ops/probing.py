@@ -8,11 +8,10 @@ from brain.core.config import ModelConfig
 from brain.core.errors import ModelError
 from brain.engine.team.roster import Roster
 from brain.models.catalogue import Models
-from brain.models.chat import ChatMessage, Request
+from brain.models.chat import TRIAL
 from brain.models.language_model import LanguageModel
 from brain.models.loading import LoadState
 
-_TRIAL = Request("Answer in one word.", (ChatMessage("user", "Say hello."),), max_tokens=16)
 _SECOND_LOOK_SECONDS = 5.0
 
 
@@ -51,7 +50,7 @@ class Prober:
         config, had_failed = model.config, bool(model.loader.fault)
         twin = self._models.candidate(config)
         try:
-            await (twin.complete(_TRIAL) if had_failed else twin.loader.ready())
+            await (twin.complete(TRIAL) if had_failed else twin.loader.ready())
         except ModelError as error:
             if model.config is config and not had_failed:
                 with suppress(ModelError), model.loader.watching():

@@ -16,7 +16,7 @@ from brain.core.ports import OnProgress, Progress
 from brain.models.chat import ChatMessage, OnText, Output, RawCall, Request, Schema, Tool
 from brain.models.providers import server
 from brain.models.schemas import inline_references
-from brain.models.structured import call_schema, spelled_out
+from brain.models.structured import arguments_schema, call_schema, spelled_out
 from brain.models.transcript import narrated, paired
 
 _KEEP_LOADED = "1h"
@@ -149,7 +149,7 @@ def _message(message: ChatMessage) -> dict[str, Any]:
 
 
 def _tool(tool: Tool) -> dict[str, Any]:
-    parameters = _defaults_described(inline_references(tool.parameters) | {"type": "object"})
+    parameters = _defaults_described(arguments_schema(tool))
     return {
         "type": "function",
         "function": {"name": tool.name, "description": tool.description, "parameters": parameters},

@@ -3,18 +3,18 @@
 import asyncio
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from brain.core.config import ModelConfig
 from brain.core.errors import ModelError, PromptTooLong
-from brain.models.chat import ChatMessage, OnText, Output, Request
+from brain.models.chat import TRIAL, OnText, Output, Request
 from brain.models.providers.server import Declined, RateLimited, ServerProvider, Unreachable, server_url
 from brain.models.spacing import Spacing
 
 log = logging.getLogger(__name__)
 
 _MISSES_TO_ABANDON = 2
-_TRIAL = Request("Answer in one word.", (ChatMessage("user", "Say hello."),), max_tokens=1)
+_TRIAL = replace(TRIAL, max_tokens=1)
 
 
 @dataclass(eq=False)

@@ -11,7 +11,7 @@ from brain.core.config_file import agent_settings
 from brain.core.errors import ConfigError, ModelError
 from brain.core.metering import Use
 from brain.models.catalogue import Listing, Models
-from brain.models.chat import ChatMessage, Request
+from brain.models.chat import TRIAL, ChatMessage, Request
 from brain.models.loading import Loader
 from brain.models.providers.server import server_url
 from brain.ops.disk import size
@@ -19,7 +19,6 @@ from brain.ops.doctor.advice import Speed
 from brain.ops.doctor.finding import Finding, State, from_sentence
 
 _SERVER_SECONDS, _TIMING_SECONDS = 60, 180
-_HELLO = Request("Answer in one word.", (ChatMessage("user", "Say hello."),), max_tokens=16)
 _NOTES = "".join(f"On day {day} the crew checked the pumps, read the gauges and signed the log. " for day in range(12))
 _AGAIN = "Run `brain models pull`, which replaces damaged files."
 
@@ -57,7 +56,7 @@ async def measure(models: Models) -> Speed:
     model.on_use = uses.append
     try:
         async with asyncio.timeout(_TIMING_SECONDS):
-            await model.complete(_HELLO)
+            await model.complete(TRIAL)
             await model.complete(Request(f"Log {secrets.token_hex(4)}. {_NOTES}", (ChatMessage("user", ask),), 48))
     except TimeoutError:
         raise TooSlow(
@@ -99,7 +98,7 @@ async def _on_server(models: Models, config: ModelConfig) -> Finding:
     model, called = models.candidate(config), f"{config.model} at {server_url(config)}"
     try:
         async with asyncio.timeout(_SERVER_SECONDS):
-            await model.complete(_HELLO)
+            await model.complete(TRIAL)
     except ModelError as error:
         return from_sentence("models", error, "Check that server's log.")
     except TimeoutError:
