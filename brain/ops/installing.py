@@ -10,6 +10,7 @@ from pathlib import Path
 
 import platformdirs
 
+from brain import bundle
 from brain.core.config import Config
 from brain.core.errors import BrainError, ConfigError
 from brain.core.home import APP_TOKEN, BOT_TOKEN, Home, write_atomically
@@ -87,8 +88,8 @@ def _plan(home: Home, config: Config, who: pwd.struct_passwd, writable: list[Pat
     environment |= {name: os.environ[name] for name in _PASSED_ON if os.environ.get(name)}
     if binary := os.environ.get("BRAIN_EXECUTABLE"):
         command = [str(Path(binary).absolute())]
-        if bundle := getattr(sys, "_MEIPASS", None):  # the service unpacks a copy of its own
-            environment = {name: value for name, value in environment.items() if not value.startswith(bundle)}
+        if unpacked := bundle.folder():  # the service unpacks a copy of its own
+            environment = {name: value for name, value in environment.items() if not value.startswith(str(unpacked))}
     else:
         command = [sys.executable, "-P", "-m", "brain"]  # -P: nothing in the home may stand in for a module
         environment |= {"PYTHONPATH": path} if (path := os.environ.get("PYTHONPATH")) else {}

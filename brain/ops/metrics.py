@@ -18,6 +18,7 @@ from brain.core.errors import BrainError, ConfigError
 from brain.core.metering import Use
 from brain.core.tasks import cancel_and_wait
 from brain.ops.disk import Disk, DiskGauge
+from brain.store.database_file import size_of
 from brain.store.journal import Kind
 from brain.store.store import Store
 
@@ -71,7 +72,7 @@ class Metrics(Collector):
             ("messages", "Messages stored.", status["messages"]),
             ("facts", "Facts stored.", status["facts"]),
             ("documents", "Documents read.", status["documents"]),
-            ("database_bytes", "The database with its write-ahead log.", self._database_bytes()),
+            ("database_bytes", "The database with its write-ahead log.", size_of(self._store.db.path)),
         ):
             yield GaugeMetricFamily(f"brain_{name}", about, float(value))
         ready: dict[str, float] = {}
@@ -101,10 +102,6 @@ class Metrics(Collector):
         self._calls.observe(use.seconds)
         self._tokens.update(prompt=use.prompt_tokens, completion=use.completion_tokens)
         self._dollars += use.cost
-
-    def _database_bytes(self) -> int:
-        path = self._store.db.path
-        return sum(each.stat().st_size for each in (path, path.with_name(f"{path.name}-wal")) if each.exists())
 
 
 def _by(

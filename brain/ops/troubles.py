@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from brain.core.config import Config
-from brain.core.values import OPERATOR_ID, SLACK
+from brain.core.links import link_in
+from brain.core.values import OPERATOR_ID, SLACK, MessageKey
 from brain.engine.engine import Engine
 from brain.engine.work.policy import bar_to_deciding
 from brain.models.catalogue import Models
@@ -86,6 +87,6 @@ class Troubles:
         post = await store.outbox.get(approval.card)
         if not (post and post.posted_ts and room.surface == SLACK):
             return f"{words} Decide with {at_the_box}."
-        link = f"{(await stored_identity(store)).url.rstrip('/')}/archives/{channel}/p{post.posted_ts.replace('.', '')}"
+        link = link_in((await stored_identity(store)).url, MessageKey(channel, post.posted_ts))
         link += f"?thread_ts={thread}&cid={channel}" if (thread := post.outgoing.thread_ts) else ""
         return f"{words} Decide on [its card]({link}), or with {at_the_box}."

@@ -78,7 +78,7 @@ class Shelf:
 def _text_of(path: Path) -> str:
     if not path.is_file() or path.stat().st_size > MAX_FILE_BYTES:
         raise ValueError(f"{path.name} should be a file of at most {MAX_FILE_BYTES:,} bytes")
-    return clean(decode(path.read_bytes()).replace("\r\n", "\n"))
+    return clean(decode(path.read_bytes()))
 
 
 def _skill(path: Path) -> Skill:

@@ -2,8 +2,8 @@
 
 import asyncio
 import re
-from collections.abc import Collection, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import partial
@@ -118,11 +118,8 @@ class SlackSurface:
 
     async def update(self, outgoing: Outgoing, ts: str) -> None:
         content: Payload = {"blocks": []} | _content(outgoing.body)  # Slack may keep the blocks that it is not given
-        try:
+        with _unless_already_so():
             await self._api.call("chat.update", channel=outgoing.channel, ts=ts, parse="none", **content)
-        except Refused as refusal:
-            if refusal.code not in _ALREADY_SO:
-                raise
         await rewrite(self._store, MessageKey(outgoing.channel, ts), await self._text(outgoing), self._clock.now())
 
     async def upload(self, outgoing: Outgoing, file: Attachment) -> None:
@@ -148,11 +145,8 @@ class SlackSurface:
         return await self._as_message(outgoing, ts) if ts else None
 
     async def delete(self, key: MessageKey) -> None:
-        try:
+        with _unless_already_so():
             await self._api.call("chat.delete", channel=key.channel, ts=key.ts)
-        except Refused as refusal:
-            if refusal.code not in _ALREADY_SO:
-                raise
 
     async def set_working(self, key: MessageKey, thread_ts: str, working: bool) -> None:
         if await self._has_status_line(key.channel):
@@ -193,13 +187,10 @@ class SlackSurface:
         return [(room, "already joined" if room.joined else await self._join(room)) for room in matching]
 
     async def _set_reaction(self, key: MessageKey, emoji: str, *, on: bool) -> None:
-        try:
+        with _unless_already_so():
             await self._api.call(
                 "reactions.add" if on else "reactions.remove", channel=key.channel, timestamp=key.ts, name=emoji
             )
-        except Refused as refusal:
-            if refusal.code not in _ALREADY_SO:
-                raise
 
     async def _join(self, room: Room) -> str:
         started = self._clock.now()
@@ -241,3 +232,12 @@ def _identity(outgoing: Outgoing) -> Payload:
 def _content(body: Payload) -> Payload:
     card = {"blocks": body["blocks"], "mrkdwn": False} if "blocks" in body else {}
     return {"text": body["text"], "unfurl_links": False, "unfurl_media": False} | card
+
+
+@contextmanager
+def _unless_already_so() -> Iterator[None]:
+    try:
+        yield
+    except Refused as refusal:
+        if refusal.code not in _ALREADY_SO:
+            raise

@@ -29,9 +29,15 @@ def failure_of(name: str, error: BaseException, delivery: Delivery, secrets: Sec
     return Result(secrets.line(error.message, 1000), failed=True)
 
 
-def cause_of(error: BaseException, secrets: Secrets) -> str:
+def first_of(error: BaseException) -> BaseException:
+    """Out of however many groups hold it."""
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
+    return error
+
+
+def cause_of(error: BaseException, secrets: Secrets) -> str:
+    error = first_of(error)
     if isinstance(error, ConnectionClosedError) and error.__cause__:
         error = error.__cause__
     if isinstance(error, ValueError):  # pydantic's text quotes pieces of the input, which could be of a secret

@@ -16,7 +16,7 @@ from brain.core.errors import BrainError, OutcomeUnknown
 from brain.core.tasks import Bell
 from brain.core.tool_settings.apps import AppConfig
 from brain.tools.action import Arguments, Result
-from brain.tools.apps.calling import cause_of, failure_of
+from brain.tools.apps.calling import cause_of, failure_of, first_of
 from brain.tools.apps.http_wire import HttpWire
 from brain.tools.apps.listing import MAX_PAGES, MAX_TOOLS, mend_listing
 from brain.tools.apps.results import result_of
@@ -59,9 +59,7 @@ class Link:
                     await self._follow(client, on_tools)
                     tasks.cancel_scope.cancel()
         except Exception as error:
-            cause: BaseException = error
-            while isinstance(cause, BaseExceptionGroup):
-                cause = cause.exceptions[0]
+            cause = first_of(error)
             if isinstance(cause, BrainError):
                 return AppFault(self._secrets.line(str(cause)))
             self._cause = f"The connection to the server failed ({cause_of(cause, self._secrets)})."

@@ -5,13 +5,13 @@ same path, its clock stands still and its random numbers are seeded.
 """
 
 import json
-import sys
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 import pydantic_monty as monty
 
+from brain import bundle
 from brain.core.tool_settings.sandbox import SandboxConfig
 from brain.tools.action import Arguments, Result, ToolError, Workbench
 from brain.tools.printed import Printed
@@ -86,5 +86,5 @@ class Program:
 
 
 def _bundled() -> Path | None:
-    folder = getattr(sys, "_MEIPASS", None)
-    return Path(folder, "monty") if folder else None
+    folder = bundle.folder()
+    return folder / "monty" if folder else None
