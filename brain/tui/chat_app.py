@@ -20,9 +20,9 @@ from brain.core.text import clean
 from brain.tui import themes
 from brain.tui.bars import Footer
 from brain.tui.chat import ChatPane
-from brain.tui.commands import footer_of
+from brain.tui.commands import footer_of, keys_of
 from brain.tui.dialogs import Page
-from brain.tui.keys import CHAT_ALONE, KEYS, bindings
+from brain.tui.keys import CHAT_ALONE, bindings
 from brain.tui.text import BAD, NOTE, heading, lines, text
 
 _RETRY_SECONDS = 1.0
@@ -65,11 +65,7 @@ class ChatApp(App[None], inherit_bindings=False):
         if self.screen is not self._main:
             return
         commands = [text((f"  {usage:<22}", NOTE), does) for usage, does in COMMANDS.items()]
-        keys = [
-            text((f"  {' '.join(key.names):<9}", NOTE), key.does)
-            for scope in ("chat", "chat messages", CHAT_ALONE)
-            for key in KEYS[scope]
-        ]
+        keys = [*keys_of("chat"), *keys_of("chat messages"), *keys_of(CHAT_ALONE)]
         asking = "Brain also takes “remember that…”, “forget…” and “remind me…”."
         self.push_screen(Page("Help", lines([text(("Commands", "bold")), *commands, asking, heading("Keys"), *keys])))
 

@@ -55,12 +55,16 @@ def footer_of(screen: Screen[Any]) -> tuple[list[Segment], list[Segment]]:
     return left, right
 
 
+def keys_of(scope: str) -> list[Content]:
+    return [text((f"  {' '.join(key.names):<9}", NOTE), key.does) for key in KEYS[scope]]
+
+
 def help_for(screen: str) -> Content:
     scopes = [scope for scope in KEYS if scope.split()[0] == screen] + [EVERYWHERE, "lists"]
     shown: list[Content] = []
     for scope in scopes:
         shown.append(heading(scope.capitalize()) if shown else text((scope.capitalize(), "bold")))
-        shown += [text((f"  {' '.join(key.names):<9}", NOTE), key.does) for key in KEYS[scope]]
+        shown += keys_of(scope)
     return lines([*shown, heading("Mouse"), "  Click a tab, a row or a key in the footer. A double click opens a row."])
 
 

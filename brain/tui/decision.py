@@ -8,7 +8,7 @@ from textual.widgets import Static
 from brain.control.watch_api import DecisionView
 from brain.tui.detail import Detail
 from brain.tui.panel import Panel
-from brain.tui.text import GOOD, NOTE, OWN, WARN, Piece, bar, cited, lines, said, text, unmarked
+from brain.tui.text import GOOD, NOTE, OWN, REVEALS, WARN, Piece, bar, cited, lines, said, text, unmarked
 
 _SCORES = {
     "usefulness": "usefulness",
@@ -58,7 +58,7 @@ class DecisionPanel(Container, Panel):
             self._bars.update(_bars(view, (35 if beside else self.size.width - 1) - _BESIDE_THE_BAR), layout=False)
             self._words.show(_words(view, brief=beside))
             scored = "scored just now, as a rule came first" if view["scored_afterwards"] else ""
-            self.border_subtitle = "v reveals, and is audited" if view["hidden"] else scored
+            self.border_subtitle = REVEALS if view["hidden"] else scored
 
 
 def _bars(view: DecisionView, width: int) -> Content:

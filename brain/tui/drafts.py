@@ -5,7 +5,7 @@ from textual.content import Content
 from brain.control.api import DraftView, ForecastView
 from brain.core.text import plural
 from brain.tui.listing import Listing
-from brain.tui.text import BAD, GOOD, NOTE, OWN, bar, cited, lines, said, text
+from brain.tui.text import BAD, GOOD, NOTE, OWN, bar, by, cited, lines, said, text
 
 _MARKS = {"good": ("✓ good  ", GOOD), "bad": ("✕ bad  ", BAD)}
 _EMPTY = (
@@ -32,7 +32,7 @@ class Drafts(Listing[DraftView]):
 
 def whole(draft: DraftView) -> Content:
     question = draft["question"]
-    asked = text((f"{question['author']}: ", "bold"), said(question["text"][:4000]))
+    asked = by(question["author"], question["text"][:4000])
     return lines([asked, said(draft["draft"]), lines(cited(source, 600) for source in draft["sources"])], "\n\n")
 
 

@@ -3,16 +3,16 @@
 from brain.control.api import Control
 from brain.core.errors import BrainError
 from brain.tui.dialogs import Field, Form
-from brain.tui.text import lines, said, text
+from brain.tui.text import by, lines, said
 
 
 def stopping(control: Control, turn: int, who: str, request: str) -> Form:
-    about = lines([text((f"{who}: ", "bold"), said(request, 300)), "", ("What it has done stays done.", "dim")])
+    about = lines([by(who, request, 300), "", ("What it has done stays done.", "dim")])
     return Form(f"Stop turn {turn}?", about, "Stop it", lambda _: control.stop_turn(id=turn))
 
 
 def steering(control: Control, turn: int, who: str, request: str) -> Form:
-    about = text((f"{who}: ", "bold"), said(request, 300))
+    about = by(who, request, 300)
     fields = [Field("text", hint="What it should take in before its next step")]
     return Form(
         f"Steer turn {turn}", about, "Steer", lambda typed: control.steer_turn(id=turn, text=typed["text"]), fields

@@ -16,7 +16,7 @@ from brain.tui.dialogs import Form
 from brain.tui.keys import bindings
 from brain.tui.listing import Column, Listing
 from brain.tui.pane import Pane
-from brain.tui.text import BAD, GOOD, NOTE, WARN, Piece, heading, lines, now, said, span, text
+from brain.tui.text import BAD, GOOD, NOTE, REVEALS, WARN, Piece, by, heading, lines, now, span, text
 
 _EMPTY = (
     "Nothing is scheduled. Jobs and reminders appear here when someone asks Brain, say, “remind me in 10 minutes to "
@@ -107,13 +107,13 @@ class SchedulesPane(Pane):
                     else control.change_wakeup(id=id_, change="cancel")
                 )
 
-            about = text((f"{due.who} in {due.view['room']}: ", "bold"), said(due.view["text"], 300))
+            about = by(f"{due.who} in {due.view['room']}", due.view["text"], 300)
             self.app.push_screen(Form(f"Cancel {due.label}?", about, "Cancel it", cancel))
 
     @on(Listing.Moved)
     def _draw(self) -> None:
         if due := self._list.chosen:
-            foot = "v reveals, and is audited" if due.view["text"] == HIDDEN else ""
+            foot = REVEALS if due.view["text"] == HIDDEN else ""
             self._detail.show(_described(due), title=due.label.capitalize(), subtitle=foot)
         else:
             self._detail.hint("When it runs, for whom, and how its last runs went.", title="Details")
@@ -128,12 +128,12 @@ def _cells(due: Due) -> list[Piece]:
     view = due.view
     left = view["next_at"] - now()
     when = ("‖ paused", WARN) if view["paused"] else (f"in {span(left)}" if left > 0 else "now", NOTE)
-    return [when, due.label, view["room"], text((f"{due.who}: ", "bold"), said(view["text"], 200))]
+    return [when, due.label, view["room"], by(due.who, view["text"], 200)]
 
 
 def _described(due: Due) -> Content:
     view, job = due.view, due.job
-    shown: list[Piece] = [text((f"{due.who} in {view['room']}: ", "bold"), said(view["text"][:4000]))]
+    shown: list[Piece] = [by(f"{due.who} in {view['room']}", view["text"][:4000])]
     if job is None:
         stale = "Ten minutes after that it is stale, and is dropped."
         return lines(

@@ -11,10 +11,14 @@ MODEL = {"ready": ("●", GOOD), "failed": ("✕", BAD)}
 _NAME = Segment(text((" Brain ", f"bold {NOTE}")))
 
 
+def model_mark(state: str) -> tuple[str, str]:
+    return MODEL.get(state, ("◌", WARN))
+
+
 class StatusBar(Bar):
     def show(self, pulse: PulseView) -> None:
         main, paused_at, requests = pulse["models"][0], pulse["paused_at"], pulse["requests"]
-        mark, style = MODEL.get(main["state"], ("◌", WARN))
+        mark, style = model_mark(main["state"])
         state = "" if main["state"] == "ready" else f" {main['state']}"
         model = shorten(main["model"].rpartition("/")[2], 32) + state + " (fallback)" * main["fallback"]
         left = [

@@ -16,6 +16,7 @@ Piece = str | tuple[str, str] | Content
 
 GOOD, BAD, WARN, NOTE, OWN = "$text-success", "$text-error", "$text-warning", "$text-primary", "$text-accent"
 
+REVEALS = "v reveals, and is audited"
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
 
 
@@ -44,6 +45,10 @@ def unmarked(markdown: str) -> str:
 
 def cited(message: MessageView, limit: int = 200) -> Content:
     return text((f"↳ {source_of(message)}: ".replace("↳  in", "↳ In"), NOTE), said(message["text"], limit, "dim"))
+
+
+def by(who: str, words: str, limit: int | None = None) -> Content:
+    return text((f"{who}: ", "bold"), said(words, limit))
 
 
 def heading(title: str) -> Content:

@@ -15,7 +15,7 @@ from brain.tui.detail import Detail
 from brain.tui.keys import bindings
 from brain.tui.listing import Column, Listing
 from brain.tui.pane import Pane
-from brain.tui.text import Piece, clock, said, text
+from brain.tui.text import REVEALS, Piece, clock, said, text
 from brain.tui.timeline import state_of, timeline
 
 _LISTED = 50
@@ -154,7 +154,7 @@ class TurnPane(Pane):
 
     def _draw(self) -> None:
         if view := self._view:
-            foot = "v reveals, and is audited" if view["hidden"] else figures(view)
+            foot = REVEALS if view["hidden"] else figures(view)
             steps = timeline(view, self._timeline.size.width - 2, expanded=self._expanded)
             self._timeline.show(steps, title=f"Turn {view['id']}, {view['cause']} in {view['room']}", subtitle=foot)
         else:

@@ -10,7 +10,7 @@ from brain.control.api import StatusView
 from brain.control.watch_api import SET_IN_FILE, VitalsView, dollars
 from brain.core.text import plural
 from brain.tui.bars import progress_line
-from brain.tui.status_bar import MODEL
+from brain.tui.status_bar import model_mark
 from brain.tui.text import BAD, GOOD, NOTE, OWN, WARN, Piece, lines, span, sparkline, text
 
 _LABEL, _FIGURE, _HOURS = 9, 31, 24
@@ -60,7 +60,7 @@ def _signs(vitals: VitalsView, slack: str, across: int) -> list[_Sign]:
 def models(status: StatusView, set_by: str, *, roomy: bool) -> Content:
     shown: list[Piece] = [(f"✕ {fault}", BAD) for fault in status["faults"]]
     for model in status["models"]:
-        mark, style = MODEL.get(model["state"], ("◌", WARN))
+        mark, style = model_mark(model["state"])
         where = model["url"] or (f"{model['bytes'] / 1e6:,.0f} MB" if model["bytes"] else "")
         about = [model["state"], *([model["provider"], where] if roomy else [])]
         name = model["model"].rpartition("/")[2]
