@@ -9,10 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from bench.harness import arguments, connect, fresh_brain, is_idle
+from bench.harness import arguments, connect, fresh_brain, is_idle, nearest_messages
 from bench.planted import Case, Cases, plant
 from brain.app import assemble
-from brain.core.audience import OPERATOR
 from brain.core.config import Config
 from brain.core.home import Home
 from brain.engine.grounding import admits_ignorance
@@ -81,10 +80,8 @@ async def by_plain_retrieval(home: Home, cases: Cases, verbose: bool) -> None:
         await parts.models.main.loader.ready()
 
         async def ask(text: str) -> Outcome:
-            started, vector = time.perf_counter(), (await parts.models.encoder.encode([text]))[0].tobytes()
-            nearest = await parts.store.index.by_vector(OPERATOR, vector, BASELINE_HITS)
-            found = await parts.store.index.messages(OPERATOR, nearest)
-            hits = [found[id_] for id_ in sorted(found, key=lambda id_: -nearest[id_])]
+            started = time.perf_counter()
+            hits = await nearest_messages(parts.store, parts.models.encoder, text, BASELINE_HITS)
             notes = "\n".join(f"- {hit.author}: {hit.text[:420]}" for hit in hits)
             prompt = ChatMessage("user", f"Notes:\n{notes}\n\nQuestion: {text}")
             got = await parts.models.main.complete(Request(instructions("Brain"), (prompt,), 120))

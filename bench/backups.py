@@ -12,7 +12,7 @@ from collections.abc import Awaitable
 from itertools import count
 from pathlib import Path
 
-from bench.harness import percentile
+from bench.harness import megabytes, percentile
 from brain.core.box_settings.backup import BackupConfig
 from brain.core.clock import SystemClock
 from brain.core.home import Home
@@ -51,13 +51,13 @@ async def while_writing(store: Store, label: str, work: Awaitable[object]) -> No
             writes.append((rested := time.perf_counter()) - started)
             await asyncio.sleep(0.01)
             lags.append(time.perf_counter() - rested - 0.01)
-            memory.append(int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE"))
+            memory.append(megabytes(os.getpid()))
 
     writing, started = asyncio.create_task(write()), time.perf_counter()
     await work
     await cancel_and_wait(writing)
     print(
-        f"{label}: {time.perf_counter() - started:.0f} s, {max(memory) / 1e6:.0f} MB; "
+        f"{label}: {time.perf_counter() - started:.0f} s, {max(memory):.0f} MB; "
         f"a write takes {percentile(writes, 0.99) * 1e3:.0f} ms at p99, and the loop is late by "
         f"{percentile(lags, 0.99) * 1e3:.0f} ms at p99 and {max(lags) * 1e3:.0f} ms at worst"
     )

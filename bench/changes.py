@@ -11,9 +11,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from bench.harness import arguments, fresh_brain, is_idle
+from bench.harness import arguments, fresh_brain, is_idle, nearest_messages
 from brain.app import assemble
-from brain.core.audience import OPERATOR
 from brain.core.citations import day
 from brain.core.clock import DAY
 from brain.core.config import Config
@@ -108,10 +107,7 @@ async def by_plain_retrieval(home: Home, planted: Planted, verbose: bool) -> Non
     async with assemble(home, Config()) as parts:
 
         async def ask(text: str) -> str:
-            vector = (await parts.models.encoder.encode([text]))[0].tobytes()
-            nearest = await parts.store.index.by_vector(OPERATOR, vector, BASELINE_HITS)
-            found = await parts.store.index.messages(OPERATOR, nearest)
-            hits = [found[id_] for id_ in sorted(found, key=lambda id_: -nearest[id_])]
+            hits = await nearest_messages(parts.store, parts.models.encoder, text, BASELINE_HITS)
             notes = "\n".join(f"- {day(hit.at)}: {hit.text[:420]}" for hit in hits)
             prompt = ChatMessage("user", f"Notes:\n{notes}\n\nNewer notes replace older ones.\nQuestion: {text}")
             return (await parts.models.main.complete(Request(instructions("Brain"), (prompt,), 60))).text

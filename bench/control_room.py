@@ -12,7 +12,7 @@ from itertools import count
 from pathlib import Path
 from statistics import median
 
-from bench.harness import fresh_brain, is_idle, percentile, with_brain
+from bench.harness import WORDS, fresh_brain, is_idle, megabytes, percentile, with_brain
 from brain.core.clock import SystemClock
 from brain.core.tasks import cancel_and_wait
 from brain.store.store import open_store
@@ -23,7 +23,6 @@ from tests.support.slack import APP_TOKEN, BOT_TOKEN, BRAIN, Slack
 from tests.support.terminal import Terminal, on_terminal
 
 JOURNAL, EVENTS_A_SECOND, CHANNELS, IDLE_SECONDS = 1_000_000, 100, 20, 60
-WORDS = "the deploy failed again on staging because a test for billing timed out so we rolled back".split()  # noqa: SIM905
 BARE = """
 from textual.app import App
 from textual.widgets import Static
@@ -112,10 +111,6 @@ def report(label: str, times: dict[str, list[float]]) -> None:
     for name, each in (*times.items(), ("all", together)):
         figures = f"{median(each):.0f} ms (median), {percentile(each, 0.95):.0f} (p95), {max(each):.0f} (worst)"
         print(f"{label}, {name}: {figures} of {len(each)}", flush=True)
-
-
-def megabytes(pid: int) -> float:
-    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
 
 
 def cpu_seconds(pid: int) -> float:

@@ -6,19 +6,15 @@ import subprocess
 import time
 from pathlib import Path
 
-from bench.harness import arguments, fresh_brain
+from bench.harness import arguments, fresh_brain, messages_in
 from brain.core.config import Config
 from brain.core.home import Home
 from brain.models.catalogue import Models
-from brain.surfaces.slack.archive import json_files
-from brain.surfaces.slack.export import Export
-from brain.surfaces.slack.payloads import Identity
 
 
 async def bare_encoder(export: Path, home: Home) -> float:
     """At its best: loaded beforehand, with every text at hand to sort by length, and nothing to store."""
-    with json_files(export) as entries:
-        texts = [message.text for batch in Export(export, entries, Identity()).batches() for message in batch.messages]
+    texts = [message.text for message in messages_in(export)]
     models = Models(Config(), home)
     await models.encoder.encode(texts[:500])
     started = time.perf_counter()

@@ -13,7 +13,7 @@ import re
 import time
 from collections import Counter
 
-from bench.harness import connect, fresh_brain, with_brain
+from bench.harness import PROGRESS, connect, fresh_brain, with_brain
 from tests.support.loopback import until
 from tests.support.mcp_http import guarded_tickets
 from tests.support.mcp_tickets import calls_in
@@ -21,7 +21,6 @@ from tests.support.model_server import ModelServer, Step
 from tests.support.slack import BRAIN, Slack
 
 AT_ONCE = 2
-_PROGRESS = ("Still working", "My model is busy", "I'm busy")
 _WRITES = ("chat.", "reactions.")
 
 
@@ -46,7 +45,7 @@ class Office:
         self._clicked: dict[str, float] = {}
 
     def answers(self, thread: str) -> list[str]:
-        return [text for text in self.said(thread) if not text.startswith(_PROGRESS)]
+        return [text for text in self.said(thread) if not text.startswith(PROGRESS)]
 
     def said(self, thread: str) -> list[str]:
         return [post["text"] for post in self.slack.replies("CENG", thread) if not post.get("blocks")]

@@ -5,7 +5,7 @@ import random
 import time
 from statistics import median
 
-from bench.harness import arguments, connect, fresh_brain, is_idle, percentile
+from bench.harness import WORDS, arguments, connect, fresh_brain, is_idle, percentile
 from brain.control.api import Control
 from brain.control.socket import connect as attach
 from brain.core.config import Config
@@ -16,7 +16,6 @@ from tests.support.loopback import until
 from tests.support.slack import BRAIN, Slack
 
 EVENTS, EVENTS_A_SECOND, SEARCH_EVERY = 1000, 20, 25
-WORDS = "the deploy failed again on staging because a test for billing timed out so we rolled back".split()  # noqa: SIM905
 
 
 async def traffic(label: str, slack: Slack, control: Control) -> None:

@@ -6,13 +6,12 @@ that has a question mark or an "I'll", and is credited with the right words.
 
 import argparse
 import asyncio
-import json
 import re
 import tomllib
 from collections import Counter
 from pathlib import Path
 
-from bench.harness import fresh_brain, with_brain
+from bench.harness import fresh_brain, with_brain, write_workspace
 
 PEOPLE = ["Noor", "Theo", "Priya", "Marek", "Ines", "Kofi", "Yuki", "Dana"]
 NINE, DAY = 1_717_405_200, 86_400  # 09:00 UTC
@@ -37,12 +36,7 @@ def write_export(folder: Path, threads: list[dict]) -> list[str]:
             for index, line in enumerate(thread["said"])
         ],
     }
-    users = [{"id": f"U{name.upper()}", "team_id": "T1", "real_name": name} for name in PEOPLE]
-    channels = [{"id": f"C{room.upper()}", "name": room, "members": [u["id"] for u in users]} for room in rooms]
-    files = {"users.json": users, "channels.json": channels} | {f"{r}/2024-06-03.json": rooms[r] for r in rooms}
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(json.dumps(content))
+    write_workspace(folder, {f"U{name.upper()}": name for name in PEOPLE}, rooms)
     return [f"{root}.000100" for root in roots]
 
 

@@ -22,6 +22,7 @@ import numpy as np
 import platformdirs
 import tomlkit
 
+from bench.fitting import fit_logistic
 from bench.harness import messages_in
 from brain.app import assemble
 from brain.core.audience import OPERATOR, Audience
@@ -156,14 +157,10 @@ async def all_cases(data: Path, cache: Path, models: Models) -> list[Case]:
 
 
 def fit(rows: Sequence[tuple[Signs, bool, float]], names: Sequence[str]) -> dict[str, float]:
-    """Newton's method, on rows of signs, label and weight."""
+    """On rows of signs, label and weight."""
     features = np.array([[1.0, *(signs[name] for name in names)] for signs, _, _ in rows])
     labels, counts = np.array([row[1:] for row in rows], float).T
-    weights, penalty = np.zeros(len(names) + 1), PENALTY * np.diag([0.0, *[1.0] * len(names)])
-    for _ in range(30):
-        chances = 1 / (1 + np.exp(-features @ weights))
-        curvature = (features.T * (counts * chances * (1 - chances))) @ features + penalty
-        weights -= np.linalg.solve(curvature, features.T @ (counts * (chances - labels)) + penalty @ weights)
+    weights = fit_logistic(features, labels, PENALTY, counts)
     return dict(zip(["bias", *names], weights.round(2).tolist(), strict=True))
 
 

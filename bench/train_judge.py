@@ -13,6 +13,7 @@ from unittest.mock import patch
 import numpy as np
 
 from bench.changes import TUNING_SETS, plant
+from bench.fitting import fit_logistic
 from bench.harness import arguments, fresh_brain
 from brain.app import assemble
 from brain.core.audience import OPERATOR
@@ -66,16 +67,6 @@ async def pairs_of(data: Path, executable: list[str], which: str) -> list[tuple[
     return list(rows.values())
 
 
-def fit(features: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Newton's method. The first column is the bias, and is not penalised."""
-    weights, penalty = np.zeros(features.shape[1]), PENALTY * np.diag([0.0, *[1.0] * (features.shape[1] - 1)])
-    for _ in range(30):
-        chances = 1 / (1 + np.exp(-features @ weights))
-        curvature = (features.T * (chances * (1 - chances))) @ features + penalty
-        weights -= np.linalg.solve(curvature, features.T @ (chances - labels) + penalty @ weights)
-    return weights
-
-
 async def main() -> None:
     options = arguments(__doc__).parse_args()
     sets = [await pairs_of(options.data, options.brain, which) for which in TUNING_SETS]
@@ -83,13 +74,13 @@ async def main() -> None:
     features = [np.array([[1.0, *(signs[name] for name in names)] for signs, _ in rows]) for rows in sets]
     labels = [np.array([same for _, same in rows], float) for rows in sets]
     for out, which in enumerate(TUNING_SETS):
-        weights = fit(*(np.concatenate(each[:out] + each[out + 1 :]) for each in (features, labels)))
+        weights = fit_logistic(*(np.concatenate(each[:out] + each[out + 1 :]) for each in (features, labels)), PENALTY)
         taken, same = 1 / (1 + np.exp(-features[out] @ weights)) >= LIKELY, labels[out] == 1
         print(
             f"{which} left out: takes {(taken & same).sum()} of {same.sum()} true pairs, and"
             f" {(taken & ~same).sum()} of {(~same).sum()} others"
         )
-    weights = fit(np.concatenate(features), np.concatenate(labels))
+    weights = fit_logistic(np.concatenate(features), np.concatenate(labels), PENALTY)
     lines = [
         f"{name} = {json.dumps(round(weight, 2))}"
         for name, weight in zip(["bias", *names], weights.tolist(), strict=True)

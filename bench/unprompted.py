@@ -5,7 +5,6 @@ The baselines are given the nearest earlier message by vectors, and are credited
 
 import argparse
 import asyncio
-import json
 import random
 import re
 import tomllib
@@ -13,7 +12,7 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.harness import fresh_brain, with_brain
+from bench.harness import fresh_brain, with_brain, write_workspace
 from brain.core.config import Config
 from brain.core.errors import ModelError
 from brain.core.home import Home
@@ -57,12 +56,7 @@ def write_export(folder: Path, triples: list[dict[str, str]]) -> list[Asked]:
         ts = post(chance.choice([triple["room"], chance.choice(rooms)]), asker, triple[kind])
         asked.append(Asked(triple[kind], ts, triple["answer"] if kind == "answered" else None, source))
 
-    users = [{"id": f"U{n}", "team_id": "T1", "real_name": name} for n, name in enumerate(PEOPLE)]
-    channels = [{"id": f"C{room.upper()}", "name": room, "members": [u["id"] for u in users]} for room in rooms]
-    files = {"users.json": users, "channels.json": channels} | {f"{r}/2024-06-03.json": said[r] for r in rooms}
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(json.dumps(content))
+    write_workspace(folder, {f"U{n}": name for n, name in enumerate(PEOPLE)}, said)
     return asked
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from html import escape
 from itertools import accumulate
 
+from bench.harness import PROGRESS
 from bench.soak.workspace import GUEST, Workspace
 from tests.support.slack import BRAIN
 
@@ -144,4 +145,4 @@ class Traffic:
 
 
 def is_answer(post: dict) -> bool:
-    return not post.get("blocks") and not post["text"].startswith(("Still working", "My model is busy", "I'm busy"))
+    return not post.get("blocks") and not post["text"].startswith(PROGRESS)

@@ -35,11 +35,7 @@ class Box(ModelServer):
         await self._runner.cleanup()
 
     async def start(self):
-        app = web.Application()
-        app.add_routes(self.routes())
-        self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.05, handler_cancellation=True)
-        await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", int(self.url.rpartition(":")[2])).start()
+        await self.listen(int(self.url.rpartition(":")[2]))
 
     async def __aexit__(self, *_):
         if self._runner.server:

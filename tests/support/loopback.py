@@ -12,13 +12,16 @@ class Server:
     def routes(self):
         raise NotImplementedError
 
-    async def __aenter__(self):
+    async def listen(self, port=0):
         app = web.Application(client_max_size=1 << 24)
         app.add_routes(self.routes())
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.05, handler_cancellation=True)
         await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
+        await web.TCPSite(self._runner, "127.0.0.1", port).start()
         self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
+
+    async def __aenter__(self):
+        await self.listen()
         return self
 
     async def __aexit__(self, *_):
