@@ -63,6 +63,9 @@ class _LocalDoor:
         await self._known(credential)
         return found
 
+    async def put_back(self, *, credential: str) -> None:
+        await self._doorway.lobby.put_back(await self._known(credential))
+
     async def _known(self, secret: str) -> Credential:
         parts = self._parts
         if not parts.running:  # another process may have changed who the agents are

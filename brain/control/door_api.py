@@ -44,3 +44,6 @@ class Door(Protocol):
 
     async def has_work(self, *, credential: str, seconds: float) -> bool:
         """Waits that long for some, and takes none. While this waits, the agent counts as present."""
+
+    async def put_back(self, *, credential: str) -> None:
+        """For a client that has ended, or never heard the answer to a wait: the next wait gives its work again."""

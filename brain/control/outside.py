@@ -8,7 +8,7 @@ from brain.control.parts import Parts
 from brain.control.standpoints import room_called
 from brain.core.config import ORGANISATION_SCOPE
 from brain.core.errors import BrainError
-from brain.core.values import MessageKey, RoomKind
+from brain.core.values import MAIL, MessageKey, RoomKind
 from brain.engine.outside.desk import person_of
 from brain.engine.outside.reach import has_room
 from brain.memory.scopes import Scopes
@@ -64,6 +64,8 @@ class LocalOutside:
     async def _room_for_credential(self, wanted: str) -> str:
         parts = self._parts
         room = await room_called(parts, wanted)
+        if room.surface == MAIL:
+            raise BrainError("A mail thread takes no credential; choose a channel or a DM.")
         if room.kind is RoomKind.UNKNOWN:
             raise BrainError(f"Brain does not know who reads {room.label}; invite it there first.")
         if await parts.engine.surfaces.local_only.among([room.id]):

@@ -12,6 +12,7 @@ from weakref import WeakValueDictionary
 from brain.core.clock import DAY, Clock
 from brain.core.config import TurnsConfig
 from brain.core.errors import ModelError, PromptTooLong, StoreError
+from brain.core.mail import as_mail_room
 from brain.core.metering import Account, Cause, charged_to
 from brain.core.tasks import cancel_and_wait
 from brain.core.values import Message, MessageKey
@@ -303,7 +304,7 @@ class TurnRunner:
             raise Paused
 
     async def _taker(self, message: Message) -> Requests | None:
-        for requests in self._requests:
+        for requests in () if as_mail_room(message.channel) else self._requests:  # a mail commands nothing
             if await requests.takes(message):
                 return requests
         return None

@@ -47,6 +47,10 @@ class Handouts:
             (turn.id, credential, self._clock.now(), again, given),
         )
 
+    async def set_given(self, turn: Turn, given: bool) -> None:
+        """It stays its credential's, and lapses no later."""
+        await self._db.jot("UPDATE handouts SET given = ? WHERE turn = ?", (given, turn.id))
+
     async def waiting_for(self, agent: str, credential: int) -> list[Turn]:
         """Oldest first. An order needs no offer, so that a card reaches its agent while the service is down."""
         rows = await self._db.peek(

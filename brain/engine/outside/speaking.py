@@ -40,10 +40,10 @@ class Speaker:
         async with store.transaction():
             if not await desk.has_unread_updates():
                 await self._deliver(desk, text, bodies)
-            handout = await store.credentials.handouts.of(turn)
-            if handout is None:
+            if is_over := await store.credentials.handouts.of(turn) is None:
                 await store.credentials.set_hand(desk.credential, None)
-                return await self._ended(desk)
+        if is_over:
+            return _sent(desk)
         added = await news(desk)
         missed = await thread_of(self._place, desk, turn.root, missed=True) if turn.thread_ts else ""
         await desk.remember()
@@ -70,11 +70,11 @@ class Speaker:
             await desk.rest_on([*await store.messages.thread(only(room.id), root, limit=50), *memory])
             await desk.has_unread_updates()
             await self._deliver(desk, text, bodies)
-            if not await store.turns.is_open(turn):
-                if await store.turns.state_of(turn) is TurnState.ANSWERED:
-                    await store.investigations.spend(room.id, Spent.POST, turn=turn)
-                return await self._ended(desk)
+            if (state := await store.turns.state_of(turn)) is TurnState.ANSWERED:
+                await store.investigations.spend(room.id, Spent.POST, turn=turn)
             await crew.endings.end(turn, TurnState.SILENT, f"{credential.agent}'s reply was held")
+        if state is not TurnState.OPEN:
+            return _sent(desk)
         missed = await thread_of(place, reader, root, missed=True)
         await reader.remember()
         raise ToolError(f"{_HELD}\n\n{missed}".strip())
@@ -88,12 +88,6 @@ class Speaker:
         ending = (turn, TurnState.ANSWERED, answer.reason, answer.reply, reads, None, bodies)
         part.saw(await store.credentials.seen(desk.credential, turn.root) or 0)
         await part.deliver(answer, partial(self._place.team.crew.endings.end, *ending), reads, desk.updates, {})
-
-    async def _ended(self, desk: OutsideDesk) -> str:
-        if await self._store.turns.state_of(desk.turn) is TurnState.ANSWERED:
-            return "Sent."
-        why = desk.agent_part.stepped_aside if desk.agent_part else ""
-        return f"Not sent, as {why}. Nothing more is wanted of you here."
 
     async def _turn_in(self, reader: OutsideDesk, room: Room, root: MessageKey) -> Turn:
         """A teammate that it calls on works for it, and so for nobody where a guest reads."""
@@ -114,3 +108,9 @@ class Speaker:
         spending = await self._store.investigations.spending(room.id, shadow=False)
         why = bar_to_speaking(room, rules, spending, self._place.clock.now(), muted=False)
         return why and f"nobody asked; {why}"
+
+
+def _sent(desk: OutsideDesk) -> str:
+    if desk.agent_part and (why := desk.agent_part.stepped_aside):
+        raise ToolError(f"Not sent, as {why}. Nothing more is wanted of you here.")
+    return "Sent."

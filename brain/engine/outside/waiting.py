@@ -58,6 +58,11 @@ class Lobby:
             lines = ["This credential has work in hand, and gets no more until `reply` or `pass_on` ends that."]
         return " ".join([*lines, *([f"Waiting for approval: {plural(waiting, 'call')}."] if waiting else [])])
 
+    async def put_back(self, credential: Credential) -> None:
+        async with self._store.transaction():
+            if (now := await self._credentials.get(credential.id)) and (turn := await self.in_hand(now)):
+                await self._handouts.set_given(turn, False)
+
     async def in_hand(self, credential: Credential) -> Turn | None:
         """None too if it has been lost."""
         turn = await self._store.turns.get(credential.hand) if credential.hand else None
@@ -158,7 +163,11 @@ class Lobby:
     async def _hold(self, credential: Credential, turn: Turn) -> bool:
         """Says whether the turn is new to this credential."""
         before = await self._handouts.of(turn)
-        await self._handouts.put(turn, credential.id, given=True)
+        was_put_back = credential.hand == turn.id and not await self._handouts.outcomes_in(turn)
+        if was_put_back:  # so that a client which keeps crashing does not keep it for ever
+            await self._handouts.set_given(turn, True)
+        else:
+            await self._handouts.put(turn, credential.id, given=True)
         return before is None or before.credential is None
 
     async def _brief(self, credential: Credential, turn: Turn, *, afresh: bool) -> str:

@@ -8,8 +8,9 @@ from brain.core.agents import DMS, MOST_AGENTS, AgentConfig, name_in
 from brain.core.config import Config
 from brain.core.config_file import agent_settings
 from brain.core.errors import BrainError, ConfigError
+from brain.core.mailboxes import Mailboxes
 from brain.core.text import clean, one_line, shorten
-from brain.core.values import Room, RoomKind
+from brain.core.values import MAIL, Room, RoomKind
 from brain.engine.outside.reach import Reach, may_cover
 from brain.engine.work.policy import is_called
 from brain.models.catalogue import Models
@@ -36,7 +37,7 @@ class Roster:
         self.members: dict[str, Member] = {}  # by case-folded name
         self.faults: list[str] = []
         self._config, self._store, self._models = config, store, models
-        self._reach = reach
+        self._reach, self._mailboxes = reach, Mailboxes(config)
         self._credentials: list[tuple[str, str]] = []  # each one's agent, case-folded, and where it is kept
 
     def __bool__(self) -> bool:
@@ -59,6 +60,10 @@ class Roster:
 
     def present(self, room: Room) -> list[AgentConfig]:
         """One from outside is only where a credential of its is."""
+        if room.surface == MAIL:  # a mailbox is one agent's, or else Brain's own
+            box = self._mailboxes.of_room(room)
+            owner = self.members.get(box.owner) if box else None
+            return [owner.agent] if owner and not (owner.paused or owner.agent.outside) else []
         let_in = {key for key, channel in self._credentials if may_cover(channel, room)}
         agents = [member.agent for member in self.members.values() if member.works_in(room)]
         return [agent for agent in agents if not agent.outside or agent.key in let_in]

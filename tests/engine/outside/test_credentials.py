@@ -64,7 +64,7 @@ async def test_its_tools_are_memory_rooms_and_the_shared_work_that_it_is_allowed
     own = {"wait_for_work", "reply", "pass_on", "list_rooms", "read_room", "search_memory"}
     assert own | {"add_card", "claim_card"} <= set(tools)
     assert not set(tools) & {"get_ticket", "post_message", "open_tools", "remove_card", "hand_over"}
-    assert not any({"agent", "user", "credential"} & set(tool["parameters"]["properties"]) for tool in tools.values())
+    assert set(tools["claim_card"]["parameters"]["properties"]) == {"card"}  # only the operator claims for another
     assert set(tools) <= {tool["name"] for tool in await door.tools(credential="")}
     await rig.control.set_agent(name="Claude", settings={"tools": "memory"})
     assert {tool["name"] for tool in await door.tools(credential=client.secret)} == own
