@@ -1,6 +1,7 @@
 """The calendar's occurrences, day by day."""
 
 import asyncio
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
 from pathlib import Path
@@ -110,7 +111,7 @@ class AgendaPane(Pane):
     def action_add(self) -> None:
         async def add(typed: dict[str, str]) -> None:
             await self._act(
-                "add_event", **{name: value for name, value in typed.items() if value or name in ("title", "when")}
+                "add_event", {name: value for name, value in typed.items() if value or name in ("title", "when")}
             )
 
         fields = [Field(name, label, hint=hint) for name, (label, hint) in _FIELDS.items()]
@@ -136,7 +137,7 @@ class AgendaPane(Pane):
         async def change(typed: dict[str, str]) -> None:
             changed = {name: typed[name] for name in _FIELDS if typed[name] != shown.get(name, "")}
             if changed:
-                await self._act("change_event", event=view["id"], **_which(view, typed), **changed)
+                await self._act("change_event", {"event": view["id"], **_which(view, typed), **changed})
 
         about = text(view["when"], (f"; {view['repeat']}" * bool(view["repeat"]), "dim"))
         self.app.push_screen(
@@ -149,7 +150,7 @@ class AgendaPane(Pane):
 
             async def cancel(typed: dict[str, str]) -> None:
                 await self._act(
-                    "cancel_event", event=view["id"], quietly=view["title"] == HIDDEN, **_which(view, typed)
+                    "cancel_event", {"event": view["id"], **_which(view, typed)}, quietly=view["title"] == HIDDEN
                 )
 
             about = lines(
@@ -194,7 +195,7 @@ class AgendaPane(Pane):
             self._detail.hint("When and where an event is, how it repeats, and whom it wakes.", title="Details")
         self.refresh_bindings()
 
-    async def _act(self, tool: str, *, quietly: bool = False, **arguments: object) -> None:
+    async def _act(self, tool: str, arguments: Mapping[str, object], *, quietly: bool = False) -> None:
         done = await self.control.act(tool=tool, arguments=arguments)
         self.tell("Done." if quietly else unescaped(done["text"].replace("**", "")))
         self.reload()

@@ -22,6 +22,7 @@ _NO_PERSON = "it would wake an agent later, and no person asked for that"
 class Plan:
     room: Room
     zone: str
+    asked_at: float
     entry: Entry
     waking: Waking
     old: CalendarEvent | None = None
@@ -107,14 +108,14 @@ class Booking:
             raise ToolError(f"That time has passed: it is {moment_named(now, zone)}.")
         room = await self._store.directory.room(await self._place.scope_for(bench, given.get("scope", "")))
         await self._copied_from(caller)
-        return await self._with_waking(caller, Plan(room, zone, entry, Waking()), given)
+        return await self._with_waking(caller, Plan(room, zone, now, entry, Waking()), given)
 
     async def _changing(self, bench: Workbench, arguments: Arguments) -> tuple[Plan, CalendarEvent]:
         caller, given = bench.caller, editing.given_in(arguments, by_hand=bench.caller.by_hand)
         plan, old = await self._existing(bench, given)
         if not given.keys() - {"event", "on"}:
             raise ToolError("Say what to change: its title, time, end, repeat, zone, place, notes, agent or brief.")
-        now = self._finder.asked_at(caller)
+        now = plan.asked_at
         if plan.which:
             entry = await asyncio.to_thread(editing.with_one_changed, old.entry, plan.which, given, now, plan.zone)
         else:
@@ -131,11 +132,12 @@ class Booking:
             raise ToolError(
                 f"Event {old.id} wakes an agent, so only whoever gave its brief or an operator may change it."
             )
-        zone, timing, which = await self._place.zone_of(caller), old.entry.timing, None
+        zone, now = await self._place.zone_of(caller), self._finder.asked_at(caller)
+        timing, which = old.entry.timing, None
         if given.get("on", "all").lower() not in ("all", ""):
-            which = await asyncio.to_thread(occurrence_on, timing, given["on"], self._finder.asked_at(caller), zone)
+            which = await asyncio.to_thread(occurrence_on, timing, given["on"], now, zone)
         room = await self._store.directory.room(old.anchor.channel)
-        return Plan(room, zone, old.entry, old.waking, old, which if timing.recurs else None), old
+        return Plan(room, zone, now, old.entry, old.waking, old, which if timing.recurs else None), old
 
     async def _with_waking(self, caller: Caller, plan: Plan, given: dict[str, str]) -> Plan:
         """A brief is worked on with the rights of whoever last wrote it."""
@@ -152,12 +154,12 @@ class Booking:
         if plan.room.archived or (plan.room.surface == SLACK and not plan.room.joined):
             raise ToolError("An agent can be woken only in a room that I am in.")
         timing = timing if timing.zone else timing.but(zone=plan.zone)
-        coming = await asyncio.to_thread(next_after, timing, self._finder.asked_at(caller))
+        coming = await asyncio.to_thread(next_after, timing, plan.asked_at)
         if coming is None and brief != before.brief:
             raise ToolError(f"That time has passed: it is {moment_named(self._place.clock.now(), plan.zone)}.")
         agent = self._agent(agent, plan.room) if agent != before.agent else agent
         waking = Waking(
-            agent, brief, caller.person.id if brief != before.brief else before.owner, coming and coming.start
+            agent, brief, caller.person.id if brief != before.brief else before.owner, coming.start if coming else None
         )
         await self._within_limit(plan.old.id if plan.old else 0, waking)
         return replace(plan, entry=replace(plan.entry, timing=timing), waking=waking)
@@ -191,8 +193,9 @@ class Booking:
         timing, waking, now = plan.entry.timing, plan.waking, self._place.clock.now()
         overdue = (await self._as_it_was(old)).waking.at
         if waking.brief:
-            kept = overdue and overdue <= now and await asyncio.to_thread(next_after, timing, overdue - 1)
-            coming = kept if kept and kept.start == overdue else await asyncio.to_thread(next_after, timing, now)
+            coming = await asyncio.to_thread(next_after, timing, min(overdue - 1, now) if overdue else now)
+            if coming and coming.start <= now and coming.start != overdue:
+                coming = await asyncio.to_thread(next_after, timing, now)
             waking = replace(waking, at=coming.start if coming else None)
         await self._events.rewrite(old.id, plan.entry, bounds_of(timing), writer)
         await self._set_waking(old.id, waking)

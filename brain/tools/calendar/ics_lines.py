@@ -110,7 +110,7 @@ def _parsed(name: str, line: str) -> Property:
     if len(line) > _LONGEST_LINE and name not in _WORDS:
         raise Damaged(f"Its {name} is too long.")
     try:
-        _, parameters, value = Contentline(line[:_LONGEST_LINE]).parts()
+        _, parameters, value = Contentline(line[:_LONGEST_LINE]).parts()  # type: ignore[no-untyped-call]
     except ValueError as error:
         raise Damaged(f"Its {name} cannot be read.") from error
     # Outlook may leave the commas in a zone's name unquoted.

@@ -1,6 +1,7 @@
 """The dates, times and zones of one calendar in a file."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 
@@ -16,6 +17,11 @@ from brain.tools.calendar.zones import clock_of, defined, guessed_from, instant,
 
 _MOST_ZONES, _MOST_ONSETS, _MOST_OFFSETS = 100, 400, 20
 _ZONE_CHARS = 100
+
+_date: Callable[[str], date] = vDate.from_ical
+_datetime: Callable[[str], datetime] = vDatetime.from_ical
+_duration: Callable[[str], timedelta] = vDuration.from_ical
+_offset: Callable[[str], timedelta] = vUTCOffset.from_ical
 
 
 @dataclass(frozen=True)
@@ -92,9 +98,11 @@ class Times:
 def parsed_time(name: str, value: str) -> date | datetime:
     compact = re.sub("[-:]", "", value[:40])
     try:
-        if len(compact) == len("20310314"):
-            return vDate.from_ical(compact)  # type: ignore[no-any-return, no-untyped-call]
-        return vDatetime.from_ical(re.sub(r"(?<=T\d{4})(?=Z?$)", "00", compact))
+        return (
+            _date(compact)
+            if len(compact) == len("20310314")
+            else _datetime(re.sub(r"(?<=T\d{4})(?=Z?$)", "00", compact))
+        )
     except (ValueError, OverflowError) as error:
         raise Damaged(f"Its {name} is no date or time.") from error
 
@@ -103,8 +111,8 @@ def parsed_length(value: str) -> tuple[int, int]:
     """Its days, which follow the clocks, and its seconds, which do not."""
     days, _, rest = value.strip().upper()[:40].partition("T")
     try:
-        whole = vDuration.from_ical(days).days if days.lstrip("+") != "P" else 0
-        return whole, int(vDuration.from_ical(f"PT{rest}").total_seconds()) if rest else 0
+        whole = _duration(days).days if days.lstrip("+") != "P" else 0
+        return whole, int(_duration(f"PT{rest}").total_seconds()) if rest else 0
     except (ValueError, OverflowError) as error:
         raise Damaged("Its DURATION is no length of time.") from error
 
@@ -151,9 +159,7 @@ def _shift(part: Component) -> Shift:
         given = parsed_time(name, value.strip().upper())
         return given.replace(tzinfo=None) if isinstance(given, datetime) else datetime.combine(given, time())
 
-    before, after = (
-        int(vUTCOffset.from_ical(part.text(name)).total_seconds()) for name in ("TZOFFSETFROM", "TZOFFSETTO")
-    )
+    before, after = (int(_offset(part.text(name)).total_seconds()) for name in ("TZOFFSETFROM", "TZOFFSETTO"))
     extra = tuple(wall("RDATE", value) for each in part.each("RDATE") for value in each.value.split(","))
     onsets = Timing(start=within_years(wall("DTSTART", part.text("DTSTART"))), extra=extra)
     if rule := part.text("RRULE"):

@@ -13,6 +13,7 @@ from brain.tools.calendar.occurrences import with_words_of
 from brain.tools.calendar.zones import clock_of, instant, wall_time
 
 _Zone = tuple[str, tuple[Shift, ...]]
+_END = b"END:VCALENDAR\r\n"
 
 
 def written(events: Sequence[CalendarEvent], private: Collection[str], now: float) -> str:
@@ -21,13 +22,12 @@ def written(events: Sequence[CalendarEvent], private: Collection[str], now: floa
     calendar.add("PRODID", "-//Brain//Calendar//EN")
     calendar.add("VERSION", "2.0")
     calendar.add("CALSCALE", "GREGORIAN")
-    parts = [part for event in events for part in _parts(event, zones, event.anchor.channel in private)]
+    # One by one, as a collection of garbage over all of their objects would stop the event loop for a second.
+    parts = [part.to_ical() for event in events for part in _parts(event, zones, event.anchor.channel in private)]
     for (zone, definition), name in zones.names.items():
         years = zones.first_years[name], datetime.fromtimestamp(now, UTC).year
         calendar.add_component(component_of(name, definition or shifts_of(zone, *years)))
-    for part in parts:
-        calendar.add_component(part)
-    return str(calendar.to_ical().decode())
+    return b"".join([calendar.to_ical().removesuffix(_END), *parts, _END]).decode()
 
 
 class _Zones:

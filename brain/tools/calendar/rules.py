@@ -146,7 +146,7 @@ def _periods(parts: dict[str, str], start: date, since: date, until: date) -> It
 @lru_cache(4096)
 def _matching(days: Days, year: int, month: int) -> tuple[date, ...]:
     """In that month, or with none in that year."""
-    from dateutil import rrule
+    from dateutil import rrule  # type: ignore[import-untyped]
 
     if month and days.months and month not in days.months:
         return ()
