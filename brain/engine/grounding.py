@@ -7,6 +7,7 @@ from brain.core.language import ENGLISH, language_of
 from brain.core.values import Source
 from brain.engine.notes import Line, Note
 from brain.engine.phrases import DOUBT_ABROAD
+from brain.memory.dates import MONTHS
 from brain.memory.particulars import NAME, particulars
 from brain.memory.terms import STOPWORDS, stem, stems, words
 
@@ -19,9 +20,8 @@ _NUMBER_WORDS = {
     )
     for value, word in enumerate(series.split())
 } | {f"{word}ty": f"{tens}0" for tens, word in enumerate(("thir", "for", "fif", "six", "seven", "eigh", "nine"), 3)}
-_MONTHS = "january february march april may june july august september october november december"
 _DAYS = "monday tuesday wednesday thursday friday saturday sunday"
-_SHORT_FORMS = {name[:length]: name for name in f"{_MONTHS} {_DAYS}".split() for length in (3, 4, 5)}
+_SHORT_FORMS = {name[:length]: name for name in (*MONTHS, *_DAYS.split()) for length in (3, 4, 5)}
 # Words that frame an answer and claim nothing.
 _FRAMING = stems(
     "according answer based note notes chat company message mentioned provided information says said states stated "
@@ -51,7 +51,7 @@ def unsupported(draft: str, shown: str) -> list[str]:
     draft = re.sub(r"^[ \t]{0,12}\d+[.)]\s|\[\d\]", "", draft, flags=re.MULTILINE)
     seen = {stem(_SHORT_FORMS.get(word, word)) for word in words(shown)} | {stem(word) for word in words(shown)}
     if (language := language_of(draft)) != ENGLISH:  # it may be a translation, with a month as a number
-        shown += "".join(f" {n}" for n, month in enumerate(_MONTHS.split(), 1) if stem(month) in seen)
+        shown += "".join(f" {n}" for n, month in enumerate(MONTHS, 1) if stem(month) in seen)
     known = seen | _FRAMING
     names = [n for n in _names(draft, language) if not {stem(n), stem(_SHORT_FORMS.get(n, n))} & known]
     return list(dict.fromkeys([*names, *sorted(_numbers(draft, claimed=True) - _numbers(shown, claimed=False))]))
