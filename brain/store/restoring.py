@@ -41,6 +41,11 @@ _FROM_SUCCESSOR = (
     "DELETE FROM main.jobs WHERE next_at NOT NULL AND id NOT IN (SELECT id FROM old.jobs)",
     """UPDATE main.jobs AS j SET next_at = o.next_at, text = o.text, paused = o.paused FROM old.jobs o
        WHERE o.id = j.id AND o.request = j.request""",
+    """UPDATE main.calendar_events AS e
+       SET (sequence, title, place, notes, timing, first_at, last_at, writers, agent, brief, owner, wake_at,
+            cancelled) = (o.sequence, o.title, o.place, o.notes, o.timing, o.first_at, o.last_at, o.writers, o.agent,
+                          o.brief, o.owner, o.wake_at, o.cancelled)
+       FROM old.calendar_events o WHERE o.id = e.id AND o.anchor = e.anchor AND e.brief != ''""",
     # Who may read what is as it was last known: without Slack, nothing would put it right.
     """UPDATE main.rooms AS r SET (kind, shared, members_known, introduced) =
            (o.kind, o.shared, o.members_known, o.introduced) FROM old.rooms o WHERE o.id = r.id""",
