@@ -98,7 +98,8 @@ class Mailing:
             await store.journal.record(Kind.OUTBOX, f"the reply is to be mailed, as {verdict.reason}", turn.question)
         else:
             proposal = Proposal(MAIL, letter.header_id, SEND_MAIL, exactly(arguments), preview.about, carries)
-            await store.mail.add_reply(draft, received, await self._approvals.request(turn, proposal, verdict.reason))
+            await self._approvals.request(turn, proposal, verdict.reason)
+            await store.mail.add_reply(draft, received, (await store.approvals.unspent(turn))[-1].id)
         return ""
 
     async def _send(

@@ -1,6 +1,7 @@
 """The requests that wait for approval, the last that were settled, and the exact arguments of the chosen one."""
 
 import json
+import re
 from typing import ClassVar
 
 from textual import on
@@ -169,4 +170,6 @@ def _arguments(view: ApprovalView) -> Piece:
     if view["arguments"] is None:
         return "The arguments are gone, with a message that they drew on.", "dim"
     laid_out = json.dumps(view["arguments"], indent=2, ensure_ascii=False)
+    # A mail's body reads as its lines, and each line break stays in sight.
+    laid_out = re.sub(r"\\.", lambda escape: escape[0] + "\n    " * (escape[0] == "\\n"), laid_out)
     return "".join(c if c.isprintable() or c == "\n" else json.dumps(c)[1:-1] for c in laid_out)

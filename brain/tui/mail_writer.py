@@ -18,9 +18,7 @@ from brain.tui.text import BAD, WARN, text
 
 class MailWriter(ModalScreen[None]):
     DEFAULT_CSS = """
-    MailWriter .dialog { width: 100; height: 30; }
-    MailWriter TextArea { height: 1fr; }
-    MailWriter .field .label { width: 9; }
+    MailWriter TextArea { height: 1fr; max-height: 30; margin-top: 1; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("ctrl+s", "send", priority=True),

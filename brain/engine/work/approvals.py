@@ -46,14 +46,12 @@ class Approvals:
         for approval in await self._records.overdue():
             await self._settle(approval, ApprovalState.EXPIRED)
 
-    async def request(self, turn: Turn, proposal: Proposal, reason: str) -> str:
-        """Returns its id."""
+    async def request(self, turn: Turn, proposal: Proposal, reason: str) -> None:
         async with self._store.transaction():
             approval = await self._records.add(turn, proposal, self._config.approvals.expire_minutes * 60, reason)
             body = self._surfaces[turn.surface].render_card(await self.card(approval))
             await self._records.set_card(approval, await self._store.outbox.add(turn, Purpose.CARD, Action.POST, body))
             await self._record(approval, Kind.APPROVAL, f"asked about {proposal.tool}, as {reason}")
-        return approval.id
 
     async def withdraw(self, turn: Turn) -> None:
         """Those that are approved and not yet acted on too."""

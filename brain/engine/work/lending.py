@@ -32,7 +32,7 @@ def _vouched_for(caller: Caller) -> Caller:
 
 
 async def _run(action: Action, bench: Workbench, arguments: Arguments) -> Result:
-    return await action.run(_Bench(bench, _vouched_for(bench.caller), bench.actions), arguments)
+    return await action.run(_Bench(bench, _vouched_for(bench.caller), bench.actions, bench.place), arguments)
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,7 @@ class _Bench:
     inner: Workbench
     caller: Caller
     actions: Sequence[Action]
+    place: str
 
     async def read(self, read: Callable[[Audience], Awaitable[tuple[T, set[str]]]]) -> T:
         return await self.inner.read(read)

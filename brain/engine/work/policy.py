@@ -68,7 +68,7 @@ def judge_reply(
     rule = next((rule for rule in held if _fits(rule, arguments)), None)
     if rule and rule.decision is Ruling.DENY:
         return Verdict(Ruling.DENY, _DENIED)
-    if why := (carries and _CARRIES) or preview.insists or (rule and rule.decision is Ruling.ASK and _ASKS):
+    if why := (_CARRIES if carries else "") or preview.insists or (rule and rule.decision is Ruling.ASK and _ASKS):
         return Verdict(Ruling.ASK, why)
     return Verdict(Ruling.ALLOW, preview.unasked)
 

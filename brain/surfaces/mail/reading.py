@@ -25,6 +25,7 @@ MAX_HEADERS, MAX_PARTS, MAX_DEPTH, MAX_LINES = 500, 200, 20, 750_000
 MAX_TEXT_CHARS = 20_000
 
 _HEADER_CHARS, _HTML_CHARS, _SUBJECT_CHARS = 8000, 300_000, 250
+_PARAMETER_CHARS = 1500  # their parser takes quadratic time
 _ADDRESSES_KEPT, _REFERENCES_KEPT, _FILES_NAMED = 100, 50, 10
 _MESSAGE_ID = re.compile(r"<[!-;=?-~]{1,250}>")
 _BLANK_LINE = re.compile(rb"\n\r?\n")
@@ -50,7 +51,8 @@ class _Part(Message):
     def set_raw(self, name: str, value: str) -> None:
         if len(self) >= MAX_HEADERS:
             raise Unreadable(f"it has more than {MAX_HEADERS} headers")
-        kept = value[:_HEADER_CHARS] if name.lower() != "references" else value[-_HEADER_CHARS:]
+        most = _PARAMETER_CHARS if name.lower().startswith("content-") else _HEADER_CHARS
+        kept = value[-most:] if name.lower() == "references" else value[:most]
         super().set_raw(name, decode(kept.encode("ascii", "surrogateescape")))
 
 
@@ -110,7 +112,14 @@ def _with_body(found: Parsed, data: bytes, read_html: HtmlReader) -> Parsed:
     message, files = BytesParser(Counted).parsebytes(data), list[str]()
     if any(isinstance(defect, StartBoundaryNotFoundDefect) for defect in message.defects):
         raise Unreadable("it is damaged")
-    text = "\n\n".join(filter(None, _texts(message, files, read_html)))
+    unspent = _HTML_CHARS
+
+    def read_some_html(markup: str) -> str:
+        nonlocal unspent
+        markup, unspent = markup[:unspent], max(unspent - len(markup), 0)
+        return read_html(markup)
+
+    text = "\n\n".join(filter(None, _texts(message, files, read_some_html)))
     if len(text) > MAX_TEXT_CHARS:
         text = f"{text[:MAX_TEXT_CHARS]}\n[Cut off at {MAX_TEXT_CHARS:,} characters.]"
     if not (text or files or found.letter.subject):
@@ -132,7 +141,7 @@ def _texts(part: Message, files: list[str], read_html: HtmlReader) -> Iterator[s
     elif kind in ("text/plain", "text/html") and part.get_content_disposition() != "attachment":
         content = part.get_payload(decode=True)
         text = _decoded(content[: 4 * _HTML_CHARS], part.get_content_charset()) if isinstance(content, bytes) else ""
-        yield clean(read_html(text[:_HTML_CHARS]) if kind == "text/html" else text[: 2 * MAX_TEXT_CHARS]).strip()
+        yield clean(read_html(text) if kind == "text/html" else text[: 2 * MAX_TEXT_CHARS]).strip()
     else:
         files.append(shorten(_words(part.get_filename() or kind), 80))
 

@@ -26,6 +26,8 @@ from brain.surfaces.stored import StoredSurface
 if TYPE_CHECKING:
     from brain.surfaces.mail.fetching import Fetcher
 
+_TITLE_WORDS = 3
+
 
 class MailSurface(StoredSurface):
     name = MAIL
@@ -58,10 +60,11 @@ class MailSurface(StoredSurface):
         return True
 
     async def interpret(self, payload: Payload) -> Sequence[Event]:
-        fields = {name: tuple(each) if isinstance(each, list) else each for name, each in payload["letter"].items()}
+        fields: Payload = {name: tuple(v) if isinstance(v, list) else v for name, v in payload["letter"].items()}
         letter, ts, text = Letter(**fields), payload["ts"], payload["text"]
         thread, earlier = await self._store.mail.followed_by(letter) if letter.sender else (None, None)
-        own = own_words(text) or ("" if earlier else letter.subject)
+        asks_in_subject = thread is None and ("?" in letter.subject or len(letter.subject.split()) > _TITLE_WORDS)
+        own = f"{letter.subject} {own_words(text)}" if asks_in_subject or not text else own_words(text)
         said = [without_greeting(without_history(text) if earlier else text)]
         said += [f"[Attached, and not read: {', '.join(payload['files'])}]"] if payload["files"] else []
         said += (

@@ -15,7 +15,7 @@ _GREETING = re.compile(
 _SIGNATURE = re.compile(r"\n(?:-- ?\n|Sent from my \w|Get Outlook for \w)")
 _FAREWELL = re.compile(
     r"\n+(?:(?:(?:best|kind|warm|many|with) )?(?:regards|wishes|thanks)|thank you|best|cheers|sincerely|yours(?: \w+)?)"
-    r"[,.!]? *(?:\n+[^\n?]{0,60}){0,5}\Z",
+    r"[,.!]? *(?:\n++(?!P\.?S\b|please\b)[^\n?]{0,60}+){0,5}\Z",
     _I,
 )
 

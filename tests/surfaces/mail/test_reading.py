@@ -126,6 +126,7 @@ def test_quoted_history_goes_unless_the_answer_is_inside_it():
     inline = "See below.\n\nOn Monday, Brain wrote:\n> Shall I?\nYes."
     assert (without_history(outlook), without_history(inline)) == ("Yes.", inline)
     assert own_words("Hello Brain,\nThanks!\nAda") == "Thanks!"
+    assert own_words("Well.\nThanks" + "\n" * 450 + "?").endswith("?")
     assert own_words("Great.\n\nThanks,\nAda\n\nPS: and when is it?").endswith("when is it?")
 
 

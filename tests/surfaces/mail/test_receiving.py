@@ -141,7 +141,7 @@ async def test_what_needs_no_answer_or_cannot_be_read_has_its_reason_and_stops_n
         (b"\x01\xff\xfe garbage", "could not be read"),
         *[(office.letter(ask), "a mail to the mailbox") for _ in range(2)],
         (office.letter(ask), "answers_per_sender"),
-        (office.letter(ask, sender="bo@example.org"), "a mail to the mailbox"),
+        (office.letter("Thanks!", subject="Can you write a haiku?", sender="bo@example.org"), "a mail to the mailbox"),
     ]
     await office.receive(alone, *(mail for mail, _ in cases), cases[-1][0])
     await office.receive(alone, office.letter(ask, sender="cy@example.org"), at=time.time() - 2 * DAY)
