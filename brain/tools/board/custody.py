@@ -36,7 +36,8 @@ class Custody:
         if room.surface == MAIL:
             return f"Card {card.id} is kept in a mailbox, where an agent's report would go out as mail"
         if agent and agent not in self._place.staff.present(room):
-            return f"{literal(name)} is paused, or {'has no credential for' if agent.outside else 'does not work in'} {room.label}"
+            absent = "has no credential for" if agent.outside else "does not work in"
+            return f"{literal(name)} is paused, or {absent} {room.label}"
         return None
 
     def check_free(self, card: BoardCard) -> None:
