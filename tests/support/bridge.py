@@ -83,6 +83,7 @@ class StandInDoor:
         self.calls, self.tidied = [], []
         self.open, self.work = asyncio.Event(), asyncio.Event()
         self.open.set()
+        self.was_put_back = False
 
     async def identify(self, *, credential):
         if credential not in self.credentials:
@@ -117,6 +118,9 @@ class StandInDoor:
             async with asyncio.timeout(seconds):
                 await self.work.wait()
         return self.work.is_set()
+
+    async def put_back(self, *, credential):
+        self.was_put_back = True
 
     def at(self, home):
         home.create()

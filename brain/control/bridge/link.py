@@ -1,8 +1,9 @@
 """A `Door` that outlasts the service: through its socket while it runs, and otherwise in this process."""
 
 import asyncio
+import json
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from contextlib import AbstractAsyncContextManager, suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -20,6 +21,7 @@ OwnDoor = Callable[[], AbstractAsyncContextManager[Door]]
 RESTART_SECONDS = 5.0  # how long a service that has just gone is waited for
 _LOOK_SECONDS = 0.2
 _TRIES = 5
+_SHORTEST_KEY = 12  # a shorter one is a placeholder, and may be an ordinary word
 _OWN_WAITS = 8
 _IN_DOUBT = (
     "Brain stopped while it had this call, so the outcome is unknown. It was not sent again: "
@@ -32,8 +34,10 @@ class _CutOff(Exception):
 
 
 class Link:
-    def __init__(self, socket: Path, own: OwnDoor | None = None) -> None:
+    def __init__(self, socket: Path, own: OwnDoor | None = None, keys: Iterable[str] = ()) -> None:
+        """`keys` are the client's own secrets, which no call may carry to Brain."""
         self._socket, self._own = socket, own
+        self._keys = [json.dumps(key)[1:-1] for key in map(str.strip, keys) if len(key) >= _SHORTEST_KEY]
         self._remote = cast(Door, remote_at(socket, TERMS))
         self._own_waits, self._own_calls = asyncio.Semaphore(_OWN_WAITS), asyncio.Lock()
         self._was_running = False
@@ -48,16 +52,15 @@ class Link:
         return tools
 
     async def call(self, *, credential: str, name: str, arguments: Mapping[str, Any]) -> DoorResult:
-        began = time.monotonic()
-
         def call(door: Door) -> Awaitable[DoorResult]:
-            given = dict(arguments)
-            if name == WAIT_TOOL and isinstance(seconds := given.get(WAIT_ARGUMENT), int | float) and seconds > 1:
-                given[WAIT_ARGUMENT] = max(0, seconds - int(time.monotonic() - began))
-            return door.call(credential=credential, name=name, arguments=given)
+            return door.call(credential=credential, name=name, arguments=dict(arguments))
 
-        if name == WAIT_TOOL or name in self.reads:
-            return await self._until_answered(call, waits=name == WAIT_TOOL)
+        if any(key in json.dumps([name, dict(arguments)]) for key in self._keys):
+            raise BrainError("Not sent: that holds your provider's key, which must not reach Brain. Leave it out.")
+        if name == WAIT_TOOL:
+            return await self._wait(credential, arguments)
+        if name in self.reads:
+            return await self._until_answered(call)
         try:
             return await self._once(call, waits=False)
         except _CutOff:
@@ -68,6 +71,23 @@ class Link:
         return await self._until_answered(
             lambda door: door.has_work(credential=credential, seconds=max(0.0, end - time.monotonic())), waits=True
         )
+
+    async def put_back(self, *, credential: str) -> None:
+        await self._until_answered(lambda door: door.put_back(credential=credential))
+
+    async def _wait(self, credential: str, arguments: Mapping[str, Any]) -> DoorResult:
+        began, was_sent = time.monotonic(), False
+
+        async def wait(door: Door) -> DoorResult:
+            nonlocal was_sent
+            if was_sent:  # it may have been given work, in an answer that never came
+                await door.put_back(credential=credential)
+            given, was_sent = dict(arguments), True
+            if isinstance(seconds := given.get(WAIT_ARGUMENT), int | float) and seconds > 1:
+                given[WAIT_ARGUMENT] = max(0, seconds - int(time.monotonic() - began))
+            return await door.call(credential=credential, name=WAIT_TOOL, arguments=given)
+
+        return await self._until_answered(wait, waits=True)
 
     async def _until_answered(self, work: Callable[[Door], Awaitable[T]], *, waits: bool = False) -> T:
         for _ in range(_TRIES):

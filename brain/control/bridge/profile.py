@@ -31,6 +31,7 @@ class Profile:
         self.private = [path.resolve() for path in (home.path, home.models, config.backup.folder_in(home.path))]
         self.private.append(self.root)
         self.variables = _taken_from_the_environment(options.variables)
+        self.keys = [value for name, value in self.variables.items() if _A_SECRET.search(name)]
         self.logins = [self._login(path) for path in options.logins]
         self.needs = Needs()
         self.command = self.needs.add_command(options.command)

@@ -34,12 +34,16 @@ default_tools_approval_mode = "approve"  # Brain asks for its own approvals
 }
 
 
+def file_name(words: str, key: str) -> str:
+    """It reads like the words, and differs for each key."""
+    digest = hashlib.sha256(f"file of {key}".encode(errors="replace")).hexdigest()
+    return re.sub(r"\W+", "-", f"{words.lower()[:48]} {digest[:10]}")
+
+
 class Quarters:
     def __init__(self, root: Path, credential: str, identity: Identity, owner: int | None) -> None:
         """`owner` is the user that the client runs as, if that is not this one."""
-        name = re.sub(r"\W+", "-", identity["agent"].lower())
-        digest = hashlib.sha256(f"folder of {credential}".encode()).hexdigest()[:8]  # ids recur, in another home
-        self._folder = root / f"{name}-{identity['id']}-{digest}"
+        self._folder = root / file_name(f"{identity['agent']} {identity['id']}", credential)  # ids recur across homes
         self.home, self.kit = self._folder / "home", self._folder / "kit"
         self._credential, self._agent, self._owner = credential, identity["agent"], owner
 

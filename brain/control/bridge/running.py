@@ -3,12 +3,13 @@
 import asyncio
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from brain.control.bridge.client import Client, Show
-from brain.control.bridge.keeping import credential_for
+from brain.control.bridge.credentials import credential_for
 from brain.control.bridge.link import Link
 from brain.control.bridge.profile import Profile
 from brain.control.bridge.quarters import SOCKET, Quarters
@@ -39,7 +40,7 @@ class Watcher:
 async def run_agent(builder: Builder, home: Home, options: AgentRunOptions, watcher: Watcher) -> int:
     """Only with `once` does it return: with the client's exit status."""
     profile = Profile(options, home, load_config(home.config))
-    relay = _Relay(socket_of(home), partial(builder.door, home))
+    relay = _Relay(socket_of(home), partial(builder.door, home), profile.keys)
     credential, identity = await credential_for(options, home, relay, partial(builder.control, home, no_progress))
     quarters = Quarters(profile.root, credential, identity, stand_in_user() if options.sandbox else None)
     client = Client(profile, quarters, sandbox=options.sandbox)
@@ -81,6 +82,7 @@ class _Shifts:
 
     async def run(self) -> int:
         failures, at_once = 0, self.options.now
+        await self._put_back()  # what a client had when the last `agent run` was ended
         while True:
             while not (at_once or await self._has_work(_WAIT_SECONDS)):
                 failures = 0
@@ -88,10 +90,14 @@ class _Shifts:
             at_once, began, deeds = False, time.monotonic(), self.relay.deeds
             status = await self._one_run()
             seconds = round(time.monotonic() - began, 1)
+            had_work = await self._has_work(0)
+            await self._put_back()
             if status != 0:
                 outcome = "out_of_time" if status is None else "failed"
-            else:  # work that is left after it did something may be new
-                outcome = "undone" if self.relay.deeds == deeds and await self._has_work(0) else "done"
+            elif had_work:  # which may be new, if the client has done anything
+                outcome = "undone" if self.relay.deeds == deeds else "done"
+            else:
+                outcome = "undone" if await self._has_work(0) else "done"
             failures, status = 0 if outcome == "done" else failures + 1, OUT_OF_TIME if status is None else status
             pause = 0 if self.options.once else pause_after(failures)
             ending: AgentRunEvent = {"outcome": outcome, "status": status, "seconds": seconds, "pause": pause}
@@ -99,6 +105,10 @@ class _Shifts:
             if self.options.once:
                 return status
             await asyncio.sleep(pause)
+
+    async def _put_back(self) -> None:
+        with suppress(BrainError):  # the next look for work meets the same fault, and tells of it
+            await self.relay.put_back(credential=self.credential)
 
     async def _has_work(self, seconds: float) -> bool:
         try:

@@ -12,13 +12,12 @@ from brain.control.door_api import BadCredential
 from brain.core.home import Home
 
 # A client hands these down with the rest of its environment, and Brain's own models would take them up.
-_THE_CLIENTS_KEYS = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OLLAMA_API_KEY")
+_THE_CLIENTS_KEYS = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "CODEX_API_KEY", "OLLAMA_API_KEY")
 
 
 async def serve_stdio(home: Home, own: OwnDoor, credential_file: Path | None, wait_seconds: float) -> None:
-    for name in _THE_CLIENTS_KEYS:
-        os.environ.pop(name, None)
-    link = Link(Path(socket)) if (socket := os.environ.get(SOCKET_VARIABLE)) else Link(socket_of(home), own)
+    keys, socket = [os.environ.pop(name, "") for name in _THE_CLIENTS_KEYS], os.environ.get(SOCKET_VARIABLE)
+    link = Link(Path(socket), None, keys) if socket else Link(socket_of(home), own, keys)
     held = ""
 
     def credential_of(_: Context) -> str:

@@ -13,7 +13,8 @@ FILE_VARIABLE = "BRAIN_CREDENTIAL_FILE"
 SOCKET_VARIABLE = "BRAIN_AGENT_SOCKET"
 WAIT_TOOL, WAIT_ARGUMENT = "wait_for_work", "seconds"
 REQUEST_BYTES = 4 << 20
-TERMS = Terms(frozenset(("identify", "tools", "call", "has_work")), REQUEST_BYTES, (BadCredential,), connections=256)
+_CALLS = frozenset(("identify", "tools", "call", "has_work", "put_back"))
+TERMS = Terms(_CALLS, REQUEST_BYTES, (BadCredential,), connections=256)
 HOW_TO_GET_ONE = (
     "the operator makes one with `brain agent credentials new NAME`, and gives it to `brain mcp` "
     f"in {CREDENTIAL_VARIABLE} or with --credential-file"

@@ -38,7 +38,7 @@ async def test_a_write_in_doubt_says_so_and_is_not_sent_again(home):
 async def test_a_wait_or_a_read_goes_on_across_a_restart(home, name):
     async with cut_off(home, Link(socket_of(home)), name, {"seconds": 50}) as (call, second):
         assert await call == {"text": f"{name} as 1", "failed": False}
-        assert len(second.calls) == 1
+        assert len(second.calls) == 1 and second.was_put_back == (name == WAIT_TOOL)
 
 
 async def test_a_wait_that_began_with_no_service_moves_to_it_when_it_starts(home):

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, suppress
 from pathlib import Path
-from urllib.parse import quote
 
 from filelock import AsyncFileLock
 
 from brain.control.api import Control
+from brain.control.bridge.quarters import file_name
 from brain.control.bridge.terms import credential_in, given_credential
 from brain.control.builder import AgentRunOptions
 from brain.control.door_api import BadCredential, Door, Identity
@@ -21,6 +21,8 @@ async def credential_for(
     options: AgentRunOptions, home: Home, door: Door, control: Callable[[], AbstractAsyncContextManager[Control]]
 ) -> tuple[str, Identity]:
     """One that was revoked is never replaced unasked, or a restart would undo the revocation."""
+    if options.room is not None and not options.room.strip():
+        raise BrainError("--room is empty; name a room, or leave it out for public channels.")
     wants_its_own = options.room or options.new_credential
     if wants_its_own and options.credential_file:
         raise BrainError("A credential in a file has its audience already; leave out --room and --new-credential.")
@@ -51,5 +53,6 @@ async def credential_for(
 
 
 def _file(home: Home, options: AgentRunOptions) -> Path:
-    words = (options.name, *([options.room.strip().removeprefix("#")] if options.room else []))
-    return home.path / "credentials" / f"{'+'.join(quote(word.strip().casefold(), safe='') for word in words)}.secret"
+    room = [options.room.strip().removeprefix("#")] if options.room else []
+    key = "#".join((options.name.strip(), *room)).casefold()
+    return home.path / "credentials" / f"{file_name(key, key)}.secret"
