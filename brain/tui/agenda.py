@@ -197,7 +197,7 @@ class AgendaPane(Pane):
 
     async def _act(self, tool: str, arguments: Mapping[str, object], *, quietly: bool = False) -> None:
         done = await self.control.act(tool=tool, arguments=arguments)
-        self.tell("Done." if quietly else unescaped(done["text"].replace("**", "")))
+        self.tell("Done." if quietly else unescaped(done["text"]))
         self.reload()
 
 

@@ -96,7 +96,7 @@ class Booking:
             )
 
         rest = " The others stay." if plan.which else " That is all of its occurrences." * old.entry.timing.recurs
-        text = f"Cancelled {old.label}, **{literal(old.entry.title)}**{_on(plan)}.{rest}"
+        text = f"Cancelled {old.label}, “{literal(old.entry.title)}”{_on(plan)}.{rest}"
         data = {"id": old.id, "cancelled": "occurrence" if plan.which else "event"}
         return Result(text, read=(old.anchor.message,), effect=keep, data=data)
 
@@ -222,7 +222,7 @@ class Booking:
 
     async def _told(self, plan: Plan) -> str:
         text = await asyncio.to_thread(told, _shown(plan), plan.waking, self._place.clock.now(), plan.zone)
-        return unescaped(text.replace("**", ""))
+        return unescaped(text)
 
     async def _result(self, number: int, plan: Plan, lead: str, **data: bool) -> Result:
         event = await self._events.get(OPERATOR, number)

@@ -42,7 +42,7 @@ def when_named(occurrence: Occurrence, zone: str) -> str:
 def told(entry: Entry, waking: Waking, now: float, zone: str) -> str:
     """One event, in a sentence or two."""
     timing, coming = entry.timing, nearest(entry.timing, now, zone)
-    said = f"**{literal(entry.title)}**" + f" at {literal(entry.place)}" * bool(entry.place)
+    said = f"“{literal(entry.title)}”" + f" at {literal(entry.place)}" * bool(entry.place)
     if coming is None:
         return f"{said}, of which no occurrence is left."
     own = named_zone(timing, zone)
