@@ -135,9 +135,9 @@ class Attendant:
 
     async def _still_waits(self, desk: OutsideDesk, outcome: Outcome) -> bool:
         caller = await desk.verify()
-        wanted = next((e.calls[0] for e in desk.point.entries if e.calls and e.place(0) == outcome.place), None)
+        desk.making = next((e for e in desk.point.entries if e.calls and e.place(0) == outcome.place), None)
         try:
-            if wanted:
+            for wanted in desk.making.calls if desk.making else ():
                 call = await desk.shop.gate.call(desk, caller, outcome.place, wanted.name, wanted.arguments)
                 await desk.remember()
                 await self._handouts.settle(outcome, call.state, call.result)

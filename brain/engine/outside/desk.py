@@ -8,7 +8,7 @@ from typing import TypeVar
 from brain.core.audience import Audience
 from brain.core.clock import Clock
 from brain.core.metering import Cause
-from brain.core.values import CHAT, SHELF, Message, Person, Room, RoomKind
+from brain.core.values import CHAT, SHELF, Message, MessageKey, Person, Room, RoomKind
 from brain.engine.context import Question
 from brain.engine.outside.reach import Reach, has_room
 from brain.engine.team.part import AgentPart
@@ -50,11 +50,18 @@ class OutsideDesk(Desk):
         self, place: "Premises", credential: Credential, turn: Turn, asked: Message | None, part: AgentPart | None
     ) -> None:
         self.shop, self.credential, self.agent_part = place.shop_for(credential), credential, part
+        self.making: Entry | None = None  # the call that has waited for approval
         self._place, self._drawn_from = place, set[str]()
         text, author = (asked.text, asked.author) if asked else ("", credential.agent)
         question = Question(text, self._bound_audience, author, turn.question.channel, asked)
         super().__init__(self.shop, turn, question, part=part)
         self._agent = turn.agent or credential.agent
+
+    @property
+    def own_words(self) -> set[MessageKey]:
+        """A call's arguments cannot carry what was read after it was made, so that does not void its approval."""
+        later = self.point.reads[self.making.read_to :] if self.making else ()
+        return super().own_words | {read.key for read in later}
 
     async def load(self) -> None:
         self.scheduled = self.asked.message is not None and await self._store.turns.is_ordered(self.turn)

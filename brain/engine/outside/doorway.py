@@ -188,7 +188,7 @@ class Doorway:
         point, handouts, credential = desk.point, self._credentials.handouts, desk.credential
         caller = await desk.verify()
         point.steps += 1
-        point.entries.append(entry := Entry(step=point.steps, calls=(wanted,)))
+        point.entries.append(entry := Entry(step=point.steps, calls=(wanted,), read_to=len(point.reads)))
         await desk.save()
         try:
             call = await desk.shop.gate.call(desk, caller, entry.place(0), wanted.name, wanted.arguments)

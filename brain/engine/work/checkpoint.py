@@ -15,6 +15,7 @@ class Entry(BaseModel):
     update: str = ""  # its ts
     nudge: str = ""
     direction: str = ""
+    read_to: int | None = None  # for a call from outside: how many of the turn's reads came before it
 
     def place(self, position: int) -> str:
         return f"{self.step}.{position}"

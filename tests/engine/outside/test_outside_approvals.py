@@ -113,3 +113,29 @@ async def test_a_write_in_flight_is_refused_once_its_credential_is_revoked(rig, 
     with pytest.raises(BadCredential):
         await client.call("add_card", title="Too late")
     assert await titles(rig) == ["In time"]
+
+
+async def test_what_it_reads_after_asking_does_not_void_the_approval(rig):
+    await opened(rig).start()
+    client = await Client.of(rig, room="#hiring")
+    await rig.say("CHIRE", "UNOOR", "The offer is out")
+    await rig.slack.say("CHIRE", "UNOOR", "Claude, sort out the desks")
+    await client.work()
+    await client.does("add_card", title="Order desks", scope="organisation")
+    await client.does("read_room")
+    await decide(rig)
+    assert ": done." in await client.work()
+    assert await titles(rig) == ["Order desks"]
+
+
+async def test_an_events_brief_reaches_it_and_a_pass_posts_nothing(rig):
+    await opened(rig).start()
+    client = await Client.of(rig)
+    event = {"title": "Check", "when": "in 10 minutes", "agent": "Claude", "brief": "Look at the backups"}
+    await rig.control.act(tool="add_event", arguments=event | {"scope": "#eng"})
+    before = len(rig.slack.called("chat.postMessage"))
+    rig.clock.skipped += 601
+    assert "Look at the backups" in await client.work()
+    await client.does("pass_on")
+    await rig.settled()
+    assert (len(rig.slack.called("chat.postMessage")), rig.model.requests) == (before, [])
