@@ -11,7 +11,7 @@ from brain.core.audience import OPERATOR, Audience
 from brain.core.errors import BrainError
 from brain.core.mail import address_in, correspondent
 from brain.core.text import MAX_MESSAGE_CHARS, clean
-from brain.core.values import LOCAL, Message, MessageKey, Person, Room, RoomKind, key_in_link
+from brain.core.values import LOCAL, Message, MessageKey, Person, Room, RoomKind, Standing, key_in_link
 from brain.memory.scopes import rooms_called
 from brain.store.journal import Kind
 
@@ -69,7 +69,9 @@ async def key_of(parts: Parts, target: str) -> MessageKey:
 
 async def person_called(parts: Parts, wanted: str) -> Person:
     found = await parts.store.directory.people_called(clean(wanted).strip().removeprefix("@"))
-    if not found and await parts.store.mail.is_known((by_mail := correspondent(address_in(wanted) or "-")).id):
+    address = address_in(wanted)
+    by_mail = correspondent(address) if address else Person(clean(wanted), "a correspondent", Standing.OUTSIDER)
+    if not found and await parts.store.mail.is_known(by_mail.id):
         return by_mail
     if len(found) > 1:
         raise BrainError(f"Several people are called {wanted}; give one of the ids {', '.join(p.id for p in found)}.")
