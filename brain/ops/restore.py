@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from brain.core.box_settings.backup import BACKUPS, BackupConfig
@@ -23,6 +23,7 @@ from brain.store.opening import alone_with, opened
 from brain.store.restoring import Findings, moved_rooms, reconcile
 from brain.store.staging import put_in_place, staging, sync
 from brain.store.store import Store
+from brain.tools.calendar.occurrences import next_after
 from brain.tools.schedules.schedule import Schedule
 
 
@@ -106,7 +107,13 @@ async def _skip_due_jobs(store: Store, now: float) -> int:
         await store.jobs.move_on(job.id, Schedule(**job.rule).next_after(now))
         reason = f"Skipped {job.label}, as it may have run before the restore."
         await store.journal.record(Kind.SYSTEM, reason, job.request, job=job.id)
-    return len(due)
+    events = await store.calendar.due()
+    for event in events:
+        coming = next_after(event.entry.timing, now)
+        await store.calendar.set_waking(event.id, replace(event.waking, at=coming.start if coming else None))
+        reason = f"Skipped {event.label}, as it may have woken its agent before the restore."
+        await store.journal.record(Kind.SYSTEM, reason, event=event.id)
+    return len(due) + len(events)
 
 
 def _flaw_once_whole(database: Path) -> str:
