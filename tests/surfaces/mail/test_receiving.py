@@ -210,7 +210,8 @@ async def test_erasing_and_retention_reach_mail(alone, office):
     for to, body in (("ada@example.org", "More quokkas."), ("cy@example.org", "Numbats.")):
         await alone.control.act(tool="send_mail", arguments={"to": to, "subject": "News", "body": body})
     await alone.settled()
-    await alone.control.erase(person="Ada@example.org", confirmed=True)
+    previewed = await alone.control.erase(person="Ada@example.org", confirmed=False)
+    await alone.control.erase(person=previewed["person"], confirmed=True)
     assert not await alone.control.approvals() and alone.on_disk("wombats") and alone.on_disk("Numbats")
     assert not alone.on_disk("uokkas") and not alone.on_disk("ada@example.org")
 
