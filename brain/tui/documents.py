@@ -39,7 +39,7 @@ _LINES_SHOWN, _CHARS_SHOWN = 400, 20_000  # more would slow every move of the cu
 class DocumentsPane(Pane):
     DEFAULT_CSS = """
     .-wide DocumentsPane { layout: horizontal; }
-    .-narrow DocumentsPane > Listing.panel { height: 35%; }
+    .-narrow DocumentsPane > Listing.panel { max-height: 35%; }
     """
     SCOPED_CSS = False
     BINDINGS: ClassVar[list[BindingType]] = bindings("documents")

@@ -31,7 +31,7 @@ class Editor(ModalScreen[None]):
     DEFAULT_CSS = """
     Editor > Vertical { padding: 0 1; background: $surface; border: round $primary; border-title-style: bold; }
     Editor TextArea { height: 1fr; }
-    Editor .field .label { width: 7; }
+    Editor .field .label { max-width: 7; }
     Editor #theirs { display: none; height: 40%; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [

@@ -46,6 +46,7 @@ def test_other_requests_are_left_to_the_model(request_):
 
 def test_a_small_model_gets_the_tools_for_writing_and_not_for_a_shared_file():
     assert all(map(CUE.search, ["Write a document about onboarding", "update the runbook doc: deploys are on Friday"]))
+    assert CUE.search("In the Runbook document, change Thursday to Friday")
     assert not any(
         map(CUE.search, ["read this document", "summarise the document", "open the Google doc", "read the docs"])
     )

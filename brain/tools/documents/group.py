@@ -41,9 +41,7 @@ class DocumentsGroup(SharedGroup):
             writing(
                 "write_document",
                 "Create a shared Markdown document, or replace all the text of one.",
-                on_one(
-                    {"text": words("The full content, which you compose yourself")}, version=_WRITTEN_ON, scope=SCOPE
-                ),
+                on_one({"text": words()}, version=_WRITTEN_ON, scope=SCOPE),
                 WHOLE,
             ),
             reads(

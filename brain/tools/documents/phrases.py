@@ -4,9 +4,11 @@ import re
 
 from brain.tools.action import Arguments
 
+_CHANGING = "edit|update|change|replace|fix|revise|rewrite|append|add"
+_NO_FILE = r"\b(?<!this )(?<!that )(?<!attached )(?<!google )(?<!word )(?:documents?|doc)\b"
 CUE = re.compile(
-    r"\b(?:write|draft|start|create|make|edit|update|change|fix|revise|rewrite|append|add|save|put|read|open|list)\b"
-    r"[^.?!\n]{0,80}\b(?<!this )(?<!that )(?<!attached )(?<!google )(?<!word )(?:documents?|doc)\b"
+    rf"\b(?:{_CHANGING}|write|draft|start|create|make|save|put|read|open|list)\b[^.?!\n]{{0,80}}{_NO_FILE}"
+    rf"|{_NO_FILE}[^.?!,:\n]{{0,60}}[,:] (?:please )?(?:{_CHANGING})\b"
     r"|\b(?:write|read|edit|list|diff|add_to)_documents?\b",
     re.IGNORECASE,
 )
