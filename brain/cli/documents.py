@@ -15,6 +15,7 @@ from brain.cli.terminal import confirm
 from brain.control.api import Control
 from brain.control.pages_api import HELD, PageTextView, PageView, VersionView, signed
 from brain.core.diffs import CONFLICT, merged
+from brain.core.drafts import draft_of
 from brain.core.errors import BrainError
 from brain.core.text import plural, shorten
 
@@ -72,7 +73,7 @@ def write(
         remedy = f" Give --version {latest['version']} once your text has the changes above." if latest else ""
         remedy = remedy or " Read it, and give the --version that you read." * str(error).startswith(HELD)
         is_piped = text is None and file in (None, editing.STDIN)
-        kept = f" Your text is in {editing.draft_of(given)}." if is_piped else ""
+        kept = f" Your text is in {draft_of(given)}." if is_piped else ""
         raise BrainError(f"{error}{remedy}{kept}") from None
 
 
@@ -95,7 +96,7 @@ def edit(context: typer.Context, title: Title, scope: NewScope = "", as_json: As
     """Write one in $VISUAL or $EDITOR. A new title starts a document."""
     id_ = call(context, lambda control: _number(control, title, scope))
     base = call(context, lambda control: control.page(id=id_, reveal=True)) if id_ else None
-    draft = editing.draft_of(base["text"] if base else "")
+    draft = draft_of(base["text"] if base else "")
     try:
         while not _save_edited(context, title, scope, base, text := editing.edited(draft), as_json):
             latest = _changes_since(context, title, scope, base["id"] if base else None, base and base["version"])

@@ -4,7 +4,6 @@ import os
 import shlex
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 from brain.core.errors import BrainError
@@ -27,14 +26,6 @@ def text_from(file: Path | None, text: str | None) -> str:
     if not (piped := _decoded(sys.stdin.buffer.read(_MOST_BYTES + 1), "stdin")).strip():
         raise BrainError("Nothing came on stdin, so nothing was written; to empty a document, give --text ''.")
     return piped
-
-
-def draft_of(text: str) -> Path:
-    """A new file that only its owner can read."""
-    descriptor, name = tempfile.mkstemp(prefix="brain-draft-", suffix=".md")
-    with os.fdopen(descriptor, "w", encoding="utf-8") as file:
-        file.write(text)
-    return Path(name)
 
 
 def edited(draft: Path) -> str:

@@ -1,12 +1,13 @@
 """What differs between two texts, line by line, and how two changes of one text go together. Pure, and may be slow."""
 
 from dataclasses import dataclass
-from difflib import SequenceMatcher
+from difflib import Match, SequenceMatcher
+from itertools import accumulate
 
 CONFLICT = "<<<<<<< yours"
 
 _CONTEXT = 2
-_MOST_PAIRS = 200_000  # of equal lines. Past that, matching them could take minutes
+_MOST_COMPARISONS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,22 @@ class _Change:
     start: int
     end: int
     lines: list[str]
+
+
+class _Matcher(SequenceMatcher[str]):
+    """Its time can be cubic. Once it has done enough, what is still unmatched counts as replaced."""
+
+    def __init__(self, old: list[str], new: list[str]) -> None:
+        super().__init__(None, old, new)
+        places: dict[str, list[int]] = self.b2j  # type: ignore[attr-defined]
+        self._cost_until = [0, *accumulate(1 + len(places.get(line, ())) for line in old)]
+        self._left = _MOST_COMPARISONS
+
+    def find_longest_match(self, alo: int = 0, ahi: int | None = None, blo: int = 0, bhi: int | None = None) -> Match:
+        if (cost := self._cost_until[-1 if ahi is None else ahi] - self._cost_until[alo]) > self._left:
+            return Match(alo, blo, 0)
+        self._left -= cost
+        return super().find_longest_match(alo, ahi, blo, bhi)
 
 
 def diff(old: str, new: str) -> Diff:
@@ -83,11 +100,8 @@ def _changes(old: list[str], new: list[str]) -> list[_Change]:
     head = next((n for n in range(most) if old[n] != new[n]), most)
     tail = next((n for n in range(most - head) if old[-1 - n] != new[-1 - n]), most - head)
     old, new = old[head : len(old) - tail], new[head : len(new) - tail]
-    matcher = SequenceMatcher(None, old, new)
-    places: dict[str, list[int]] = matcher.b2j  # type: ignore[attr-defined]
-    if sum(len(places.get(line, ())) for line in old) > _MOST_PAIRS:
-        return [_Change(head, head + len(old), new)]
-    return [_Change(head + a, head + b, new[c:d]) for tag, a, b, c, d in matcher.get_opcodes() if tag != "equal"]
+    opcodes = _Matcher(old, new).get_opcodes()
+    return [_Change(head + a, head + b, new[c:d]) for tag, a, b, c, d in opcodes if tag != "equal"]
 
 
 def _lines(text: str) -> list[str]:

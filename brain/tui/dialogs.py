@@ -28,7 +28,11 @@ class Field:
     secret: bool = False
 
 
-class Form(ModalScreen[bool]):
+class Dialog(ModalScreen[bool]):
+    """It may hold what was typed, so no key for another screen closes it."""
+
+
+class Form(Dialog):
     """It stays open, with what was typed, until `submit` has worked."""
 
     BINDINGS: ClassVar[list[BindingType]] = [

@@ -1,6 +1,7 @@
 """Writing a document. What was typed stays until it is saved, or given up twice."""
 
 import asyncio
+import sys
 from collections.abc import Callable
 from typing import Any, ClassVar
 
@@ -9,15 +10,16 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
-from textual.screen import ModalScreen
 from textual.widgets import Button, Input, Static, TextArea
 
 from brain.control.api import Control
 from brain.control.pages_api import HELD, PageTextView
 from brain.core.diffs import CONFLICT, diff, merged
+from brain.core.drafts import draft_of
 from brain.core.errors import BrainError
 from brain.core.text import unescaped
 from brain.tui.detail import Detail
+from brain.tui.dialogs import Dialog
 from brain.tui.text import BAD, GOOD, WARN, Piece, lines, text
 
 _DIFF_STYLES = {"+": GOOD, "-": BAD, "@": "dim"}
@@ -27,7 +29,7 @@ def diff_lines(hunks: str) -> Content:
     return lines((line, _DIFF_STYLES.get(line[:1], "")) for line in (hunks or "No line differs.").split("\n"))
 
 
-class Editor(ModalScreen[None]):
+class Editor(Dialog):
     DEFAULT_CSS = """
     Editor > Vertical { padding: 0 1; background: $surface; border: round $primary; border-title-style: bold; }
     Editor TextArea { height: 1fr; }
@@ -51,6 +53,7 @@ class Editor(ModalScreen[None]):
         self._scope = Input("organisation", "organisation, #channel, @person or operator", compact=True)
         self._theirs, self._outcome = Detail(id="theirs"), Static(markup=False, id="outcome")
         self._given_up = start  # the text that Esc may drop without a warning
+        self._needs_no_copy = start
         self._busy = False
 
     def compose(self) -> ComposeResult:
@@ -64,6 +67,12 @@ class Editor(ModalScreen[None]):
                 yield Button(Content("[Esc] Back"), id="back", compact=True)
         self._name_it()
 
+    def on_unmount(self) -> None:
+        """The TUI may end under it."""
+        if self._area.text != self._needs_no_copy:
+            told = f"The text that was not saved is in {draft_of(self._area.text)}."
+            self.notify(told, markup=False, timeout=60) if self.app.is_running else print(told, file=sys.__stderr__)
+
     @on(Input.Submitted)
     def _next_field(self) -> None:
         self.focus_next()
@@ -71,7 +80,7 @@ class Editor(ModalScreen[None]):
     @on(Button.Pressed, "#back")
     def action_leave(self) -> None:
         if self._area.text == self._given_up:
-            self.dismiss()
+            self._close()
         else:
             self._given_up = self._area.text
             self._say(("! This is not saved. Esc again drops it; Ctrl+S saves it.", WARN))
@@ -98,7 +107,7 @@ class Editor(ModalScreen[None]):
             self._saved(done["data"]["id"])
             while self.app.screen is not self:  # the palette may have been opened meanwhile
                 await self.app.pop_screen()
-            self.dismiss()
+            self._close()
         finally:
             self._busy = self._area.read_only = False
 
@@ -129,6 +138,10 @@ class Editor(ModalScreen[None]):
             (f"! Held: {who} wrote version {latest['version']}, which is now in your text. {step} and save.", WARN)
         )
         self._name_it()
+
+    def _close(self) -> None:
+        self._needs_no_copy = self._area.text
+        self.dismiss(True)
 
     def _name_it(self) -> None:
         base = self._base

@@ -53,3 +53,19 @@ async def test_a_private_document_is_hidden_until_revealed_and_is_exported_and_r
         assert (tmp_path / "out/private/hiring/Offers.md").exists()
         await pilot.press("x", "enter")
         await shows(app, "No documents yet")
+
+
+async def test_typed_text_survives_a_key_for_another_screen_and_the_end_of_the_tui(brain, tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    await write(brain)
+    app = ControlRoom(brain.control)
+    async with app.run_test() as pilot:
+        await pilot.press("D")
+        await shows(app, "Version 1 of 1")
+        for keys in (("x", "escape", "escape"), ("y", "f2")):
+            await pilot.press("enter")
+            await shows(app, "on version 1")
+            await pilot.press(*keys)
+        await shows(app, "y# Deploys")
+        await pilot.press("ctrl+q")
+    assert [draft.read_text() for draft in tmp_path.glob("brain-draft-*")] == [f"y{RUNBOOK}"]
