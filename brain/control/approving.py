@@ -74,7 +74,10 @@ async def _is_their_own(parts: Parts, approval: Approval) -> bool:
 async def _is_private(parts: Parts, approval: Approval) -> bool:
     channels = {approval.turn.question.channel, *await parts.store.provenance.rooms_of_turn(approval.turn.id)}
     rooms = [await parts.store.directory.room(channel) for channel in channels]
-    return bool(approval.proposal.carries) or any(room.kind is not RoomKind.PUBLIC for room in rooms)
+    # A mail names public channels too among what it carries, and those need no veil.
+    named = tuple(f"{room.label} (" for room in rooms)
+    is_from_elsewhere = not all(source.startswith(named) for source in approval.proposal.carries)
+    return is_from_elsewhere or any(room.kind is not RoomKind.PUBLIC for room in rooms)
 
 
 async def _view(parts: Parts, approval: Approval, *, hidden: bool) -> ApprovalView:
