@@ -118,6 +118,7 @@ _CLEARING = (
     "UPDATE orders SET text = '' WHERE turn IN (SELECT id FROM turns WHERE state = 'withdrawn')",
     "UPDATE jobs SET by_hand = 0",
     "DELETE FROM mail_cursors",  # what the mailboxes hold by now may have been answered
+    "DELETE FROM outcomes",  # a client would hear that a call was withdrawn, which may have been made since
     "DELETE FROM jobs WHERE lost NOT NULL",
     *(
         f"DELETE FROM {table}"
