@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from dataclasses import replace
 from functools import partial
+from types import SimpleNamespace
 
 import pytest
 
@@ -15,11 +16,29 @@ from brain.engine.context import Question
 from brain.engine.surfaces import as_read
 from brain.store.outbox import Purpose, SendState
 from brain.store.turns import TurnState
+from brain.tools.action import Caller, ToolError
 from tests.support.fakes import WordEncoder
 from tests.support.workspaces import Workspace
 
 SEEDS, STEPS, READS_A_STEP = 4, 50, 50
 THINGS = ("gizmo", "widget", "rocket")
+SHARED = {  # by group: how to make one with these words, and the ways of reading it
+    "board": ("add_card", lambda words: {"title": words}, "list_cards", "read_card", "card"),
+    "calendar": (
+        "add_event",
+        lambda words: {"title": words, "when": "tomorrow at 9"},
+        "list_events",
+        "list_events",
+        "event",
+    ),
+    "documents": (
+        "write_document",
+        lambda words: {"title": words, "text": words},
+        "list_documents",
+        "read_document",
+        "title",
+    ),
+}
 TOKEN = re.compile(r"(?<!\d\.)\b7\d{5}\b")  # and not the fraction of a time
 
 
@@ -31,6 +50,7 @@ class History:
         self.world = Workspace(chance)
         self.rests_on = {}  # by number: the numbers of all that it was derived from, and its own
         self.room_of, self.gone, self.messages, self.documents, self.posted = {}, set(), [], [], []
+        self.shared = {group: [] for group in SHARED}
 
     async def save_workspace(self):
         directory = self.store.directory
@@ -86,6 +106,25 @@ class History:
                 )
                 await self.store.messages.save(edited)
 
+    async def share(self):
+        room, group = self.chance.choice(self.world.rooms), self.chance.choice(sorted(SHARED))
+        (tool, arguments, *_, key), words = SHARED[group], self.sentence(room.id)
+        made = await self.rig.control.act(tool=tool, arguments=arguments(words) | {"scope": room.id})
+        self.shared[group].append({key: words if key == "title" else made["data"]["id"]})
+
+    async def read_shared(self, group, here, audience):
+        async def read(reading):
+            return (await reading(audience))[0]
+
+        caller = Caller(Person("U0", "NameU0"), await self.store.directory.room(here.id), turn_id=1)
+        actions = {each.name: each for each in await self.rig.parts.engine.shop.toolbox.actions(caller, group)}
+        _, _, listing, one, _ = SHARED[group]
+        tool, arguments = self.chance.choice([(listing, {}), *((one, each) for each in self.shared[group][-3:])])
+        try:
+            return await actions[tool].run(SimpleNamespace(caller=caller, read=read, place="1.0"), arguments)
+        except ToolError as refusal:
+            return [number for number in TOKEN.findall(str(refusal)) if number not in str(arguments)]
+
     async def reply(self, question):
         store, standing = (
             self.store,
@@ -104,6 +143,8 @@ class History:
     async def read(self, way, here, audience):
         store, engine, thing = self.store, self.rig.parts.engine, self.chance.choice(THINGS)
         some = self.chance.choice(self.messages)
+        if way in SHARED:
+            return await self.read_shared(way, here, audience)
         if way == "search":
             return await engine.recall.search(audience, f"{thing} code", 20)
         if way == "facts":
@@ -139,11 +180,14 @@ class History:
 
 
 WAYS = {
-    "message": 9,
+    "board": 3,
+    "calendar": 3,
+    "documents": 3,
+    "message": 6,
     "notes": 4,
     "unprompted": 1,
-    "person": 8,
-    "document": 8,
+    "person": 5,
+    "document": 5,
     "latest facts": 6,
     "search": 6,
     "facts": 4,
@@ -167,6 +211,7 @@ async def test_no_read_gives_what_its_audience_may_not_see(alone, seed):
             await history.save_workspace()
             await history.grow()
             await history.grow()
+            await history.share()
             await parts.catch_up()
             audiences = {room.id: await alone.store.directory.audience(room.id) for room in history.world.rooms}
             for here in history.world.rooms:

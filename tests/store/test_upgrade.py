@@ -13,6 +13,7 @@ from brain.core.values import MessageKey
 from brain.store import archive, database_file, migrations, opening
 from brain.store.database import Database
 from brain.store.migrations import MIGRATIONS, migrate
+from brain.store.pages import Writer
 from brain.store.store import open_store
 from tests.support.backups import contents, leave_free
 from tests.support.backups import rows as rows_of
@@ -157,6 +158,24 @@ async def test_the_sixth_format_opens_whole_with_its_turns_and_what_was_spent(tm
         assert [use.model for use in await store.model_calls.latest(5)] == ["qwen"]
         assert [(each.tokens, each.cost) for each in await store.model_calls.spend(0, "agent")] == [(120, 0.5)]
         assert await store.stalls.next_time() is None  # no thread from before the upgrade is nudged
+
+
+async def test_the_seventh_format_opens_whole_with_its_claim_and_notes_and_takes_shared_work(tmp_path):
+    await first_format(tmp_path / "brain.db")
+    async with opening.opened(tmp_path / "brain.db") as db:
+        await migrate(db, MIGRATIONS[:7])
+        await db.write("UPDATE turns SET state = 'open', agent = 'Ada' WHERE ts = '5.0'")
+        await db.write("INSERT INTO claims VALUES ('request', 'C1', '5.0', '3.0', 'Ada', 'run', 1, 9e9)")
+        await db.write("INSERT INTO papers VALUES (1, 'Ada', '', 'Noor likes tables', 'C1', '3.0', 1, 0)")
+        await db.write("INSERT INTO documents (origin, locator, name, channel) VALUES ('/srv', 'a.md', 'a.md', 'C1')")
+        tables = ("messages", "outbox", "turns", "claims", "papers", "documents", "rooms")
+        before = [list(map(dict, await db.read(f"SELECT * FROM {table}"))) for table in tables]
+    async with open_store(tmp_path / "brain.db", ManualClock()) as store:
+        for table, rows in zip(tables, before, strict=True):
+            assert list(map(dict, await store.db.read(f"SELECT {', '.join(rows[0])} FROM {table}"))) == rows
+        await store.pages.create("C1", "Plan", "By March.\n", Writer("U1", "Noor", by_hand=True))
+        assert [page.title for page in await store.pages.listed(OPERATOR)] == ["Plan"]
+        assert [document.name for document in await store.documents.in_folders()] == ["a.md"]
 
 
 async def older_home(home, steps):

@@ -8,6 +8,7 @@ from brain.engine.context import Question
 from brain.engine.surfaces import as_read
 from brain.engine.wording import without_address
 from brain.engine.work.desk import Desk, Outdated
+from brain.engine.work.gate import NO_SUCH_TOOL
 from brain.engine.work.workshop import Workshop
 from brain.store.calls import Call, CallState
 from brain.store.turns import Turn
@@ -16,6 +17,7 @@ from brain.tools.workplace import SharedGroup
 
 _PLACE = "0.0"  # before any step of a model's
 _FOR_MEMBERS = "Only full members can have me do that."
+_TURNED_OFF = "Whoever runs me has turned that off here."
 _UNDONE = {
     CallState.DENIED: "That was denied, so I have not done it.",
     CallState.EXPIRED: "Nobody approved that in time, so I have not done it.",
@@ -44,6 +46,8 @@ class ByHand:
             raise
         if call.state is CallState.REFUSED and not (await desk.caller()).is_member:
             return Answer(Reply(_FOR_MEMBERS), f"{call.tool} was refused to a guest or outsider")
+        if call.state is CallState.REFUSED and call.result == NO_SUCH_TOOL:
+            return Answer(Reply(_TURNED_OFF), f"{call.tool} is denied or off")
         found = [await self._store.messages.get(OPERATOR, key) for key in call.reads]  # read under the audience
         read = [message for message in found if message and as_read(message) in desk.point.reads]
         return Answer(Reply(told(call)), f"{call.tool}, as it was asked for in plain words: {call.state}", read)
@@ -58,9 +62,8 @@ class ByHand:
             self._shop.tracer.leave(turn)
             await self._store.turns.discard(turn)
         if call.state is not CallState.DONE:
-            unknown = call.state is CallState.REFUSED and not desk.group_of(tool)
             off = f"There is no {tool[:64]} here: see `tools.off` and `[[tools.rules]]` in config.toml."
-            raise BrainError(off if unknown else told(call))
+            raise BrainError(off if call.result == NO_SUCH_TOOL else told(call))
         return call
 
     async def _call(self, desk: Desk, tool: str, arguments: Arguments) -> Call:

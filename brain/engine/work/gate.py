@@ -39,6 +39,7 @@ MAX_CARD_CHARS = 10_000
 MAX_FILES = 10
 
 UNKNOWN = "Its outcome is unknown: it may or may not have happened. It will not be run again; tell the asker to check."
+NO_SUCH_TOOL = "Not run: there is no such tool here now."
 _NOT_DECIDED = {
     ApprovalState.DENIED: (CallState.DENIED, "Denied by a person, and not run. Do not try it again or in another way."),
     ApprovalState.EXPIRED: (CallState.EXPIRED, "Not run: nobody approved it in time."),
@@ -319,7 +320,7 @@ def _fingerprint(name: str, arguments: Arguments) -> str:
 def _chosen(actions: Sequence[Action], call: Call, arguments: Arguments, caller: Caller) -> Action:
     action = next((action for action in actions if action.name == call.tool), None)
     if action is None:
-        raise _NotRun("Not run: there is no such tool here now.")
+        raise _NotRun(NO_SUCH_TOOL)
     if call.is_nested or caller.by_hand:  # a model's own calls have been checked already
         try:
             checked_call(RawCall("", call.tool, arguments), (action.tool,))
