@@ -26,6 +26,7 @@ from tests.support.terminal import on_terminal
 
 BINARY = Path(os.environ.get("BRAIN_TEST_BINARY", "")).absolute()
 SCREENS = {"3": "shadow", "4": "Nothing waits", "6": "to search", "7": "Nothing is scheduled", "8": "SmolLM2"}
+SCREENS |= {"B": "no cards yet", "C": "on the calendar", "D": "No documents yet", "M": "mailbox"}
 pytestmark = [
     pytest.mark.skipif(not os.environ.get("BRAIN_TEST_BINARY"), reason="set BRAIN_TEST_BINARY to dist/brain"),
     pytest.mark.real_model,

@@ -49,6 +49,17 @@ AGENT |= dict(set_by="config.toml", in_file=True, status="idle", turn=None, caus
 AGENT |= dict(cost=0, budget_share=None)
 HOLD = dict(at=NOW - 50, kind="hold", agent="Birch", room="#eng", turn=7, what="held by a teammate")
 SAID = dict(thread_ts=None, own=False, working=False, reactions=[], sources=[])
+CARD = dict(id=1, title=WIDE_TEXT, column="To do", owner=None, state=None, claimed_until=None, due="2026-05-20")
+CARD |= dict(overdue=True, channel="C1", room="#eng", thread_ts="1.0", link=None, comment_count=1, made_at=NOW - 9000)
+MEETING = dict(id=1, uid="a", title=HOSTILE, start="2026-05-29T09:00+00:00", end="2026-05-29T09:30+00:00", rule="")
+MEETING |= dict(all_day=False, when="Fri 29 May 2026, 09:00–09:30 (UTC)", zone="UTC", repeat="every weekday", place="")
+MEETING |= dict(
+    notes=WIDE_TEXT, agent="Birch", brief="Sum up #eng.", wakes=True, author="Noor", channel="C1", room="#eng"
+)
+VERSION = dict(version=2, at=NOW - 600, author="Birch", note="")
+PAGE = VERSION | dict(id=1, title=WIDE_TEXT, scope="#eng", channel="C1")
+MAIL = dict(id=1, thread=1, mailbox="desk", incoming=True, at=NOW - 300, state="received", why="", approval=None)
+MAIL |= dict(sender="ada@example.org", to=["desk@example.com"], cc=[], subject=HOSTILE, text=WIDE_TEXT, hidden=False)
 
 EVENTS = [
     event(message(WIDE_TEXT, "王芳", "#发布-计划-讨论", 90), "nobody asked Brain, and it is no open question"),
@@ -144,6 +155,21 @@ ANSWERS = {
     ],
     "spend": [dict(name="asked", calls=9, tokens=5200, cost=0.4), dict(name="nudge", calls=1, tokens=320, cost=0)],
     "agent_papers": [dict(id=1, sender="", text=HOSTILE), dict(id=2, sender="Cedar", text="(private)")],
+    "board_columns": [
+        dict(column=name, pick_up=name == "To do", set_by="default") for name in ("To do", "Doing", "Done")
+    ],
+    "board_cards": [
+        CARD,
+        CARD | dict(id=2, title=HOSTILE, column="Doing", owner="Birch", state="working", due=None, overdue=False),
+    ],
+    "board_card": CARD
+    | dict(details=HOSTILE, comments=[dict(kind="comment", author="Noor", text=HOSTILE, at=NOW - 60)]),
+    "agenda": dict(first="2026-05-28", days=28, today="2026-05-28", zone="UTC", occurrences=[MEETING], more=False),
+    "pages": [PAGE],
+    "page": PAGE | dict(latest=2, text=f"# Plan\n\n{HOSTILE}\n", versions=[VERSION]),
+    "mailboxes": [dict(name="desk", address="desk@example.com", faults=[])],
+    "mails": [MAIL],
+    "mail_thread": [MAIL],
     "vitals": dict(
         link=[1] * 30 + [0, 0] + [1] * 8,
         queue=[n * n % 5 for n in range(40)],

@@ -9,7 +9,7 @@ from brain.control.socket import connect
 from brain.core.home import SlackTokens
 from brain.core.ports import Progress
 from brain.tui.app import ControlRoom
-from brain.tui.keys import KEYS, SCREENS
+from brain.tui.keys import KEYS, SCREENS, WORK_SCREENS
 from tests.support.loopback import until
 from tests.support.screens import click_on, screen, shows, type_line
 from tests.support.slack import APP_TOKEN, BOT_TOKEN
@@ -25,6 +25,10 @@ EMPTY = {
     "schedules": "Nothing is scheduled",
     "system": "no model call yet",
     "team": "No agents are defined",
+    "board": "There are no cards yet",
+    "agenda": "Nothing is on the calendar",
+    "documents": "No documents yet",
+    "mail": "mailbox",
 }
 
 
@@ -51,8 +55,9 @@ async def test_each_empty_screen_says_what_will_appear_and_no_key_breaks_it(alon
     await alone.start()
     app = ControlRoom(alone.control)
     async with app.run_test() as pilot:
-        for number, name in enumerate(SCREENS, 1):
-            await click_on(app, pilot, f"{number}{name.title()}")
+        tabs = {name: f"{number}{name.title()}" for number, name in enumerate(SCREENS, 1)}
+        for name, tab in (tabs | dict.fromkeys(WORK_SCREENS, "0Work")).items():
+            await click_on(app, pilot, tab)
             await shows(app, EMPTY[name])
             for key in (*KEYS[name], *KEYS["lists"]):
                 await pilot.press(key.keys.split(",")[0])

@@ -10,7 +10,7 @@ from rich.cells import cell_len
 from textual.widget import Widget
 
 from brain.tui.app import ControlRoom
-from brain.tui.keys import SCREENS
+from brain.tui.keys import SCREENS, WORK_SCREENS
 from brain.tui.panel import Panel
 from tests.support.screens import screen, shows
 from tests.tui.canned import NOW, Canned
@@ -51,6 +51,10 @@ async def test_each_screen_is_as_it_was_last_looked_at(monkeypatch, size, theme)
     async with app.run_test(size=size) as pilot:
         assert app.current_theme.dark == (theme == "dark")
         for name, key in KEYS.items():
+            await pilot.press(key)
+            await settles_as(app, f"{name}-{size[0]}")
+        await pilot.press("escape")
+        for name, (key, _) in WORK_SCREENS.items():
             await pilot.press(key)
             await settles_as(app, f"{name}-{size[0]}")
 
