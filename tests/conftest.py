@@ -7,6 +7,8 @@ from brain.core.ports import no_progress
 from brain.models.library import Library
 from brain.store.store import open_store
 from tests.support.fakes import ManualClock
+from tests.support.mail import mail_servers as mail_servers
+from tests.support.mail import post_office as post_office
 from tests.support.model_server import ModelServer
 from tests.support.rig import Rig
 from tests.support.slack import BRAIN, Slack
