@@ -19,7 +19,7 @@ COMMANDS = """# Commands
 Written by `make docs`. With `--json` a command prints one JSON object a line on stdout, and nothing else there.
 A failure is a non-zero exit and one sentence on stderr. `status`, `ask`, `search`, `memory`, `retract`, `channels`,
 `drafts`, `mark`, `why`, `approvals`, `tools`, `jobs`, `wakeups`, `turns`, `chat`, `skills`, `pause`, `resume`,
-`logs` and `models use` go through the service if it is running, and work without it if not.
+`logs`, `board`, `calendar`, `docs`, `mail`, `agent credentials` and `models use` go through the service if it is running, and work without it if not.
 
 | Command | Does |
 |---|---|
@@ -42,7 +42,7 @@ its name and its heading or page, and `ts` is that of the message that shared it
 | `memory about` | `names`, `person`, `facts`, `writers`, and `relations` of `subject`, `relation`, `target`, `source` |
 | `memory documents` | `name`, `origin`, `channel`, `room`, `scope`, `state`, `cause`, `passages` |
 | `memory distil` | `model_calls`, `facts`, `calls_left_today`, `waiting` |
-| `memory forget` | `forgotten`, `messages`, `facts`, `more` |
+| `memory forget` | `forgotten`, `messages`, `facts`, `more`, `documents_losing`, `documents_keeping` |
 | `memory erase` | `person`, `name`, `messages`, `facts`, `naming`, `erased` |
 | `memory retention` | `channel`, `name`, `days` (0 is for ever), `set_by`, `expired` |
 | `retract` | `channel`, `ts`, `deleted`, `outcome` |
@@ -91,6 +91,10 @@ and `request` that it is on, its open `turns`, and today's `tokens`, `cost`, `bu
 | `agents remove`, `forget` | `removed` |
 | `spend` | `name`, `calls`, `tokens`, `cost` |
 | `skills list` | `name`, `description`, `folder` |
+| `board`, `calendar`, `docs`, `mail` | See [the board](board.md#commands), \
+[the calendar](calendar.md#commands-and-their-json), [documents](writing.md#commands) and [mail](mail.md#commands) |
+| `agent credentials`, `agent run` | See [Credentials](credentials.md) and \
+[Agents from outside](outside-agents.md#started-when-there-is-work) |
 | `models pack`, `unpack` | See [Across the air gap](air-gap.md#packs) |
 | `backup`, `restore`, `export` | See [Backups](backups.md#with---json) |
 | `doctor` | For each finding: `check`, `state`, `ok`, `detail`, `remedy`, `figures` |
@@ -108,16 +112,19 @@ file may be missing. Keys may be in any letter case, and the file may be at most
 {rows}
 
 `[models.triage]` and [a `fallback` table](models.md) take the keys of `[models.main]`. `[[tools.rules]]` is
-described in [Approvals](approvals.md#rules). Each of [the agents](team.md) has a table `[[agents]]` of its own.
+described in [Approvals](approvals.md#rules). Each of [the agents](team.md) has a table `[[agents]]` of its own, and
+each mailbox [one under `[mail.boxes]`](mail.md#a-mailboxs-settings).
 
 | Environment variable | Meaning |
 |---|---|
-| `BRAIN_HOME` | Holds `config.toml`, `brain.db`, `secrets.env`, `brain.log`, the control socket, `skills/`, \
-apps' `logins/`, the sandbox's `scratch/`, `backups/`, `erasures.db`, `reserve`, \
+| `BRAIN_HOME` | Holds `config.toml`, `brain.db`, `secrets.env`, `brain.log`, two sockets, `skills/`, \
+apps' `logins/`, outside agents' `credentials/`, the sandbox's `scratch/`, `backups/`, `erasures.db`, `reserve`, \
 and the demo's home in `demo/`. By default `~/.local/share/brain` |
 | `BRAIN_MODELS` | Model files, shared between homes. By default `~/.cache/brain/models` |
 | `BRAIN_CACHE` | Where [the binary](binary.md#the-cache) unpacks itself |
 | `SLACK_BOT_TOKEN`, `SLACK_APP_TOKEN` | Turn Slack on. They beat the tokens that `brain init` stored |
+| `BRAIN_MAIL_PASSWORD_NAME` | A [mailbox](mail.md)'s password |
+| `BRAIN_CREDENTIAL`, `BRAIN_CREDENTIAL_FILE`, `BRAIN_AGENT_SOCKET` | For [`brain mcp`](outside-agents.md#over-stdio) |
 | `BRAIN_THEME` | `dark` or `light`. Unset, the TUI goes by `COLORFGBG`, and else is dark |
 | `HTTPS_PROXY`, `NO_PROXY`, `HF_TOKEN`, `HF_ENDPOINT`, `NO_COLOR` | Their usual meanings |
 """
