@@ -29,7 +29,7 @@ _EMPTY = (
     "Nothing is on the calendar in these weeks. Press a to add an event, or i to import an .ics file from Google, "
     "Outlook or Apple.\n\nIn chat, anyone can say “add Design review to the calendar on Friday at 15:00”."
 )
-_COLUMNS = (Column("Day", 10), Column("Time", 13), Column("Event", share=3), Column("Scope", from_width=70))
+_COLUMNS = (Column("Day", 10), Column("Time", 13), Column("Event"), Column("Scope", 14, from_width=70))
 _DAYS = 28
 _SCOPES = "organisation, #channel, @person or operator"
 _FIELDS = {
@@ -54,8 +54,7 @@ class Row:
 class AgendaPane(Pane):
     BINDINGS: ClassVar[list[BindingType]] = bindings("agenda")
     DEFAULT_CSS = """
-    AgendaPane > Listing { height: 2fr; }
-    AgendaPane > Detail { height: 1fr; }
+    .-narrow.-short AgendaPane > Detail { max-height: 7; }
     .-wide AgendaPane { layout: horizontal; }
     """
     SCOPED_CSS = False
@@ -225,7 +224,11 @@ def _cells(row: Row) -> list[Piece]:
     else:
         hours = start[11:16] + f"–{end[11:16]}" * (end != start) + " +" * (end[:10] != start[:10])
     marks = text((" ↻" * bool(view["repeat"]), "dim"), (f" ▸ {view['agent'] or 'agent'}" * view["wakes"], OWN))
-    return [(row.day, "bold"), (hours, NOTE), text(said(view["title"], 200), marks), (view["room"], "dim")]
+    return [(row.day, "bold"), (hours, NOTE), text(said(view["title"], 200), marks), (_scope(view["room"]), "dim")]
+
+
+def _scope(room: str) -> str:
+    return room.removeprefix("the ").removesuffix("'s shelf")
 
 
 def _described(view: OccurrenceView) -> Content:

@@ -75,6 +75,7 @@ class Booking:
             await self._rewrite(plan, old, caller.person.id if gives_words else "")
             if (plan.waking.brief, plan.waking.agent) != (old.waking.brief, old.waking.agent):
                 await self._store.turns.call_off_orders(old.label)
+            await self._finder.audit_reading(caller, [old])
             await self._place.audit(caller, f"changed {old.label}", plan.room.id)
             return await self._result(old.id, plan, f"Changed {old.label}{_on(plan)}")
 
@@ -89,6 +90,7 @@ class Booking:
             else:
                 await self._as_it_was(old)
                 await self._events.cancel(old.id)
+            await self._finder.audit_reading(caller, [old])
             if not plan.which or plan.which.start <= self._place.clock.now():
                 await self._store.turns.call_off_orders(old.label)
             await self._place.audit(

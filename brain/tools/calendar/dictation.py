@@ -44,8 +44,10 @@ _REMOVE = re.compile(
 )
 _MOVE = re.compile(rf"(?:move|reschedule) {_NUMBERED}(?: (?P<on>.+?))?? to (?P<when>.+)", _I)
 _SHOW = re.compile(rf"show(?: me)? {_NUMBERED}", _I)
+_FIND = re.compile(rf"(?:when(?: is|['’]s)|is|find) (?:the |our |my )?(?:next )?(?P<text>.+?) [oi]n {_CALENDAR}", _I)
 _NEEDS_CONTEXT = re.compile(
-    r"(?:this|that|it|these|those|them|everything|all|me|us)\b|.*\b(?:and|then) (?:add|put|send|tell|post)\b", _I
+    r"(?:this|that|it|these|those|them|everything|anything|there|all(?![- ]hands)|me|us)\b|.*\b(?:and|then) (?:add|put|send|tell|post)\b",
+    _I,
 )
 _WHEN = frozenset({"date", "dates", "day", "time", "hours", "delay"}) | REPEATING
 
@@ -57,6 +59,8 @@ def call_in(request: str, *, in_thread: bool = False) -> tuple[str, Arguments] |
         when, is_a_meetings = found["when"] or "", in_thread and found["agenda"] and "the agenda" in words.lower()
         if not is_a_meetings and (not when or _PERIOD.fullmatch(when) or _says_day(when)):
             return "list_events", {"when": when}
+    if (found := _FIND.fullmatch(words)) and not _NEEDS_CONTEXT.match(found["text"]) and not _split(found["text"]):
+        return "list_events", {"event": _unquoted(found["text"])}
     if found := _SHOW.fullmatch(words):
         return "list_events", {"event": int(found["number"])}
     if (found := _CANCEL.fullmatch(words)) and (not found["on"] or _says_when(found["on"])):

@@ -3,6 +3,7 @@
 import asyncio
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import partial
 
 from brain.core.audience import OPERATOR, Audience
 from brain.core.config import OPERATOR_SCOPE
@@ -12,8 +13,8 @@ from brain.core.text import literal, plural
 from brain.core.values import Room, RoomKind
 from brain.memory.scopes import OPERATORS, is_personal, scope_of
 from brain.store.calendar import CalendarEvent, Entry
-from brain.store.journal import Kind
 from brain.tools.action import Action, Arguments, Result, Risk, ToolError, Workbench, object_of, words
+from brain.tools.calendar.finding import Finder
 from brain.tools.calendar.occurrences import bounds_of
 from brain.tools.workplace import Workplace
 
@@ -32,7 +33,8 @@ class _Step:
 
 
 class Exchange:
-    def __init__(self, place: Workplace) -> None:
+    def __init__(self, place: Workplace, finder: Finder) -> None:
+        self._finder = finder
         self._place, self._store, self._events = place, place.store, place.store.calendar
         importing = object_of({"packed": words("The file, compressed by zlib, in base 64")}, {"scope": words()})
         exporting = object_of({}, {"scope": words(), "audience": words()})
@@ -92,13 +94,8 @@ class Exchange:
         events = [each for each in events if newest[each.entry.uid] is each]
         private = {room.id for room in await self._store.directory.rooms() if not _is_open(room)}
         text = await asyncio.to_thread(_written, events, private, self._place.clock.now())
-        hidden = [event.anchor.message.key for event in events if event.anchor.channel in private]
-
-        async def audit() -> None:
-            if hidden:
-                reason = "The operator read private text through an export of the calendar."
-                await self._store.journal.record(Kind.AUDIT, reason, read=hidden)
-
+        hidden = [event for event in events if event.anchor.channel in private]
+        audit = partial(self._finder.audit_reading, bench.caller, hidden)
         told = f"Exported {plural(len(events), 'event')}" + f", {len(hidden):,} of them private" * bool(hidden)
         return Result(f"{told}.", effect=audit, data={"events": len(events), "private": len(hidden), "ics": text})
 

@@ -1,17 +1,21 @@
 """Reads events for a call, under its audience."""
 
 import asyncio
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from brain.core.audience import Audience
 from brain.core.clock import DAY
 from brain.core.text import literal, one_line, shorten
+from brain.core.values import RoomKind
 from brain.memory.terms import stems
 from brain.store.calendar import CalendarEvent, Entry, Waking
+from brain.store.journal import Kind
 from brain.tools.action import Arguments, Caller, Result, ToolError, Workbench
 from brain.tools.calendar.occurrences import DUSK, Booked, agenda, nearest
 from brain.tools.calendar.times import MOST_DAYS, period_of, span_of
-from brain.tools.calendar.wording import listed, told, values_of
+from brain.tools.calendar.wording import listed, next_up, told, values_of
 from brain.tools.workplace import Workplace
 
 MOST_LISTED = 40
@@ -56,25 +60,48 @@ class Finder:
         zone, now = await self._place.zone_of(bench.caller), self._place.clock.now()
         when, about = arguments.get("when", "").strip(), str(arguments.get("event", "")).strip()
         if about.isdigit():
-            return await self._show(await self.event(bench, about), now, zone)
+            event = await self.event(bench, about)
+            return replace(await self._show(event, now, zone), effect=self._audit(bench.caller, [event]))
         days = MOST_DAYS if about and not when else None
         first, days = await asyncio.to_thread(period_of, when, self.asked_at(bench.caller), zone, days)
         since, until = span_of(first, days, zone)
+        booked = await self._booked(bench, about, since, until, zone, MOST_LISTED + 1)
+        shown, has_more = booked[:MOST_LISTED], len(booked) > MOST_LISTED
+        text = listed(shown, first, days, zone, has_more=has_more, is_search=bool(about))
+        if not booked:  # a small model would otherwise try one period after another
+            after = max(until, now)
+            booked = await self._booked(bench, about, after, after + MOST_DAYS * DAY, zone, 1)
+            text += "".join(f" {next_up(each, zone)}" for each in booked)
+        return Result(
+            text,
+            read=tuple(dict.fromkeys(event.anchor.message for event, _ in booked)),
+            effect=self._audit(bench.caller, [event for event, _ in booked]),
+            data={"events": [values_of(e.id, e.entry, e.waking, each, zone) for e, each in shown], "more": has_more},
+        )
 
+    async def audit_reading(self, caller: Caller, events: Sequence[CalendarEvent]) -> None:
+        """For an effect whose result shows their words."""
+        store = self._place.store
+        if caller.at_terminal:
+            rooms = {channel: await store.directory.room(channel) for channel in {e.anchor.channel for e in events}}
+            if read := [e.anchor.message.key for e in events if rooms[e.anchor.channel].kind is not RoomKind.PUBLIC]:
+                await store.journal.record(
+                    Kind.AUDIT, "The operator read private text through the calendar.", read=read
+                )
+
+    async def _booked(
+        self, bench: Workbench, about: str, since: float, until: float, zone: str, most: int
+    ) -> list[Booked]:
         async def read(audience: Audience) -> tuple[list[Booked], set[str]]:
             events = await self._events.between(audience, since, until)
             events = await asyncio.to_thread(_about, about, events) if about else events
-            booked = await asyncio.to_thread(agenda, events, since, until, zone, MOST_LISTED + 1)
+            booked = await asyncio.to_thread(agenda, events, since, until, zone, most)
             return booked, {event.anchor.channel for event, _ in booked}
 
-        booked = await bench.read(read)
-        shown, has_more = booked[:MOST_LISTED], len(booked) > MOST_LISTED
-        text = listed(shown, first, days, zone, has_more=has_more)
-        return Result(
-            text.replace("Nothing is", "Nothing like that is", 1) if about and not shown else text,
-            read=tuple(dict.fromkeys(event.anchor.message for event, _ in booked)),
-            data={"events": [values_of(e.id, e.entry, e.waking, each, zone) for e, each in shown], "more": has_more},
-        )
+        return await bench.read(read)
+
+    def _audit(self, caller: Caller, events: Sequence[CalendarEvent]) -> Callable[[], Awaitable[None]] | None:
+        return partial(self.audit_reading, caller, events) if caller.at_terminal else None
 
     async def _show(self, event: CalendarEvent, now: float, zone: str) -> Result:
         result = await asyncio.to_thread(described, event.id, event.entry, event.waking, now, zone)

@@ -40,14 +40,18 @@ class CalendarGroup(SharedGroup):
         super().__init__(place)
         finder = Finder(place)
         booking = Booking(place, finder)
-        period = {"when": words('Like "today", "next week" or a date'), "event": _EVENT}
+        period = {"event": _EVENT, "when": words("A day or a period, only if one was named")}
         adding = object_of({"title": words(), "when": _WHEN}, _DETAILS | {"scope": SCOPE})
         changing = object_of(
             {"event": _EVENT}, {"on": _ON, "title": words(), "when": words()} | dict.fromkeys(_DETAILS, words())
         )
         cancelling = object_of({"event": _EVENT}, {"on": _ON})
         self._listing = Action(
-            "list_events", "Show what is on the calendar.", object_of({}, period), finder.listing, Risk.READS
+            "list_events",
+            "Show what is on the calendar, or find when an event is.",
+            object_of({}, period),
+            finder.listing,
+            Risk.READS,
         )
         self._writes = [
             Action(name, about, schema, run, atomic=True, preview=preview)
@@ -63,7 +67,7 @@ class CalendarGroup(SharedGroup):
                 ("cancel_event", "Cancel an event.", cancelling, booking.cancel, booking.preview_cancelling),
             )
         ]
-        self._files = Exchange(place).actions
+        self._files = Exchange(place, finder).actions
 
     async def actions(self, caller: Caller) -> Sequence[Action]:
         return [self._listing, *self._writes * caller.is_member, *self._files * caller.at_terminal]

@@ -54,11 +54,11 @@ def told(entry: Entry, waking: Waking, now: float, zone: str) -> str:
     return f"{said}.{' That is in the past.' * (coming.end < now)}{wakes}"
 
 
-def listed(booked: Sequence[Booked], first: date, days: int, zone: str, *, has_more: bool) -> str:
+def listed(booked: Sequence[Booked], first: date, days: int, zone: str, *, has_more: bool, is_search: bool) -> str:
     last = first + timedelta(days - 1)
     period = f"on {day_named(first)}" if days == 1 else f"from {day_named(first)} to {day_named(last)}"
     if not booked:
-        return f"Nothing is on the calendar {period}."
+        return f"Nothing{' like that' * is_search} is on the calendar {period}."
     lines = [f"On the calendar {period} ({zone}):"]
     for day, each in groupby(booked, lambda one: _local(one[1], zone)[0].date()):
         lines += ["", f"**{day_named(day, year=day.year != first.year)}**", ""]
@@ -72,6 +72,12 @@ def listed(booked: Sequence[Booked], first: date, days: int, zone: str, *, has_m
                 f"- {hours_of(occurrence, zone)}: {literal(shorten(entry.title, _LISTED_CHARS))}{place} ({about})"
             )
     return "\n".join([*lines, *["", "There is more; ask for fewer days, or for later ones."] * has_more])
+
+
+def next_up(booked: Booked, zone: str) -> str:
+    event, occurrence = booked
+    title = shorten(with_words_of(occurrence.change, event.entry).title, _LISTED_CHARS)
+    return f"Next is “{literal(title)}” ({event.label}), on {when_named(occurrence, zone)}."
 
 
 def values_of(number: int, entry: Entry, waking: Waking, occurrence: Occurrence | None, zone: str) -> dict[str, Any]:

@@ -54,6 +54,7 @@ async def test_events_are_added_shown_moved_and_cancelled_in_plain_words_with_no
         "16:00–16:30",
         "18:00–18:30",
     ]
+    assert "Next is “Review" in await told(brain, "what's on the calendar on 2037-03-01?")
     assert "no such date" in await told(brain, "add Launch to the calendar on 30 February")
     assert "like that of event 1" in await told(brain, "remove the review from the calendar")
     assert "all of its occurrences" in await told(brain, "cancel event 1")
@@ -62,7 +63,13 @@ async def test_events_are_added_shown_moved_and_cancelled_in_plain_words_with_no
 
 
 async def test_a_private_event_is_as_one_that_does_not_exist_and_a_guest_changes_nothing(brain, slack):
-    asks = ("show event 1", "cancel event 1", "remove Offer call from the calendar", "show the calendar for 2037-03-06")
+    asks = (
+        "show event 1",
+        "agenda for 2037-03-01",
+        "cancel event 1",
+        "remove Offer call from the calendar",
+        "show the calendar for 2037-03-06",
+    )
     before = [await told(brain, ask, "DTHEO", "UTHEO") for ask in asks]
     await told(brain, "add Offer call to the calendar on 2037-03-06", "CHIRE")
     assert [await told(brain, ask, "DTHEO", "UTHEO") for ask in asks] == before
@@ -71,6 +78,9 @@ async def test_a_private_event_is_as_one_that_does_not_exist_and_a_guest_changes
     assert await shown(brain.control, reveal=False) == ["03-06 (private)"]
     slack.add_dm("DSAM", "USAM")
     assert "Only full members" in await told(brain, "add Party to the calendar on 2037-03-07", "DSAM", "USAM")
+    assert not [reason for reason in await brain.reasons() if "read private" in reason]
+    assert (await act(brain.control, "change_event", event=1, place="Room 2"))["title"] == "Offer call"
+    assert "The operator read private text through the calendar." in await brain.reasons()
     assert await shown(brain.control) == ["03-06 Offer call"]
 
 

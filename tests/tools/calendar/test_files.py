@@ -230,6 +230,6 @@ async def test_private_events_stay_private_through_an_import_and_an_export_which
     assert not [reason for reason in await brain.reasons() if "read private" in reason]
     assert await exported(audience="@noor") == ["Offer call", "Open day"]
     assert await exported(scope="#hiring") == ["Offer call"]
-    assert [reason for reason in await brain.reasons() if "read private text through an export" in reason]
+    assert [reason for reason in await brain.reasons() if "read private text through the calendar" in reason]
     assert (await take_in(control, (await act(control, "export_events"))["ics"].encode()))["unchanged"] == 3
     assert await shown(control, channel="eng") == ["01-05T09:00 Open day"]

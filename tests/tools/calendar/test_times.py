@@ -224,6 +224,7 @@ def test_an_agendas_period_is_read(words, day, days):
     [
         ("What's on the calendar this week?", "list", {"when": "this week"}),
         ("could you show me the agenda for tomorrow, please", "list", {"when": "tomorrow"}),
+        ("when is the offsite on the calendar?", "list", {"event": "offsite"}),
         ("show event 12", "list", {"event": 12}),
         ("add Design review to the calendar on Friday at 15:00", "add", ["Design review", "on Friday at 15:00"]),
         ("put weekly sync every Monday 9-9:30 on our calendar", "add", ["weekly sync", "every Monday 9-9:30"]),
@@ -263,6 +264,7 @@ def test_plain_words_make_one_call(said, tool, arguments):
         "put that on the calendar for Friday",
         "cancel event 3 if it rains",
         "cancel reminder 3",
+        "is there anything on the calendar?",
         "remove tomorrow's standup from the calendar",
         "list events from the audit log",
     ],
