@@ -13,6 +13,7 @@ from brain.engine.evidence import Evidence
 from brain.engine.follow_ups import Exchange, Exchanges
 from brain.engine.ladder.courtesy import is_emoji_only
 from brain.engine.notes import STRONG_FIT, Line, Note, excerpt
+from brain.engine.shared.card_thread import without_bookkeeping
 from brain.engine.surfaces import Surfaces
 from brain.engine.wording import Intent, is_social, leans_on_context, without_address
 from brain.memory.cues import era_of
@@ -139,7 +140,7 @@ class ContextLoader:
         if message.thread_ts:
             root = MessageKey(message.channel, message.thread_ts)
             skipped = {message.ts, *await self._store.outbox.notices_in(root)}
-            whole = await messages.thread(audience, root)
+            whole = await without_bookkeeping(self._store, self._name, message, await messages.thread(audience, root))
             # Brain's answer to an earlier question may have come after this one was asked.
             return [m for m in whole if m.ts not in skipped and (m.at < message.at or m.own or not m.to_brain)]
         if not leans_on_context(request):

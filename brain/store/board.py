@@ -161,6 +161,20 @@ class BoardRecords:
         )
         return family
 
+    async def is_brief(self, key: MessageKey) -> bool:
+        sql = "SELECT 1 FROM turns CROSS JOIN orders ON turn = id WHERE channel = ? AND ts = ? AND job LIKE 'card %'"
+        return bool(await self._db.peek(sql, key))
+
+    async def requests_in(self, channel: str, thread_ts: str) -> set[MessageKey]:
+        """The messages of a thread for which a card was changed."""
+        rows = await self._db.read(
+            """SELECT t.channel, t.ts FROM outbox o CROSS JOIN turns t ON t.id = o.turn
+               CROSS JOIN calls c ON c.turn = t.id WHERE o.channel = ? AND o.thread_ts = ? AND tool GLOB '*_card'
+               AND NOT EXISTS (SELECT 1 FROM orders WHERE turn = t.id)""",
+            (channel, thread_ts),
+        )
+        return {MessageKey(*row) for row in rows}
+
     async def drop_leads(self, card: BoardCard) -> None:
         """Of turns that are over, as these repeat its title."""
         await self._db.jot("UPDATE orders SET lead = '' WHERE job = ?", (card.subject,))

@@ -16,7 +16,7 @@ from brain.store.journal import Kind
 from brain.store.store import Store
 from brain.store.turns import Turn, TurnState
 from brain.store.updates import Steer
-from brain.tools.board.dictation import call_in
+from brain.tools.board.dictation import is_dictated
 
 MOST_UPDATES = 20  # each can have the answer written again
 
@@ -104,5 +104,4 @@ class Joining:
         return True
 
     def _is_command(self, words: str) -> bool:
-        on_board = call_in(words, self._config.board.columns, lambda name: True)
-        return bool(command_in(words) or errand_in(words) or on_board)
+        return bool(command_in(words) or errand_in(words) or is_dictated(words, self._config.board.columns))

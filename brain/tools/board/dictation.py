@@ -92,6 +92,11 @@ def call_in(request: str, columns: Collection[str], is_name: Callable[[str], boo
     return None if added is None else ("add_card", added)
 
 
+def is_dictated(request: str, columns: Collection[str]) -> bool:
+    """By its form alone, whoever it names."""
+    return call_in(request, columns, lambda name: True) is not None
+
+
 def names_in(request: str) -> list[str]:
     """What `call_in` may ask `is_name` about."""
     return [found["owner"] for found in re.finditer(_FOR, request[:_MOST_CHARS], _FLAGS)][:10]

@@ -11,7 +11,7 @@ from brain.tools.action import Action, Arguments, Caller, Risk, object_of, words
 from brain.tools.board.adding import Adding
 from brain.tools.board.changing import Changing, Plan
 from brain.tools.board.custody import Custody
-from brain.tools.board.dictation import call_in, names_in
+from brain.tools.board.dictation import call_in, is_dictated, names_in
 from brain.tools.board.reading import Reading
 from brain.tools.workplace import SCOPE, SharedGroup, Workplace
 
@@ -74,7 +74,7 @@ class BoardGroup(SharedGroup):
 
     async def dictated(self, request: str, message: Message) -> tuple[str, Arguments] | None:
         columns = self.place.config.board.columns
-        if call_in(request, columns, lambda name: True) is None:
+        if not is_dictated(request, columns):
             return None
         known = {name for name in names_in(request) if await self._is_name(name_in(name))}
         return call_in(request, columns, known.__contains__)

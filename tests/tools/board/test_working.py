@@ -33,6 +33,7 @@ async def test_an_assigned_agent_works_the_card_unasked_and_its_report_is_kept(b
     await board.comes_to(column="Review", owner="Ada", state=None)
     assert posts(rig, ts)[-1] == ("Ada", "*Card 1:* Audit the invoices\n\nAll twelve add up.")
     assert all(words in rig.model.calls[0].text for words in ("Audit the invoices", "of March", "Mind the refunds"))
+    assert not any(words in rig.model.calls[0].text for words in ("make a card", "Added card"))
     assert (await board.comments())[1:] == [("Ada", "Halfway"), ("Ada", "All twelve add up.")]
     with pytest.raises(BrainError, match="Ada has it"):
         await board.act("claim_card", card=1, agent="Bo")
