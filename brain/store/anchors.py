@@ -37,6 +37,10 @@ class Anchor:
         return self.message.channel
 
 
+def is_anchor(message: Message) -> bool:
+    return message.own and message.place == "" and not message.text
+
+
 class Anchors:
     def __init__(self, db: Database, clock: Clock, erased: Bell) -> None:
         self._db, self._clock, self._erased = db, clock, erased
@@ -45,7 +49,8 @@ class Anchors:
         name, now = holding.partition(":")[2], self._clock.now()
         async with self._db.transaction():
             [(document,)] = await self._db.jot(
-                "INSERT INTO documents (origin, locator, name, channel, state) VALUES (?, ?, ?, ?, 'read') RETURNING id",
+                """INSERT INTO documents (origin, locator, name, channel, state)
+                   VALUES (?, ?, ?, ?, 'read') RETURNING id""",
                 (holding, uuid.uuid4().hex, name, channel),
             )
             [row] = await self._db.jot(

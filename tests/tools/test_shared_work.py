@@ -6,6 +6,7 @@ from brain.core.errors import BrainError
 from brain.store.anchors import Holding
 from brain.tools.action import Action, Result, ToolError, object_of
 from brain.tools.board.group import BoardGroup
+from tests.support.loopback import until
 from tests.support.tools import Thread, calling, opening
 
 MAKING = {
@@ -104,3 +105,18 @@ async def test_the_operator_can_work_by_hand_while_brain_is_paused(brain):
     await brain.control.set_paused(paused=True)
     await brain.control.act(tool="add_card", arguments=MAKING["add_card"])
     assert await kept(brain) == ["Renew the lease"]
+
+
+async def test_a_private_cards_brief_is_still_named_after_its_turn_has_started_over(rig):
+    rig.settings["tools"] = {"rules": [{"tool": "*", "decision": "allow"}]}
+    await rig.start()
+    rig.model.gate.clear()
+    call = calling("write_document", title="Offer", text="91,000", scope="organisation")
+    rig.model.script.extend([opening("documents"), opening("documents"), call])
+    await rig.control.act(tool="add_card", arguments={"title": "Offer Kim 91,000", "scope": "hiring", "owner": "Brain"})
+    await until(lambda: rig.model.active)
+    await rig.store.turns.set_stale((await rig.store.turns.open())[0], True)
+    rig.model.gate.set()
+    await until(rig.store.approvals.waiting)
+    assert (await rig.control.approvals(reveal=True))[0]["carries"] == ["#hiring (its brief)"]
+    assert await rig.control.pages(reveal=True) == []

@@ -6,6 +6,7 @@ from brain.core.audience import Audience
 from brain.core.text import plural
 from brain.core.values import Message, MessageKey, Room, RoomKind
 from brain.engine.local_only import LocalRooms
+from brain.store.anchors import is_anchor
 from brain.store.store import Store
 from brain.store.turns import Turn
 
@@ -21,7 +22,8 @@ async def carried(
     local_only: LocalRooms | None = None,
 ) -> tuple[str, ...]:
     """By name. An app, which has no `destination`, counts as a public channel. The request is its asker's to send."""
-    by_room: dict[str, list[Message]] = {}
+    # A brief is no stored message, and stays with its turn when that starts over and forgets what it has read.
+    by_room: dict[str, list[Message]] = {turn.question.channel: []} if await store.turns.is_ordered(turn) else {}
     for message in await store.provenance.messages_of_turn(turn.id):
         if message.key not in own_words:
             by_room.setdefault(message.channel, []).append(message)
@@ -37,6 +39,9 @@ async def carried(
 
 
 def _named(room: Room, messages: list[Message]) -> str:
-    authors = list(dict.fromkeys(message.author for message in messages))
+    said = [message for message in messages if not is_anchor(message)]
+    authors = list(dict.fromkeys(message.author for message in said))
     by = ", ".join(authors[:_AUTHORS_NAMED]) + (" and others" if authors[_AUTHORS_NAMED:] else "")
-    return f"{room.label} ({plural(len(messages), 'message')} by {by})"
+    shared = dict.fromkeys(message.author for message in messages if is_anchor(message))
+    parts = [*([f"{plural(len(said), 'message')} by {by}"] if said else []), *shared]
+    return f"{room.label} ({'; '.join(parts) or 'its brief'})"
