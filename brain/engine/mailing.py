@@ -18,8 +18,8 @@ from brain.engine.clearance import Clearance
 from brain.engine.surfaces import Surfaces
 from brain.engine.work.approvals import Approvals
 from brain.engine.work.carrying import carried
-from brain.engine.work.gate import exactly
 from brain.engine.work.policy import judge_reply
+from brain.engine.work.vetting import exactly
 from brain.store.approvals import Proposal
 from brain.store.journal import Kind
 from brain.store.mail import Draft, Mail, MailState

@@ -8,7 +8,7 @@ from brain.engine.context import Question
 from brain.engine.surfaces import as_read
 from brain.engine.wording import without_address
 from brain.engine.work.desk import Desk, Outdated
-from brain.engine.work.gate import NO_SUCH_TOOL
+from brain.engine.work.vetting import NO_SUCH_TOOL
 from brain.engine.work.workshop import Workshop
 from brain.store.calls import Call, CallState
 from brain.store.turns import Turn

@@ -1,7 +1,5 @@
 """Every call passes here, from a model or from a program: the policy, the approval, and the record before and after."""
 
-import hashlib
-import json
 import logging
 import time
 from collections.abc import Awaitable, Callable, Sequence
@@ -21,10 +19,10 @@ from brain.engine.tracing import Tracer
 from brain.engine.work.approvals import Approvals
 from brain.engine.work.carrying import carried
 from brain.engine.work.policy import Verdict, judge
-from brain.models.chat import RawCall
-from brain.models.structured import Malformed, checked_call
+from brain.engine.work.vetting import NotRun, chosen, fingerprint_of, refuse_repeat
+from brain.engine.work.vetting import exactly as exactly
 from brain.store.approvals import Approval, ApprovalState, Proposal
-from brain.store.calls import MAY_HAVE_RUN, Call, CallState
+from brain.store.calls import Call, CallState
 from brain.store.journal import Kind
 from brain.store.store import Store
 from brain.store.traces import StepKind
@@ -39,7 +37,6 @@ MAX_CARD_CHARS = 10_000
 MAX_FILES = 10
 
 UNKNOWN = "Its outcome is unknown: it may or may not have happened. It will not be run again; tell the asker to check."
-NO_SUCH_TOOL = "Not run: there is no such tool here now."
 _NOT_DECIDED = {
     ApprovalState.DENIED: (CallState.DENIED, "Denied by a person, and not run. Do not try it again or in another way."),
     ApprovalState.EXPIRED: (CallState.EXPIRED, "Not run: nobody approved it in time."),
@@ -78,12 +75,6 @@ class Scene(Protocol):
     def group_of(self, tool: str) -> str: ...
 
 
-class _NotRun(Exception):
-    def __init__(self, why: str, state: CallState = CallState.REFUSED) -> None:
-        super().__init__(why)
-        self.state = state
-
-
 @dataclass
 class _Bench:
     gate: "Gate"
@@ -118,7 +109,7 @@ class Gate:
     async def call(self, scene: Scene, caller: Caller, place: str, name: str, arguments: Arguments) -> Call:
         """Safe to make again after a crash or an approval: what is on record at this place is its answer."""
         spelled = exactly(arguments)
-        call = Call(place, name, spelled, _fingerprint(name, arguments), CallState.STARTED)
+        call = Call(place, name, spelled, fingerprint_of(name, arguments), CallState.STARTED)
         before = await self._store.calls.of(scene.turn.id)
         if recorded := next((each for each in before if each.place == place), None):
             if recorded.state is CallState.STARTED:
@@ -129,12 +120,12 @@ class Gate:
         actions = await scene.reachable(caller)
         bench = _Bench(self, scene, place, caller, [action for action in actions if not action.composite])
         try:
-            action = _chosen(bench.actions if call.is_nested else actions, call, arguments, caller)
+            action = chosen(bench.actions if call.is_nested else actions, call, arguments, caller)
             call = replace(call, writes=action.risk is not Risk.READS, contained=action.risk is Risk.CONTAINED)
             call = replace(call, from_app=bool(action.app), secret_of=action.app if action.confidential else "")
-            _refuse_repeat(scene, call, action, before)
+            refuse_repeat(call, action, before, is_barred=scene.is_barred(call.tool, before))
             reason = await self._cleared(scene, bench, action, call, arguments)
-        except _NotRun as refusal:
+        except NotRun as refusal:
             self._tracer.note(scene.turn, StepKind.CALL, call.arguments, tool=call.tool[:64])
             return await self._record(scene, replace(call, state=refusal.state, result=str(refusal), secret_of=""))
         return await self._run(scene, bench, action, call, arguments, reason)
@@ -145,13 +136,13 @@ class Gate:
         try:
             preview = await action.preview(bench, arguments) if action.preview else Preview()
         except ToolError as error:
-            raise _NotRun(f"Not run: {error}") from error
+            raise NotRun(f"Not run: {error}") from error
         wider = await self._surfaces.audience(preview.destination, None) if preview.destination else None
         marks = self._surfaces.local_only
         carries = await carried(store, turn, scene.own_words, action.app, wider, marks) if wider or action.app else ()
         verdict = judge(action, arguments, bench.caller, self._rules, await store.approvals.grants(), carries, preview)
         if verdict.ruling is Ruling.DENY:
-            raise _NotRun(f"Not run, as {verdict.reason}.")
+            raise NotRun(f"Not run, as {verdict.reason}.")
         proposal = Proposal(
             call.place, call.fingerprint, call.tool, call.arguments, clean(preview.about), carries, verdict.approvers
         )
@@ -164,7 +155,7 @@ class Gate:
             if bench.caller.agent and action.risk is Risk.WRITES:
                 await self._refuse_teammates_call(turn, call)
             if unread and not asked and (call.writes or verdict.ruling is Ruling.ASK):
-                raise _NotRun("Not run, as a new message came first. Read it, and call again if that is still wanted.")
+                raise NotRun("Not run, as a new message came first. Read it, and call again if that is still wanted.")
             if not approved and (asked or verdict.ruling is Ruling.ASK):
                 await self._ask(turn, proposal, verdict)
             elif call.writes and not action.atomic:
@@ -179,13 +170,13 @@ class Gate:
         """A request may have several agents' turns, and each thing is done, or denied, once for all of them."""
         theirs = await self._store.calls.of_teammates(turn)
         if any(each.tool == call.tool and each.state is CallState.DENIED for each in theirs):
-            raise _NotRun("Not run: a person has denied this already. Do not try again.", CallState.REPEATED)
+            raise NotRun("Not run: a person has denied this already. Do not try again.", CallState.REPEATED)
         made = [each.fingerprint for each in theirs]
         for other, state in await self._store.wakes.for_request(turn):
             if other != turn and state is TurnState.OPEN:
                 made += [each.proposal.fingerprint for each in await self._store.approvals.unspent(other)]
         if call.fingerprint in made:
-            raise _NotRun("Not run again: this call was made already for this request.", CallState.REPEATED)
+            raise NotRun("Not run again: this call was made already for this request.", CallState.REPEATED)
 
     async def _unless_paused(self, turn: Turn, call: Call) -> None:
         """The operator's own question at the terminal cannot wait, and may still read Brain's memory."""
@@ -194,7 +185,7 @@ class Gate:
         if turn.surface != LOCAL:
             raise Paused
         if call.writes or call.from_app:
-            raise _NotRun("Not run: Brain is paused.")
+            raise NotRun("Not run: Brain is paused.")
 
     async def _is_approved(self, turn: Turn, asked: Approval | None, proposal: Proposal) -> bool:
         """An approval is good for the arguments and the sources that its card showed."""
@@ -202,7 +193,7 @@ class Gate:
             return False
         if asked.state in _NOT_DECIDED:
             state, why = _NOT_DECIDED[asked.state]
-            raise _NotRun(f"{why} Their reason: {asked.remark}" if asked.remark else why, state)
+            raise NotRun(f"{why} Their reason: {asked.remark}" if asked.remark else why, state)
         shown = asked.proposal
         if shown.fingerprint == proposal.fingerprint and set(proposal.carries) <= set(shown.carries):
             return asked.state is ApprovalState.APPROVED
@@ -211,11 +202,11 @@ class Gate:
 
     async def _ask(self, turn: Turn, proposal: Proposal, verdict: Verdict) -> None:
         if turn.surface == LOCAL:
-            raise _NotRun("Not run: it needs approval, which can only be given on a request in Slack or the chat.")
+            raise NotRun("Not run: it needs approval, which can only be given on a request in Slack or the chat.")
         if len(proposal.arguments) > MAX_CARD_CHARS:
-            raise _NotRun(f"Not run: its arguments are over the {MAX_CARD_CHARS:,} characters that a card can show.")
+            raise NotRun(f"Not run: its arguments are over the {MAX_CARD_CHARS:,} characters that a card can show.")
         if redact(proposal.arguments) != proposal.arguments:
-            raise _NotRun("Not run: its arguments hold a secret, which a card may not show.")
+            raise NotRun("Not run: its arguments hold a secret, which a card may not show.")
         if not any(a.proposal.place == proposal.place for a in await self._store.approvals.unspent(turn)):
             await self._approvals.request(turn, proposal, verdict.reason)
         await self._store.turns.set_waiting(turn, True)
@@ -243,7 +234,7 @@ class Gate:
         commit = partial(self._commit, scene, bench, action, reason, started)
         try:
             return await commit(replace(call, state=state), result)
-        except _NotRun as refusal:
+        except NotRun as refusal:
             return await commit(replace(call, state=refusal.state), Result(str(refusal)))
         except ToolError as error:
             return await commit(replace(call, state=CallState.FAILED), Result(str(error), read=result.read))
@@ -305,41 +296,6 @@ async def journal_call(store: Store, turn: Turn, call: Call, why: str = "", **da
     why = why or (call.result.partition(":")[0] if call.state is CallState.REFUSED else "")
     reason = f"{tool}: {call.state}" + (f"; {why}" if why else "")
     await store.journal.record(Kind.CALL, reason, turn.question, tool=tool, state=call.state, **data)
-
-
-def exactly(arguments: Arguments) -> str:
-    """As JSON in which a reader misses nothing: what would be invisible is an escape."""
-    text = json.dumps(arguments, ensure_ascii=False, default=repr)
-    return text if text.isprintable() else "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in text)
-
-
-def _fingerprint(name: str, arguments: Arguments) -> str:
-    return hashlib.sha256(json.dumps([name, arguments], sort_keys=True, default=repr).encode()).hexdigest()
-
-
-def _chosen(actions: Sequence[Action], call: Call, arguments: Arguments, caller: Caller) -> Action:
-    action = next((action for action in actions if action.name == call.tool), None)
-    if action is None:
-        raise _NotRun(NO_SUCH_TOOL)
-    if call.is_nested or caller.by_hand:  # a model's own calls have been checked already
-        try:
-            checked_call(RawCall("", call.tool, arguments), (action.tool,))
-        except Malformed as problem:
-            raise _NotRun(f"Not run: {problem}.") from problem
-    return action
-
-
-def _refuse_repeat(scene: Scene, call: Call, action: Action, before: Sequence[Call]) -> None:
-    """What reads, or stays in the sandbox, may be repeated once something else has changed things."""
-    same = [index for index, each in enumerate(before) if each.fingerprint == call.fingerprint]
-    if any(before[index].state is CallState.DENIED for index in same) or scene.is_barred(call.tool, before):
-        raise _NotRun("Not run: a person has denied this already. Do not try again.", CallState.REPEATED)
-    ran = [index for index in same if before[index].state in MAY_HAVE_RUN]
-    if ran and action.risk is Risk.WRITES:
-        raise _NotRun(f"Not run again: this call was made already ({before[ran[-1]].state}).", CallState.REPEATED)
-    ran = [index for index in ran if not before[index].is_earlier]
-    if ran and not call.is_nested and not any(c.writes and c.state in MAY_HAVE_RUN for c in before[ran[-1] + 1 :]):
-        raise _NotRun("Not run again: you have this call's result above. Use it, or conclude.", CallState.REPEATED)
 
 
 def _bounded(text: str) -> str:
