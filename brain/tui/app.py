@@ -3,13 +3,11 @@
 import asyncio
 import gc
 import sys
-import traceback
 from contextlib import aclosing, suppress
-from typing import Any, ClassVar
+from typing import ClassVar
 
-from rich.text import Text
 from textual import on, work
-from textual.app import App, ComposeResult
+from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Container
 from textual.reactive import Reactive
@@ -22,10 +20,10 @@ from brain.control.watch_api import PulseView, resumed
 from brain.core.errors import BrainError
 from brain.core.tasks import Bell
 from brain.core.text import clean
-from brain.tui import themes
 from brain.tui.bars import Banner, Footer, Tabs, WorkTabs
-from brain.tui.commands import EVERYWHERE, Commands, footer_of, help_for
-from brain.tui.dialogs import Form, Page
+from brain.tui.base_app import BaseApp
+from brain.tui.commands import EVERYWHERE, Commands, help_for
+from brain.tui.dialogs import Dialog, Form, Page
 from brain.tui.keys import WORK_SCREENS, bindings
 from brain.tui.live import LivePane
 from brain.tui.pane import THROUGH, Pane
@@ -47,17 +45,13 @@ class Backdrop(Screen[None], Panel):
     focused: Reactive[Widget | None] = Reactive(None, repaint=False)  # else each change of focus draws all again
 
 
-class ControlRoom(App[str | None], inherit_bindings=False):
+class ControlRoom(BaseApp[str | None], inherit_bindings=False):
     """It ends with what the guide wants started next, `demo` or `run`, or else with None."""
 
-    TITLE = "Brain"
-    CSS_PATH = "app.tcss"
-    AUTO_FOCUS = None
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (140, "-wide")]  # noqa: RUF012
     VERTICAL_BREAKPOINTS = [(0, "-short"), (34, "-tall")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [*bindings(EVERYWHERE), ("ctrl+c", "help_quit")]
     COMMANDS = {Commands}  # noqa: RUF012
-    NOTIFICATION_TIMEOUT = 4
     scope = EVERYWHERE
 
     def __init__(
@@ -72,10 +66,6 @@ class ControlRoom(App[str | None], inherit_bindings=False):
         self._panes: dict[str, Pane] = {}
         self._announced: set[str] | None = None
         self._pulse_due = Bell()
-        self.animation_level = "none"
-        for theme in (themes.DARK, themes.LIGHT):
-            self.register_theme(theme)
-        self.theme = themes.first_theme().name
 
     def get_default_screen(self) -> Screen[None]:
         return Backdrop(id="_default")
@@ -104,14 +94,11 @@ class ControlRoom(App[str | None], inherit_bindings=False):
             gc.set_threshold(_OBJECTS_A_COLLECTION)
             sys.setswitchinterval(_SWITCH_SECONDS)
 
-    def on_resize(self) -> None:
-        self.call_after_refresh(self._draw_footer)
-
     def label_of(self, action: str) -> str | None:
         return "Resume" if action == "pause" and self.pulse and self.pulse["paused_at"] else None
 
     async def action_show(self, pane: str) -> None:
-        if any(isinstance(screen, Form) for screen in self.screen_stack):
+        if any(isinstance(screen, Dialog) for screen in self.screen_stack):
             return
         while self.screen is not self._main:
             await self.pop_screen()
@@ -149,12 +136,6 @@ class ControlRoom(App[str | None], inherit_bindings=False):
     def action_help(self) -> None:
         self.push_screen(Page("Keys", help_for(self._shown if self.screen is self._main else "guide")))
 
-    def action_help_quit(self) -> None:
-        self.notify("Press Ctrl+Q to quit.")
-
-    def action_change_theme(self) -> None:
-        self.theme = (themes.LIGHT if self.current_theme.dark else themes.DARK).name
-
     def action_leave(self, ask: bool = False) -> None:
         async def leave(_: object) -> None:
             self.exit()
@@ -169,15 +150,6 @@ class ControlRoom(App[str | None], inherit_bindings=False):
     async def _open_turn(self, wanted: Pane.TurnWanted) -> None:
         await self.action_show("turn")
         self._panes["turn"].post_message(Pane.TurnGiven(wanted.turn))
-
-    def _fatal_error(self) -> None:
-        """Textual's own report prints local variables, which may hold tokens and private text."""
-        fault = getattr(self._exception, "error", self._exception)  # a worker's is wrapped
-        self.panic(Text(clean("".join(traceback.format_exception(fault)))))
-
-    def _draw_footer(self, _: Screen[Any] | None = None) -> None:
-        if self._footer.is_attached:
-            self._footer.set(*footer_of(self._main))
 
     def _draw(self, pulse: PulseView) -> None:
         self.pulse = pulse

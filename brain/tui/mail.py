@@ -17,7 +17,7 @@ from brain.tui.keys import bindings
 from brain.tui.listing import Column, Listing
 from brain.tui.mail_writer import MailWriter
 from brain.tui.pane import Pane
-from brain.tui.text import BAD, GOOD, NOTE, OWN, WARN, Piece, clock, lines, said, text
+from brain.tui.text import BAD, GOOD, NOTE, OWN, REVEALS, WARN, Piece, clock, lines, said, text
 
 _NO_MAILBOX = (
     "There is no mailbox. Give Brain or an agent one on your own mail server: add [mail.boxes.NAME] to config.toml, "
@@ -141,7 +141,7 @@ class MailPane(Pane):
         self._thread = thread
         if not thread:
             return self._detail.hint("The whole thread, and why each mail was answered or not.", title="Thread")
-        foot = "v reveals, and is audited" if any(mail["hidden"] for mail in thread) else ""
+        foot = REVEALS if any(mail["hidden"] for mail in thread) else ""
         share = max(_SHOWN_CHARS // len(thread), 500)
         shown = lines((_whole(mail, share) for mail in thread), "\n\n")
         return self._detail.show(shown, title=said(thread[0]["subject"] or "Thread", 70), subtitle=foot)
