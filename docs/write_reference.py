@@ -19,7 +19,8 @@ COMMANDS = """# Commands
 Written by `make docs`. With `--json` a command prints one JSON object a line on stdout, and nothing else there.
 A failure is a non-zero exit and one sentence on stderr. `status`, `ask`, `search`, `memory`, `retract`, `channels`,
 `drafts`, `mark`, `why`, `approvals`, `tools`, `jobs`, `wakeups`, `turns`, `chat`, `skills`, `pause`, `resume`,
-`logs`, `board`, `calendar`, `docs`, `mail`, `agent credentials` and `models use` go through the service if it is running, and work without it if not.
+`logs`, `board`, `calendar`, `docs`, `mail`, `agent credentials` and `models use` go through the service if it is
+running, and work without it if not.
 
 | Command | Does |
 |---|---|
@@ -157,7 +158,8 @@ def setting_rows() -> Iterator[str]:
     of_tables = [(f"{table}.{key}", field) for table, model in tables for key, field in model.model_fields.items()]
     for name, field in (*settings(), *of_tables):
         if field.description and not name.startswith("models.triage"):
-            default = "" if field.default is None or field.is_required() else f"`{json.dumps(field.default)}`"
+            value = None if field.is_required() else field.get_default(call_default_factory=True)
+            default = "" if value is None else f"`{json.dumps(value)}`"
             yield f"| `{name}` | {default} | {field.description} |"
 
 
