@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from brain.cli.calling import THROUGH, call
-from brain.cli.output import AsJson, print_json
+from brain.cli.output import AsJson, print_each, print_json
 from brain.control.team_api import AgentView, PaperView, role_of, spent
 from brain.control.work_api import moment
 from brain.core.text import one_line, plural, shorten
@@ -24,10 +24,8 @@ def _setting(about: str) -> Any:
 def list_(context: typer.Context, as_json: AsJson = False) -> None:
     """List them, with what each is on and has spent today."""
     found = call(context, lambda control: control.agents())
-    for view in found:
-        print_json(view) if as_json else print(_described(view))
-    if not found and not as_json:
-        print("No agents are defined, so Brain is one agent. Add one with `brain agents set NAME --role …`.")
+    empty = "No agents are defined, so Brain is one agent. Add one with `brain agents set NAME --role …`."
+    print_each(found, _described, as_json, empty=empty)
 
 
 @app.command("set")
@@ -80,12 +78,9 @@ def remove(context: typer.Context, name: Name, as_json: AsJson = False) -> None:
 
 @app.command()
 def notes(context: typer.Context, name: Name, as_json: AsJson = False) -> None:
-    """Show its notes and its mailbox. Reading what is private is audited."""
+    """Show its notes and its letters. Reading what is private is audited."""
     found = call(context, lambda control: control.agent_papers(name=name, reveal=True))
-    for view in found:
-        print_json(view) if as_json else print(_written(view))
-    if not found and not as_json:
-        print("It has no notes and no mail.")
+    print_each(found, _written, as_json, empty="It has no notes and no letters.")
 
 
 @app.command()
@@ -103,11 +98,12 @@ def forget(
 def activity(context: typer.Context, as_json: AsJson = False) -> None:
     """Show the claims that stand, and the last day's holds and nudges."""
     found = call(context, lambda control: control.team_activity())
-    for view in found:
-        line = f"{moment(view['at'])}  {view['kind']:<5}  {view['agent']} in {view['room']}: {view['what']}"
-        print_json(view) if as_json else print(line)
-    if not found and not as_json:
-        print("There are no claims, and there has been no hold or nudge for a day.")
+    print_each(
+        found,
+        lambda view: f"{moment(view['at'])}  {view['kind']:<5}  {view['agent']} in {view['room']}: {view['what']}",
+        as_json,
+        empty="There are no claims, and there has been no hold or nudge for a day.",
+    )
 
 
 @spending.command()
@@ -119,10 +115,12 @@ def spend(
 ) -> None:
     """Show where tokens and money went."""
     found = call(context, lambda control: control.spend(by=by, days=days))
-    for view in found:
-        print_json(view) if as_json else print(f"{view['name']:<24} {plural(view['calls'], 'call'):>12}  {spent(view)}")
-    if not found and not as_json:
-        print("No model has been called.")
+    print_each(
+        found,
+        lambda view: f"{view['name']:<24} {plural(view['calls'], 'call'):>12}  {spent(view)}",
+        as_json,
+        empty="No model has been called.",
+    )
 
 
 def _set_paused(context: typer.Context, name: str, as_json: bool, *, paused: bool) -> None:

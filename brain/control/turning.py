@@ -112,7 +112,7 @@ async def _view(parts: Parts, veil: Veil, record: TurnRecord) -> TurnView:
     ordered, is_open = await store.turns.is_ordered(turn), record.state is TurnState.OPEN
     asked = await request_of(store, turn)
     hidden = await veil.hides(turn.question)
-    person = (await store.directory.people([turn.user])).get(turn.user)
+    person = await store.directory.person(turn.user)
     now = parts.engine.tracer.activities.get(turn.id) if is_open else None
     calls = [step.data for step in await store.traces.of(turn.id, StepKind.MODEL)]
     ends = [entry.data for entry in await entries_of(store, turn) if "model_calls" in entry.data]

@@ -25,10 +25,10 @@ from brain.core.model_config import Price as Price
 from brain.core.model_config import ProviderName as ProviderName
 from brain.core.model_config import ReaderConfig as ReaderConfig
 from brain.core.restraint import Mode, mode_called, quiet_minutes
+from brain.core.section import Count, Number
 from brain.core.section import Section as Section
 from brain.core.section import TimeZone as TimeZone
 from brain.core.section import Url as Url
-from brain.core.section import a_number
 from brain.core.team_config import TeamConfig
 from brain.core.tool_settings.guidance import InstructionsConfig, SkillsConfig
 from brain.core.tool_settings.policy import ApprovalsConfig, ToolsConfig
@@ -78,7 +78,7 @@ class TurnsConfig(Section):
     steps: int = Field(12, ge=2, le=200, description="The most model steps in a turn.")
     deadline_seconds: float = Field(900, gt=0, description="How long a turn may work. Waiting does not count.")
     result_tokens: int = Field(600, ge=50, description="The most of one tool's result in a prompt.")
-    trace_days: Annotated[float, BeforeValidator(a_number)] = Field(
+    trace_days: Number = Field(
         7,
         ge=0,
         le=MAX_DAYS,
@@ -145,8 +145,8 @@ def _emoji_name(value: str) -> str:
 
 
 ModeName = Annotated[Mode, BeforeValidator(_mode)]
-Quota = Annotated[int, BeforeValidator(a_number), Field(ge=0, le=3600)]
-Spacing = Annotated[float, BeforeValidator(a_number), Field(ge=0, le=DAY)]
+Quota = Annotated[Count, Field(ge=0, le=3600)]
+Spacing = Annotated[Number, Field(ge=0, le=DAY)]
 QuietHours = Annotated[str, AfterValidator(_quiet_hours)]
 EmojiName = Annotated[str, AfterValidator(_emoji_name)]
 

@@ -17,6 +17,7 @@ from brain.core.config import ChannelConfig, Config, ModelConfig, Section
 from brain.core.errors import ConfigError
 from brain.core.home import write_atomically
 from brain.core.restraint import Mode
+from brain.core.section import setting_called
 from brain.core.text import decode, redact
 from brain.core.work_settings.mail import MailboxConfig
 
@@ -142,7 +143,7 @@ def _is_by_name(field: FieldInfo) -> bool:
 def _fold_keys(table: dict[str, Any], section: type[Section], path: Path) -> dict[str, Any]:
     folded: dict[str, Any] = {}
     for written, value in table.items():
-        key = written.strip().lower().replace("-", "_")
+        key = setting_called(written)
         if key in folded:
             raise ConfigError(f"In {path}, {key} is set twice; remove one.")
         inner = _section_of(section.model_fields.get(key))

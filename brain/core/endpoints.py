@@ -8,6 +8,7 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from urllib.parse import urlsplit
 
 from brain.core.model_config import addresses_in
+from brain.core.section import setting_called
 
 _PORTS = {"http": 80, "ws": 80, "https": 443, "wss": 443, "imap": 143, "imaps": 993, "smtp": 587, "smtps": 465}
 _THIS_BOX = ("localhost", "127.0.0.1", "::1")
@@ -81,7 +82,7 @@ def named_in(settings: object) -> Iterator[Endpoint]:
         for each in settings:
             yield from named_in(each)
     elif isinstance(settings, Mapping):
-        table = {str(key).strip().lower().replace("-", "_"): value for key, value in settings.items()}
+        table = {setting_called(str(key)): value for key, value in settings.items()}
         if str(table.get("provider")).strip().lower() == "ollama" and not (table.get("url") or table.get("urls")):
             yield Endpoint.written(_USUAL_OLLAMA)
         for key, value in table.items():

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_validator
 
 from brain.core.locality import is_private, is_relayed
-from brain.core.section import Number, Section, Url, a_number
+from brain.core.section import Number, Section, Url
 
 DEFAULT_MODEL = "unsloth/Qwen3-4B-Instruct-2507-GGUF"
 DEFAULT_MODEL_FILE = "Qwen3-4B-Instruct-2507-Q4_K_M.gguf"
@@ -45,7 +45,7 @@ def _provider_name(value: object) -> object:
     return value.strip().lower().replace("_", "-").replace(".", "-") if isinstance(value, str) else value
 
 
-Price = Annotated[float, BeforeValidator(a_number), Field(ge=0, le=100_000)]
+Price = Annotated[Number, Field(ge=0, le=100_000)]
 ProviderName = Annotated[Literal["llama-cpp", "ollama", "openai", "anthropic"], BeforeValidator(_provider_name)]
 
 

@@ -27,7 +27,7 @@ class Admission:
         return intent_of(told) is Intent.CHAT and not asks(message) and len(words(told)) > 2
 
     async def may_tell(self, user: str) -> bool:
-        person = (await self._directory.people([user])).get(user)
+        person = await self._directory.person(user)
         return person is not None and person.standing is Standing.MEMBER
 
     def told_in(self, message: Message) -> str | None:

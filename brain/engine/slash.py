@@ -106,7 +106,7 @@ class SlashCommands:
         return _told(found, await self._store.messages.get(only(key.channel), found.key)) if found else _NO_RECORD
 
     async def _audience(self, command: Command, wanted: str) -> Audience:
-        person = (await self._store.directory.people([command.user])).get(command.user)
+        person = await self._store.directory.person(command.user)
         if wanted == command.channel or person is None or await self._surfaces.unverified([wanted], [wanted]):
             return only(command.channel)
         return await self._store.directory.audience_of_dm(person)

@@ -72,7 +72,7 @@ class Troubles:
             return ()
         if card and card.state in (SendState.PENDING, SendState.IN_DOUBT):
             return None  # not yet: the DM links to it
-        person = (await self._store.directory.people([asker])).get(asker)
+        person = await self._store.directory.person(asker)
         return (asker,) if bar_to_deciding(person, approval, self._config, approves=True) else None
 
     async def _about(self, approval: Approval, user: str, dm: str) -> str:

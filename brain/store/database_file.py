@@ -15,6 +15,7 @@ from brain.store.connections import equip
 from brain.store.connections import log_of as log_of
 from brain.store.connections import untouched as untouched
 from brain.store.migrations import MIGRATIONS
+from brain.store.migrations import newer as newer
 
 SIGNATURE = b"SQLite format 3\0"
 
@@ -55,10 +56,6 @@ def format_of(path: Path, called: Path | None = None) -> int:
         remedy = "give a file that `brain backup` wrote" if called else "move it away, or set BRAIN_HOME elsewhere"
         raise StoreError(f"{called or path} belongs to another program; {remedy}.")
     return version
-
-
-def newer(path: Path, version: int) -> StoreError:
-    return StoreError(f"{path} was written by a newer Brain (format {version}); upgrade Brain to open it.")
 
 
 def copy_database(source: Path, target: Path, stop: Event, *, uri: str = "") -> None:

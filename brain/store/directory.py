@@ -131,6 +131,9 @@ class Directory:
         )
         return {row["id"]: _person(row) for row in rows}
 
+    async def person(self, id_: str) -> Person | None:
+        return (await self.people([id_])).get(id_)
+
     async def people_called(self, name: str) -> list[Person]:
         rows = await self._db.read("SELECT * FROM people WHERE id = ?", (name.upper(),))
         rows = rows or await self._db.read("SELECT * FROM people WHERE id = ?1 OR name = ?1 COLLATE NOCASE", (name,))

@@ -1,6 +1,7 @@
 """Brings a database up to the present format, one step of `schema` at a time."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import pysqlite3
 
@@ -25,7 +26,11 @@ async def migrate(db: Database, steps: Sequence[str] = MIGRATIONS) -> None:
                 await db.write(statement)
             await db.write(f"PRAGMA user_version = {version + 1}")
     if version > len(steps):
-        raise StoreError(f"{db.path} was written by a newer Brain (format {version}); upgrade Brain to open it.")
+        raise newer(db.path, version)
+
+
+def newer(path: Path, version: int) -> StoreError:
+    return StoreError(f"{path} was written by a newer Brain (format {version}); upgrade Brain to open it.")
 
 
 def _statements(script: str) -> Iterator[str]:

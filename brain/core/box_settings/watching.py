@@ -5,14 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from brain.core.section import Section, a_number
-
-Number = Annotated[float, BeforeValidator(a_number)]
-Count = Annotated[int, BeforeValidator(a_number)]
-
-
-def _lower(value: object) -> object:
-    return value.strip().lower() if isinstance(value, str) else value
+from brain.core.section import Count, Number, Section, lowered
 
 
 def own_address(value: str) -> str:
@@ -38,7 +31,7 @@ class AlertsConfig(Section):
 
 
 class LogsConfig(Section):
-    format: Annotated[Literal["text", "json"], BeforeValidator(_lower)] = Field(
+    format: Annotated[Literal["text", "json"], BeforeValidator(lowered)] = Field(
         "text", description="`text` or `json`, for a headless service's stderr. `brain.log` is always JSON."
     )
     megabytes: Number = Field(5, ge=0.001, le=10_000, description="The size of `brain.log`. One older file is kept.")

@@ -19,7 +19,7 @@ def late_remark(due: str) -> str:
 async def bar_to_firing(store: Store, restraint: Restraint, owner_id: str, channel: str) -> str:
     """Why it may not fire in that room now, or nothing."""
     directory = store.directory
-    owner, room = (await directory.people([owner_id])).get(owner_id), await directory.room(channel)
+    owner, room = await directory.person(owner_id), await directory.room(channel)
     members = await directory.members(room.id)
     if owner_id != OPERATOR_ID:
         if owner is None or owner.deactivated or owner.standing is not Standing.MEMBER:

@@ -38,7 +38,7 @@ class Planner:
 
     async def schedule_for(self, asked: Message, text: str, when: str) -> Schedule:
         now = self._clock.now()
-        person = (await self._store.directory.people([asked.user])).get(asked.user)
+        person = await self._store.directory.person(asked.user)
         if person is None or person.standing is not Standing.MEMBER:
             raise ToolError("Only full members of the workspace can set reminders and jobs.")
         if not await self._store.jobs.can_rest_on(asked.key):

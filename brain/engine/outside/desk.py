@@ -142,7 +142,7 @@ class _Asking(Approvals):
     def __init__(self, shop: Workshop, clock: Clock) -> None:
         super().__init__(shop.config, shop.store, shop.surfaces, clock)
 
-    async def request(self, turn: Turn, proposal: Proposal, reason: str) -> str:
+    async def request(self, turn: Turn, proposal: Proposal, reason: str) -> None:
         """What was not asked for in a room puts no card in one: the operator decides it."""
         store, handouts = self._store, self._store.credentials.handouts
         async with store.transaction():
@@ -154,11 +154,10 @@ class _Asking(Approvals):
                 raise ToolError(f"Not asked again: this very call waits for approval already ({same[0].approval}).")
             if len(waiting) >= MOST_WAITING:
                 raise ToolError(f"Not run: {MOST_WAITING} of your calls wait for approval already; wait for those.")
-            id_ = await super().request(turn, proposal, reason)
+            await super().request(turn, proposal, reason)
             await handouts.expect((await store.approvals.unspent(turn))[-1], handout.credential)
             if turn.surface == SHELF:
                 await store.outbox.drop_pending(turn.id, Purpose.CARD)
-        return id_
 
 
 @dataclass(frozen=True)

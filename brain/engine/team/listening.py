@@ -77,7 +77,7 @@ class Listening:
         store, reaction = self._store, event.reaction
         message = await store.messages.get(only(reaction.key.channel), reaction.key) if self._names else None
         if message and await store.talk.of(root := MessageKey(message.channel, message.root_ts), 1):
-            person = (await store.directory.people([reaction.user])).get(reaction.user)
+            person = await store.directory.person(reaction.user)
             if person and not person.is_bot:
                 await store.talk.heard(root, Saying.GLANCE, message.ts, self._clock.now())
 

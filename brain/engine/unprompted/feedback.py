@@ -23,7 +23,7 @@ class Feedback:
 
     async def take(self, event: Reacted) -> None:
         store, reaction = self._store, replace(event.reaction, emoji=await self._habits.resolve(event.reaction.emoji))
-        person = (await store.directory.people([reaction.user])).get(reaction.user)
+        person = await store.directory.person(reaction.user)
         if person and person.is_bot:
             return
         await (store.reactions.add([reaction]) if event.added else store.reactions.remove(reaction))

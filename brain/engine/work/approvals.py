@@ -72,7 +72,7 @@ class Approvals:
             if approval.decided_by != click.user:
                 await self._tell(approval, click.user, f"That is settled already. {await self._outcome(approval)}")
             return None
-        person = (await self._store.directory.people([click.user])).get(click.user)
+        person = await self._store.directory.person(click.user)
         if bar := bar_to_deciding(person, approval, self._config, approves=click.approves):
             await self._tell(approval, click.user, f"{bar} The request stays open.")
             reason = f"Someone who may not decide pressed a button for {approval.proposal.tool}."
@@ -181,5 +181,5 @@ class Approvals:
         return ended.get(approval.state, "")
 
     async def _name(self, user: str) -> str:
-        person = (await self._store.directory.people([user])).get(user)
+        person = await self._store.directory.person(user)
         return person.name if person else "the operator" if user == OPERATOR else "someone"

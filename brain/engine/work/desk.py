@@ -158,7 +158,7 @@ class Desk:
 
     async def caller(self) -> Caller:
         directory, turn, channel = self._store.directory, self.turn, self.asked.channel
-        known = (await directory.people([turn.user])).get(turn.user)
+        known = await directory.person(turn.user)
         at_terminal = turn.user == OPERATOR_ID or (turn.surface == LOCAL and not turn.user)
         person = AT_TERMINAL if at_terminal else known or Person(turn.user, self.asked.asker, Standing.OUTSIDER)
         if channel is None:

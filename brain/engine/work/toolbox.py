@@ -11,9 +11,8 @@ from brain.core.config import Config
 from brain.core.mailboxes import Mailboxes
 from brain.core.text import one_line, shorten
 from brain.core.tool_settings.policy import Ruling
-from brain.core.values import MAIL, Person
+from brain.core.values import MAIL, OPERATOR_ID, Person
 from brain.engine.work.accounts import TEAM_TOOLS
-from brain.engine.work.approvals import OPERATOR
 from brain.engine.work.lending import is_lent, lent_actions
 from brain.engine.work.policy import is_always_denied, judge
 from brain.engine.work.relevance import Relevance, calls_for, only_tool_for
@@ -24,7 +23,7 @@ from brain.tools.action import Action, Caller, Group, ToolError
 from brain.tools.workplace import SharedGroup
 
 TEAM = "team"
-AT_TERMINAL = Person(OPERATOR, "the operator")
+AT_TERMINAL = Person(OPERATOR_ID, "the operator")
 
 _SMALL_MODEL_TOOLS, _SMALL_MODEL_TOKENS = 5, 600
 _MENU_TOKENS = 170
