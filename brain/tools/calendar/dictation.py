@@ -46,7 +46,8 @@ _MOVE = re.compile(rf"(?:move|reschedule) {_NUMBERED}(?: (?P<on>.+?))?? to (?P<w
 _SHOW = re.compile(rf"show(?: me)? {_NUMBERED}", _I)
 _FIND = re.compile(rf"(?:when(?: is|['’]s)|is|find) (?:the |our |my )?(?:next )?(?P<text>.+?) [oi]n {_CALENDAR}", _I)
 _NEEDS_CONTEXT = re.compile(
-    r"(?:this|that|it|these|those|them|everything|anything|there|all(?![- ]hands)|me|us)\b|.*\b(?:and|then) (?:add|put|send|tell|post)\b",
+    r"(?:this|that|it|these|those|them|everything|anything|there|all(?![- ]hands)|me|us)\b"
+    r"|.*\b(?:and|then) (?:add|put|send|tell|post)\b",
     _I,
 )
 _WHEN = frozenset({"date", "dates", "day", "time", "hours", "delay"}) | REPEATING

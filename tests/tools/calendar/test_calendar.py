@@ -162,6 +162,14 @@ async def test_each_occurrence_wakes_once_and_an_outage_or_a_pause_makes_one_lat
     assert "Mon 9 Mar 2037, 09:00" in woken(brain)[2]
 
 
+async def test_an_event_with_no_room_to_talk_in_is_worked_on_all_the_same(brain):
+    brain.model.script.append("The books balance.")
+    await act(brain.control, "add_event", title="Audit", when="2037-03-06T09:00Z", brief="Check the books")
+    await at(brain, "2037-03-06 09:00")
+    (answer,) = await brain.store.db.read("SELECT channel FROM messages WHERE text LIKE '%The books balance.'")
+    assert (answer["channel"], brain.slack.posts) == ("local-organisation", [])
+
+
 async def test_an_event_wakes_nobody_once_its_maker_has_left_the_room(brain, slack):
     await told(brain, WAKING, "CHIRE")
     slack.members["CHIRE"] = (slack.members["CHIRE"] - {"UNOOR"}) | {"UTHEO"}
