@@ -12,6 +12,7 @@ from asyncio.subprocess import DEVNULL, PIPE
 from pathlib import Path
 
 import pytest
+import tomlkit
 from aiohttp import web
 
 from brain import __version__
@@ -118,6 +119,25 @@ async def test_documents_are_read_and_time_zones_known_there(box):
     assert "4 Jun 2024" in (await box("search", "releases", "-k", "1")).out  # 15:53 on the 3rd in UTC
 
 
+async def test_shared_work_is_done_there_with_no_zones_of_the_box(box):
+    (card,) = (await box("board", "add", "Audit the invoices", "--json")).objects
+    claims = await asyncio.gather(*(box("board", "claim", str(card["id"]), "--agent", name) for name in "ABCD"))
+    assert sorted(claim.code for claim in claims) == [0, 1, 1, 1]
+
+    event = ["UID:a", "SUMMARY:Standup", "DTSTART;TZID=W. Europe Standard Time:20310328T090000", "RRULE:FREQ=DAILY"]
+    lines = ["BEGIN:VCALENDAR", "VERSION:2.0", "BEGIN:VEVENT", *event, "END:VEVENT", "END:VCALENDAR"]
+    (box.account / "team.ics").write_text("\r\n".join(lines))
+    assert (await box("calendar", "import", "/home/kim/team.ics", "--json")).objects[0]["added"] == 1
+    agenda = await box("calendar", "agenda", "2031-03-29", "--days", "2", "--zone", "UTC", "--json")
+    assert [each["start"][:16] for each in agenda.objects] == ["2031-03-29T08:00", "2031-03-30T07:00"]
+    assert "BEGIN:VTIMEZONE" in (await box("calendar", "export")).out
+
+    await box("docs", "write", "Runbook", "--text", "Restart the gateway first.")
+    await box("docs", "export", "/home/kim/out")
+    assert (box.account / "out/organisation/Runbook.md").read_text() == "Restart the gateway first.\n"
+    assert "Runbook" in (await box("search", "gateway")).out
+
+
 async def test_it_trusts_the_certificates_of_a_box_that_keeps_them_elsewhere(box, model_server, tmp_path):
     key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
     request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
@@ -171,6 +191,21 @@ async def test_an_app_the_sandbox_and_code_mode_work_and_see_nothing_of_the_bund
     results = "\n".join(each["content"] for each in model_server.requests[-1]["messages"] if each["role"] == "tool")
     assert "Migrate the billing database" in results and "42 path=[]" in results and "12321" in results
     assert "PWD=" in seen.read_text() and str(cache) not in seen.read_text()
+
+
+async def test_a_mail_comes_in_and_is_answered_once(on_this_machine, post_office):
+    brain, table = on_this_machine, post_office.settings(allow=["example.org"])
+    brain.configure(brain.settings + tomlkit.dumps({"mail": {"poll_seconds": 0.2, "boxes": {"desk": table}}}))
+    post_office.keep_password(brain.home)
+
+    async def has_looked():
+        return (await brain("mail", "boxes", "--json")).objects[0]["looked_at"]
+
+    async with brain.service():
+        await until(has_looked, 60)
+        await post_office.deliver(post_office.letter("Please write me two lines of greeting."))
+        assert (await post_office.arrived()).text == "here you are"
+    assert len(post_office.sent) == 1
 
 
 async def test_the_service_is_the_process_that_was_started_and_holds_its_files(on_this_machine, cache):
