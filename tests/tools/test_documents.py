@@ -6,6 +6,7 @@ from brain.core.errors import BrainError
 from brain.store.anchors import Holding
 from tests.support.fakes import FastClock
 from tests.support.loopback import until
+from tests.support.outside import Client, opened
 from tests.support.pages import RUNBOOK, act, text, write
 from tests.support.slack import BRAIN
 from tests.support.tools import Thread, calling, opening
@@ -109,6 +110,21 @@ async def test_a_model_cannot_write_on_a_version_whose_number_it_only_guessed(un
     results = [message.text for message in unasking.model.requests[-1].messages if message.answers][1:]
     assert ["not been shown" in results[0], "unwind script" in results[1], "version 2" in results[2]] == [True] * 3
     assert await text(unasking) == "Mine.\n"
+
+
+async def test_an_agent_from_outside_writes_on_what_an_earlier_call_showed_it_and_on_no_guess(rig):
+    rig.settings["tools"] = {"rules": [{"tool": "*_document", "decision": "allow"}]}
+    await write(await opened(rig).start())
+    client = await Client.of(rig)
+    await rig.slack.say("CENG", "UNOOR", f"<@{BRAIN}> Claude, tidy the runbook")
+    await client.work()
+    mine = {"title": "Runbook", "text": "Mine."}
+    assert "not been shown" in await client.is_refused("write_document", **mine, version=1)
+    await client.does("read_document", title="Runbook")
+    await act(rig, "add_to_document", id=1, text="Call Kim.")
+    assert "+Call Kim." in await client.is_refused("write_document", **mine, version=1)
+    await client.does("write_document", **mine, version=2)
+    assert (await rig.control.page(id=1, reveal=False))["author"] == "Claude"
 
 
 async def test_of_writers_on_one_version_through_two_connections_one_wins_and_additions_all_land(alone, home):
