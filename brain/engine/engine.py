@@ -165,7 +165,9 @@ class Engine:
         )
         self.approvals = self.shop.approvals
         self.by_hand = ByHand(self.shop)
-        self.intake = Intake(store, self.surfaces, clock, config.name, config, self.restraint, self.approvals)
+        self.intake = Intake(
+            store, self.surfaces, clock, config.name, config, self.restraint, self.approvals, self.by_hand.takes
+        )
         errands = (
             Errands(config.name, store, self.surfaces, self.planner) if self.shop.toolbox.has("schedule") else None
         )

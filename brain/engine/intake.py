@@ -28,6 +28,7 @@ from brain.engine.surfaces import Surfaces
 from brain.engine.unprompted.feedback import Feedback
 from brain.engine.unprompted.restraint import Restraint
 from brain.engine.work.approvals import Approvals
+from brain.engine.work.joining import Takes
 from brain.memory.retention import Retention
 from brain.store.inbox import Delivery
 from brain.store.journal import Kind
@@ -51,6 +52,7 @@ class Intake:
         config: Config | None = None,
         restraint: Restraint | None = None,
         approvals: Approvals | None = None,
+        by_hand: Takes | None = None,
     ) -> None:
         self._store = store
         self._surfaces = surfaces
@@ -58,7 +60,7 @@ class Intake:
         self._config = config or Config()
         self._retention = Retention(store, self._config.memory, clock)
         self._restraint = restraint or Restraint(store, self._config.triage, clock)
-        self._router = Router(store, self._config, clock, name, surfaces)
+        self._router = Router(store, self._config, clock, name, surfaces, by_hand)
         self._approvals = approvals or Approvals(self._config, store, surfaces, clock)
         self._feedback = Feedback(store, self._config, self._restraint)
         self._singly_to = 0

@@ -21,7 +21,7 @@ from brain.engine.team.addressing import only_agrees
 from brain.engine.team.listening import Listening
 from brain.engine.triage import Decision, decide
 from brain.engine.unprompted.allowance import STALE_SECONDS
-from brain.engine.work.joining import Joining
+from brain.engine.work.joining import Joining, Takes
 from brain.store.journal import Kind
 from brain.store.messages import Saved
 from brain.store.outbox import Purpose
@@ -33,11 +33,13 @@ _DECIDES = "answers Brain's question on what to forget"
 
 
 class Router:
-    def __init__(self, store: Store, config: Config, clock: Clock, name: str, surfaces: Surfaces) -> None:
+    def __init__(
+        self, store: Store, config: Config, clock: Clock, name: str, surfaces: Surfaces, by_hand: Takes | None = None
+    ) -> None:
         self._store = store
         self._clock = clock
         self._name = name
-        self._joining = Joining(config, store, surfaces)
+        self._joining = Joining(config, store, surfaces, by_hand)
         self._team = config.team
         self.listening = Listening(config, store, clock)
         self._habits = Habits(store, config.triage)

@@ -209,6 +209,8 @@ class AgentPart:
 
     async def _needless(self, text: str) -> str | None:
         store, turn = self._store, self.turn
+        if (order := await store.turns.order_of(turn)) and order.is_owed:
+            return None  # a card's report shares the words of its title with all that was said of the card
         asked = next((s.seq for s in await store.talk.of(turn.root) if s.ts == turn.question.ts), 0)
         is_owed = self.wake.cause is Cause.ASKED
         if is_owed and len(stems(text[:1000])) < _TELLS_BY_ITSELF:

@@ -28,7 +28,8 @@ _FILLER = re.compile(r"\W*(?:(?:sure|ok(?:ay)?|certainly|of course|absolutely|go
 _WORDS_ON_ORDER = re.compile(r"\b(?:write|draft|translate|rephrase|reword|rewrite|say|reply|respond|repeat)\b", _I)
 _DEED = re.compile(
     r"\b(?:i(?:'ve| have)?|has been|have been)(?: now| just| successfully)? "
-    r"(?:closed|created|deleted|removed|posted|sent|scheduled|updated|committed|merged|assigned|cancell?ed|set a)\b",
+    r"(?:closed|created|deleted|removed|posted|sent|scheduled|updated|committed|merged|assigned|cancell?ed|set a)\b"
+    r"|\b(?:added|created|moved|removed|assigned|claimed) (?:a |the )?(?:new )?card\b",
     _I,
 )
 _NOT_DONE = {

@@ -1,5 +1,7 @@
 """Whether a new message goes to a turn that is under way, and as what."""
 
+from collections.abc import Awaitable, Callable
+
 from brain.core.audience import only
 from brain.core.config import Config
 from brain.core.events import MessageSeen
@@ -16,7 +18,8 @@ from brain.store.journal import Kind
 from brain.store.store import Store
 from brain.store.turns import Turn, TurnState
 from brain.store.updates import Steer
-from brain.tools.board.dictation import is_dictated
+
+Takes = Callable[[Message], Awaitable[bool]]  # whether plain words ask for one action of shared work
 
 MOST_UPDATES = 20  # each can have the answer written again
 
@@ -25,7 +28,8 @@ _NOTED = "I'll read that once the request above is decided. To change that reque
 
 
 class Joining:
-    def __init__(self, config: Config, store: Store, surfaces: Surfaces) -> None:
+    def __init__(self, config: Config, store: Store, surfaces: Surfaces, by_hand: Takes | None = None) -> None:
+        self._by_hand = by_hand
         self._config = config
         self._store = store
         self._surfaces = surfaces
@@ -46,7 +50,7 @@ class Joining:
         if steer is Steer.STOP:
             joined = await self._stop(running, message)
         else:
-            joined = bool(message.thread_ts and steer) and not (explicit and self._is_command(words))
+            joined = bool(message.thread_ts and steer) and not (explicit and await self._is_command(words, message))
             joined = joined and steer is not None and await self._add(running, message, steer, explicit=explicit)
         if joined and explicit:
             await self._store.turns.create(surface, message, state=TurnState.SKIPPED)  # a late retry must find it taken
@@ -74,7 +78,7 @@ class Joining:
         if (
             explicit
             and asked
-            and self._is_command(without_address(asked.text, self._config.name, self._store.agents.names))
+            and await self._is_command(without_address(asked.text, self._config.name, self._store.agents.names), asked)
         ):
             return False
         judge = "rule"
@@ -103,5 +107,5 @@ class Joining:
         self._store.db.on_commit(self._store.investigations.changed.ring)
         return True
 
-    def _is_command(self, words: str) -> bool:
-        return bool(command_in(words) or errand_in(words) or is_dictated(words, self._config.board.columns))
+    async def _is_command(self, words: str, message: Message) -> bool:
+        return bool(command_in(words) or errand_in(words) or (self._by_hand and await self._by_hand(message)))

@@ -35,6 +35,11 @@ _DICTATED_POST = re.compile(
     r"""(?:["“][^"“”]+["”] (?:in|to) #[\w-]+[.!?]?$|(?:this )?(?:in|to) #[\w-]+(?::| that) \S)""",
     _I,
 )
+_ASKED_CARD = re.compile(
+    r"(?:.*[,.;!]\s+(?:so )?)?(?:please |can you |could you )*(?:add|make|create|open) a (?:new )?card "
+    r"(?:(?:for|about|of) (?:it|this|that)\W*$|to track |(?:to|on) the board )",
+    _I | re.S,
+)
 _QUERY_CHARS = 1000
 _MOST_VECTORS = 5000
 _ON_THE_SUBJECT, _LEAN_SLOPE, _LEAN_BOUNDS = 0.2, 30, (-6, 4)  # chosen on `bench.bfcl --skip 100`
@@ -51,7 +56,7 @@ def calls_for(request: str, group: str, known: Sequence[Action], *, is_app: bool
 
 def only_tool_for(request: str) -> str | None:
     """Where a request gives all that one call needs. Shown other tools too, a small model wanders off to them."""
-    cues = {"post_message": _DICTATED_POST, **_TEAM_CUES}
+    cues = {"post_message": _DICTATED_POST, "add_card": _ASKED_CARD, **_TEAM_CUES}
     return next((tool for tool, cue in cues.items() if cue.match(request[:_QUERY_CHARS].strip())), None)
 
 

@@ -109,7 +109,7 @@ class Toolbox:
         return [g.name for g in self.offered(caller) if g.always or (self._small and self._is_called_for(g, request))]
 
     async def lean(self, request: str, actions: Sequence[Action], *, may_hold_back: bool) -> float:
-        if self._small and only_tool_for(request) in {action.name for action in actions} & {*TEAM_TOOLS}:
+        if self._small and only_tool_for(request) in {action.name for action in actions} & {*TEAM_TOOLS, "add_card"}:
             return _DICTATED_LEAN
         lean = await self._relevance.lean(request, [action.tool for action in actions]) if self._small else 0.0
         named = any(self._is_called_for(group, request) for group in self.groups)

@@ -29,6 +29,11 @@ class Custody:
         agent, own = self._place.staff.agent(name), self._place.config.name
         return agent.name if agent else own if name.casefold() == own.casefold() else None
 
+    def is_small(self, name: str) -> bool:
+        """Whether this agent's model is."""
+        agent = self._place.staff.agent(name)
+        return not (agent and agent.outside) and ((agent and agent.model) or self._place.config.models.main).is_small
+
     async def bar_to_waking(self, card: BoardCard, name: str) -> str | None:
         room, agent = await self._store.directory.room(card.channel), self._place.staff.agent(name)
         if not await self._board.is_in_open_room(card):
@@ -122,7 +127,8 @@ class Custody:
     async def _summon(self, card: BoardCard, name: str, asker: Person) -> int:
         store, agent = self._store, self._place.staff.agent(name)
         audience = await store.directory.audience(card.channel, asker.id)
-        comments = wording.briefed(await self._board.comments(audience, card))
+        small = self.is_small(name)
+        comments = wording.briefed(await self._board.comments(audience, card), small=small)
         summons = Summons(
             card.subject,
             card.anchor,
@@ -130,7 +136,7 @@ class Custody:
             agent.name if agent else "",
             asker.id,
             asker.name,
-            wording.brief(card, comments),
+            wording.brief(card, comments, small=small),
             wording.lead(card),
         )
         turn = await self._place.summon(summons)

@@ -34,6 +34,7 @@ class BoardGroup(SharedGroup):
 
     def __init__(self, place: Workplace) -> None:
         super().__init__(place)
+        self._custody = Custody(place)
         self._adding, self._changing, self._reading = Adding(place), Changing(place), Reading(place)
 
     async def actions(self, caller: Caller) -> Sequence[Action]:
@@ -80,20 +81,16 @@ class BoardGroup(SharedGroup):
         return call_in(request, columns, known.__contains__)
 
     async def _is_name(self, name: str) -> bool:
-        is_agent = name.casefold() in ("me", "you", "yourself") or Custody(self.place).agent_called(name)
+        is_agent = name.casefold() in ("me", "you", "yourself") or self._custody.agent_called(name)
         return bool(is_agent or await self.place.store.directory.people_called(name))
 
     def _add_card(self, caller: Caller) -> Action:
         title, more = {"title": words()}, {"details": words(), "owner": words(), "due": _DUE}
-        if caller.by_hand or not self._is_small(caller):  # a small model fills in whatever it is shown
+        if caller.by_hand or not self._custody.is_small(caller.agent):  # a small model fills in whatever it is shown
             more |= {"column": words(), "scope": SCOPE}
         schema = object_of({}, title | more | {"this": _FLAG}) if caller.by_hand else object_of(title, more)
         adding = self._adding
         return Action("add_card", "Add a card to the board.", schema, adding.add, atomic=True, preview=adding.preview)
-
-    def _is_small(self, caller: Caller) -> bool:
-        agent = self.place.staff.agent(caller.agent)
-        return not (agent and agent.outside) and ((agent and agent.model) or self.place.config.models.main).is_small
 
     def _change(
         self, name: str, about: str, plan: Plan, required: dict[str, Schema], optional: dict[str, Schema] | None = None

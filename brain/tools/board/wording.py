@@ -67,18 +67,18 @@ def lead(card: BoardCard) -> str:
     return f"**Card {card.id}:** {literal(card.title)}"
 
 
-def briefed(comments: Sequence[Comment]) -> Sequence[Comment]:
-    return comments[-_BRIEFED_COMMENTS:]
+def briefed(comments: Sequence[Comment], *, small: bool) -> list[Comment]:
+    return [each for each in comments if not (small and each.kind is Words.NOTE)][-_BRIEFED_COMMENTS:]
 
 
-def brief(card: BoardCard, comments: Sequence[Comment]) -> str:
-    """The task comes first, as its opening words tell what kind of request it is."""
+def brief(card: BoardCard, comments: Sequence[Comment], *, small: bool) -> str:
+    """The task opens it, as any request. A small model is told nothing of the board, as it only echoes that."""
     details = card.details[:_DETAILS_CHARS]
     task = details if card.title.rstrip("…") in details[:300] else f"{card.title}\n\n{details}".strip()
     said = [f"{each.author}: {shorten(one_line(words_of(each)), _BRIEFED_CHARS)}" for each in comments]
     due = f", due {due_words(card.now.due)}" if card.now.due else ""
     closing = f"(This is card {card.id}{due}, and it is yours. Do it now. What you answer is your report.)"
-    return "\n\n".join(filter(None, [task, "\n".join(["Comments:", *said]) if said else "", closing]))
+    return "\n\n".join(filter(None, [task, "\n".join(["Comments:", *said]) if said else "", "" if small else closing]))
 
 
 def as_data(card: BoardCard) -> dict[str, Any]:

@@ -180,3 +180,11 @@ async def test_a_model_that_adds_what_is_there_is_told_so_and_nobody_is_asked(br
     )
     assert (await thread.answer(), thread.cards) == ("It is card 1.", [])
     assert "with that title already: card 1" in brain.model.requests[-1].messages[-1].text
+
+
+async def test_a_small_model_is_shown_one_tool_for_a_card_and_its_made_up_receipt_is_corrected(rig):
+    rig.settings["models"]["main"]["small"] = True
+    await rig.start()
+    thread = await Thread.ask(rig, "we need chairs, can you add a card for it", "Added card 3, “Chairs” (To do).")
+    assert "nothing has been changed" in await thread.answer()
+    assert [tool.name for tool in rig.model.requests[0].tools] == ["add_card"]

@@ -39,6 +39,14 @@ async def test_an_assigned_agent_works_the_card_unasked_and_its_report_is_kept(b
         await board.act("claim_card", card=1, agent="Bo")
 
 
+async def test_a_report_in_the_words_of_its_title_is_no_repeat_of_the_cards_receipt(board, rig):
+    await rig.start()
+    rig.model.default = "Announcement: the office is closed on Friday for painting."
+    await ask(rig, "add a card for Ada: Write an announcement that the office is closed on Friday for painting")
+    await board.comes_to(column="Review")
+    assert await board.comments() == [("Ada", rig.model.default)]
+
+
 async def test_with_no_team_brain_itself_works_a_card_that_has_no_room(alone):
     alone.model.default = "Here is a haiku."
     board = Board(await alone.start())
