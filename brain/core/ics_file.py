@@ -6,6 +6,7 @@ from pathlib import Path
 
 from brain.core.errors import BrainError
 from brain.core.home import write_atomically
+from brain.core.text import decode
 
 MAX_FILE_BYTES = 30_000_000
 
@@ -39,8 +40,16 @@ def saved(path: Path, text: str) -> Path:
     try:
         if path.exists() and not path.is_file():
             path.write_bytes(text.encode())
+        elif path.exists() and not _may_be_replaced(path):
+            raise BrainError(f"{path} exists and is not an .ics file; choose another name, or remove it.")
         else:
             write_atomically(path.resolve(), text)
     except OSError as error:
         raise BrainError(f"Could not write {path} ({error.strerror}); name a file in a folder of yours.") from error
     return path
+
+
+def _may_be_replaced(path: Path) -> bool:
+    with path.open("rb") as file:
+        start = decode(file.read(200)).strip().upper()
+    return not start or "BEGIN:VCALENDAR" in start

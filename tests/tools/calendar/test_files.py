@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from brain.core.audience import OPERATOR
 from brain.core.errors import BrainError
+from brain.core.ics_file import saved
 from brain.tools.action import ToolError
 from brain.tools.calendar.ics_reading import series_in
 from brain.tools.calendar.ics_zones import shifts_of
@@ -233,3 +234,17 @@ async def test_private_events_stay_private_through_an_import_and_an_export_which
     assert [reason for reason in await brain.reasons() if "read private text through the calendar" in reason]
     assert (await take_in(control, (await act(control, "export_events"))["ics"].encode()))["unchanged"] == 3
     assert await shown(control, channel="eng") == ["01-05T09:00 Open day"]
+
+
+@pytest.mark.parametrize("held", [b"# Runbook\n", b"SQLite format 3\x00"])
+def test_an_export_leaves_alone_a_file_that_is_no_calendar(tmp_path, held):
+    (file := tmp_path / "mine").write_bytes(held)
+    with pytest.raises(BrainError, match="exists and is not an \\.ics file"):
+        saved(file, "BEGIN:VCALENDAR")
+    assert file.read_bytes() == held
+
+
+@pytest.mark.parametrize("held", [b"", b"\xef\xbb\xbf\r\nbegin:vcalendar\r\n", "BEGIN:VCALENDAR".encode("utf-16")])
+def test_an_export_replaces_an_earlier_calendar_or_an_empty_file(tmp_path, held):
+    (file := tmp_path / "team.ics").write_bytes(held)
+    assert saved(file, "the new one").read_text() == "the new one"
