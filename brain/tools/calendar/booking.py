@@ -154,7 +154,7 @@ class Booking:
         if timing.all_day or any(change.timing.all_day for change in timing.changes):
             raise ToolError("An event that wakes an agent needs a time of day.")
         if plan.room.archived or (plan.room.surface == SLACK and not plan.room.joined):
-            raise ToolError("An agent can be woken only in a room that I am in.")
+            raise ToolError("An agent can be woken only in a room that I am in; invite me, or choose another scope.")
         timing = timing if timing.zone else timing.but(zone=plan.zone)
         coming = await asyncio.to_thread(next_after, timing, plan.asked_at)
         if coming is None and brief != before.brief:

@@ -26,13 +26,13 @@ def given_in(arguments: Arguments, *, by_hand: bool) -> dict[str, str]:
         if text or by_hand:
             given[name] = "" if name not in ("title", "repeat", "event") and NONE.fullmatch(text) else text
     if given.get("title") == "":
-        raise ToolError("An event needs a title.")
+        raise ToolError("An event needs a title; give one.")
     return given | ({"repeat": "never"} if given.get("repeat") == "" else {})
 
 
 def new_entry(given: dict[str, str], now: float, zone: str) -> Entry:
     if "title" not in given:
-        raise ToolError("An event needs a title.")
+        raise ToolError("An event needs a title; give one.")
     timing = timing_for(_asked(given), now, zone, timed=bool(given.get("brief")))
     return Entry(f"{uuid.uuid4()}@brain", given["title"], timing, given.get("place", ""), given.get("notes", ""))
 

@@ -82,8 +82,9 @@ def calendars_in(data: bytes) -> list[Component]:
         elif name in _WANTED and opened:
             opened[-1].lines.setdefault(name, []).append(line)
     if not calendars:
-        zipped = "it is a zip; unpack it, and import each .ics file in it" if data[:2] == b"PK" else ""
-        raise Damaged(f"That is not an .ics file, as {zipped or 'it has no BEGIN:VCALENDAR'}.")
+        if data[:2] == b"PK":
+            raise Damaged("That is not an .ics file, as it is a zip; unpack it, and import each .ics file in it.")
+        raise Damaged("That is not an .ics file, as it has no BEGIN:VCALENDAR; export the calendar as iCalendar.")
     if not all(calendar.is_closed for calendar in calendars):
         raise Damaged("The file is cut short, as it lacks END:VCALENDAR, so nothing was imported; export it again.")
     return calendars

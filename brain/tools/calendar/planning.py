@@ -68,7 +68,8 @@ def occurrence_on(timing: Timing, words: str, now: float, reader: str) -> Occurr
         at = instant(datetime.combine(day, moment.hour), ZoneInfo(moment.zone))
         found = [each for each in found if each.start == at or each.all_day][:1]
     if len(found) != 1:
-        problem = "takes place more than once; give the time too" if found else "does not take place then"
+        never = f"does not take place{' at that time' * (moment.hour is not None)}; see the agenda for when it does"
+        problem = "takes place more than once; give the time too" if found else never
         raise BadTime(f"On {day:%a} {day.day} {day:%b %Y} that event {problem}.")
     return found[0]
 

@@ -51,7 +51,7 @@ def real_dates() -> Iterator[None]:
     except UnclearTime as error:
         raise BadTime(str(error)) from error
     except (ValueError, OverflowError) as error:
-        raise BadTime("There is no such date or time of day.") from error
+        raise BadTime(f"There is no such date or time of day; {_EXAMPLES}") from error
 
 
 def within_years(wall: datetime) -> datetime:

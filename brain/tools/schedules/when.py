@@ -44,7 +44,7 @@ def schedule_of(words: str, now: float, zone: str) -> Schedule:
         )
         due = schedule.next_after(now)
     except (ValueError, OverflowError) as error:
-        raise UnclearTime("There is no such date or time of day.") from error
+        raise UnclearTime(f"There is no such date or time of day. {_EXAMPLES}") from error
     if due is None:
         raise UnclearTime(f"That time has passed: it is {schedule.local(now)} ({schedule.zone}).")
     if due - now > FARTHEST:

@@ -1,6 +1,7 @@
 """The calendar in chat, for models, as it wakes agents, and at the terminal."""
 
 import asyncio
+import os
 from datetime import UTC, datetime
 
 import pytest
@@ -255,5 +256,11 @@ async def test_the_commands_work_with_no_service(home, tmp_path):
     assert (refused.code, refused.out, refused.err) == (
         1,
         "",
-        "On Wed 29 Apr 2037 that event does not take place then.\n",
+        "On Wed 29 Apr 2037 that event does not take place; see the agenda for when it does.\n",
     )
+
+
+async def test_an_argument_in_another_encoding_is_refused_by_its_name(home):
+    refused = await Command(home, PYTHONUTF8="1")("calendar", "add", os.fsdecode(b"Caf\xe9"), "tomorrow", "--json")
+    assert (refused.code, refused.out) == (1, "")
+    assert refused.err.startswith("The title is not UTF-8 text;")
