@@ -87,6 +87,8 @@ class ContextLoader:
         """With the rooms that all of it comes from. Brain's earlier replies count only where their sources do."""
         said = {*await self._thread(question, request, audience), *question.remarks} - {*question.additions}
         thread = sorted((message for message in said if message.text), key=lambda message: message.at)
+        if question.message and thread:
+            thread = await without_bookkeeping(self._store, self._name, question.message, thread)
         drawn_from = await self._store.provenance.rooms_of_posts([message.key for message in thread if message.own])
         untraced = {m.key for m in thread if m.own and not drawn_from[m.key] and without_sources(m.text) != m.text}
         thread = [m for m in thread if m.key not in untraced and all(map(audience.may_read, drawn_from.get(m.key, ())))]
@@ -140,7 +142,7 @@ class ContextLoader:
         if message.thread_ts:
             root = MessageKey(message.channel, message.thread_ts)
             skipped = {message.ts, *await self._store.outbox.notices_in(root)}
-            whole = await without_bookkeeping(self._store, self._name, message, await messages.thread(audience, root))
+            whole = await messages.thread(audience, root)
             # Brain's answer to an earlier question may have come after this one was asked.
             return [m for m in whole if m.ts not in skipped and (m.at < message.at or m.own or not m.to_brain)]
         if not leans_on_context(request):

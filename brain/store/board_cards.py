@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Any
 
 from brain.core.text import one_line, shorten
 from brain.core.values import MessageKey
@@ -123,8 +124,11 @@ def title_in(row: Row) -> str:
 
 def card_from(row: Row, settings: BoardConfig) -> BoardCard:
     flags = {name: bool(row[name]) for name in ("finished", "claimed", "orphaned")}
-    kept = {name: row[f"card_{name}" if name == "thread_ts" else name] for name in Standing.__dataclass_fields__}
-    now = Standing(**kept | flags | {"tried": tuple(json.loads(row["tried"]))})
+    kept: dict[str, Any] = {
+        name: row[f"card_{name}" if name == "thread_ts" else name] for name in Standing.__dataclass_fields__
+    }
+    kept |= {**flags, "tried": tuple(json.loads(row["tried"]))}
+    now = Standing(**kept)
     column = settings.called(now.stage) or settings.columns[0]
     anchor = message_from(row)
     title, quote = title_in(row), (row["quote"] or "").strip()

@@ -11,7 +11,7 @@ from brain.tools.action import Arguments, Caller, Preview, Result, ToolError, Wo
 from brain.tools.board import wording
 from brain.tools.board.asking import MOST_DETAILS_CHARS, Asking, bounded, title_of
 from brain.tools.board.custody import Owner
-from brain.tools.board.due import Due
+from brain.tools.board.due import Due, due_words
 from brain.tools.board.titles import same_as, similar_to
 from brain.tools.workplace import Workplace
 
@@ -55,7 +55,7 @@ class Adding(Asking):
             return Preview("Look up a card", unasked="the card is there already")
         label = (await self._store.directory.room(draft.channel)).label
         owner = f", for {draft.owner.name}" if draft.owner else ""
-        due = f", due {wording.due_words(draft.due.iso)}" if draft.due.iso else ""
+        due = f", due {due_words(draft.due.iso)}" if draft.due.iso else ""
         return Preview(f"Add a card in {label}{owner}{due}", draft.channel)
 
     async def add(self, bench: Workbench, arguments: Arguments) -> Result:

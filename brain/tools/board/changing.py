@@ -20,6 +20,7 @@ from brain.tools.board.asking import (
     title_of,
 )
 from brain.tools.board.custody import Owner
+from brain.tools.board.due import due_words
 from brain.tools.board.titles import same_as
 
 MOST_COMMENTS = 200
@@ -135,7 +136,7 @@ class Changing(Asking):
             for kind, text in words.items():
                 await self._board.write(card.id, kind, text, self._writer(caller))
             card = await self._board.save(card.id, replace(card.now, due=due.iso, due_at=due.at) if due else card.now)
-            when = "" if not due else f" It is due {wording.due_words(due.iso)}." if due.iso else " It has none now."
+            when = "" if not due else f" It is due {due_words(due.iso)}." if due.iso else " It has none now."
             return card, f"changed the {what} of {card.subject}", f"Changed the {what} of {card.subject}.{when}"
 
         return Preview(f"Change the {what} of {card.subject}"), change

@@ -45,6 +45,7 @@ async def test_a_report_in_the_words_of_its_title_is_no_repeat_of_the_cards_rece
     await ask(rig, "add a card for Ada: Write an announcement that the office is closed on Friday for painting")
     await board.comes_to(column="Review")
     assert await board.comments() == [("Ada", rig.model.default)]
+    assert not any("Added card" in call.text or "add a card" in call.text for call in rig.model.calls)
 
 
 async def test_with_no_team_brain_itself_works_a_card_that_has_no_room(alone):
