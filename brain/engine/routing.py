@@ -41,7 +41,7 @@ class Router:
         self._name = name
         self._joining = Joining(config, store, surfaces, by_hand)
         self._team = config.team
-        self.listening = Listening(config, store, clock)
+        self.listening = Listening(config, store, clock, self._joining.is_for_code)
         self._habits = Habits(store, config.triage)
 
     async def classify(self, seen: MessageSeen) -> Verdict:

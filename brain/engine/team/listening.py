@@ -12,11 +12,9 @@ from brain.core.events import Arrival, MessageSeen, Reacted
 from brain.core.metering import Cause
 from brain.core.values import Message, MessageClass, MessageKey, RoomKind
 from brain.engine.classify import Verdict
-from brain.engine.commands import command_in
-from brain.engine.jobs.wording import errand_in
 from brain.engine.team.addressing import called, called_through_brain, calls_the_agents, only_agrees
 from brain.engine.wording import is_social, leans_on_context, without_address
-from brain.engine.work.joining import MOST_UPDATES
+from brain.engine.work.joining import MOST_UPDATES, Takes
 from brain.engine.work.steering_rules import is_amendment, steer_of
 from brain.store.store import Store
 from brain.store.talk import Saying
@@ -32,7 +30,8 @@ LONGEST_BURST = 4  # times `burst_seconds`, so that someone who keeps typing is 
 
 
 class Listening:
-    def __init__(self, config: Config, store: Store, clock: Clock) -> None:
+    def __init__(self, config: Config, store: Store, clock: Clock, is_for_code: Takes | None = None) -> None:
+        self._is_for_code = is_for_code
         self._name, self._burst = config.name, config.team.burst_seconds
         self._store, self._clock = store, clock
 
@@ -107,7 +106,7 @@ class Listening:
         if abs(message.at - asked.at) > LONGEST_BURST * self._burst or len(taken) >= MOST_UPDATES:
             return False
         first, then = (without_address(each.text, self._name, self._names) for each in (asked, message))
-        if any(command_in(words) or errand_in(words) for words in (first, then)):
+        if self._is_for_code and any([await self._is_for_code(each) for each in (asked, message)]):
             return False
         if steer_of(then, addressed=explicit) in (Steer.STOP, Steer.REPLACE):
             return False

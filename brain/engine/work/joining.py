@@ -50,7 +50,7 @@ class Joining:
         if steer is Steer.STOP:
             joined = await self._stop(running, message)
         else:
-            joined = bool(message.thread_ts and steer) and not (explicit and await self._is_command(words, message))
+            joined = bool(message.thread_ts and steer) and not (explicit and await self.is_for_code(message))
             joined = joined and steer is not None and await self._add(running, message, steer, explicit=explicit)
         if joined and explicit:
             await self._store.turns.create(surface, message, state=TurnState.SKIPPED)  # a late retry must find it taken
@@ -75,11 +75,7 @@ class Joining:
             return False
         turn = next((turn for turn in reversed(running) if turn.user == message.user), running[-1])
         asked = await self._store.messages.get(only(turn.question.channel), turn.question)
-        if (
-            explicit
-            and asked
-            and await self._is_command(without_address(asked.text, self._config.name, self._store.agents.names), asked)
-        ):
+        if explicit and asked and await self.is_for_code(asked):
             return False
         judge = "rule"
         if steer is Steer.REPLACE and not may_interrupt(self._config, turn, message.user):
@@ -107,5 +103,7 @@ class Joining:
         self._store.db.on_commit(self._store.investigations.changed.ring)
         return True
 
-    async def _is_command(self, words: str, message: Message) -> bool:
+    async def is_for_code(self, message: Message) -> bool:
+        """Code carries it out, so it needs a turn of its own, and no model would read what was added to that."""
+        words = without_address(message.text, self._config.name, self._store.agents.names)
         return bool(command_in(words) or errand_in(words) or (self._by_hand and await self._by_hand(message)))
