@@ -10,6 +10,7 @@ from brain.core.clock import DAY, HOUR
 from brain.core.errors import StoreError
 from brain.store.archive import Manifest
 from brain.store.backups import MARKS
+from brain.store.board import MOST_WAKES
 from brain.store.database_file import address, connected, is_readable, untouched
 from brain.store.erasures import ENTRIES, SOURCES, recording
 
@@ -118,6 +119,7 @@ _CLEARING = (
     "UPDATE orders SET text = '' WHERE turn IN (SELECT id FROM turns WHERE state = 'withdrawn')",
     "UPDATE jobs SET by_hand = 0",
     "DELETE FROM mail_cursors",  # what the mailboxes hold by now may have been answered
+    f"UPDATE cards SET wakes = {MOST_WAKES} WHERE owner = '' AND NOT finished",  # no pick-up until a person's touch
     "DELETE FROM outcomes",  # a client would hear that a call was withdrawn, which may have been made since
     "DELETE FROM jobs WHERE lost NOT NULL",
     *(

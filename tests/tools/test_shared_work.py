@@ -2,11 +2,14 @@
 
 import pytest
 
+from brain.core.audience import OPERATOR
 from brain.core.errors import BrainError
 from brain.store.anchors import Holding
 from brain.tools.action import Action, Result, ToolError, object_of
 from brain.tools.board.group import BoardGroup
 from tests.support.loopback import until
+from tests.support.process import Command
+from tests.support.team import staffed
 from tests.support.tools import Thread, calling, opening
 
 MAKING = {
@@ -120,3 +123,29 @@ async def test_a_private_cards_brief_is_still_named_after_its_turn_has_started_o
     await until(rig.store.approvals.waiting)
     assert (await rig.control.approvals(reveal=True))[0]["carries"] == ["#hiring (its brief)"]
     assert await rig.control.pages(reveal=True) == []
+
+
+@pytest.mark.parametrize("tool", MAKING)
+@pytest.mark.parametrize("step", [1, -1])
+async def test_plain_words_in_a_burst_are_carried_out_and_the_rest_is_answered(rig, slack, tool, step):
+    await staffed(rig, 1, burst_seconds=1).start()
+    for text in ["write a haiku about leases", WORDS[tool]][::step]:
+        await slack.say("DNOOR", "UNOOR", text)
+    await rig.settled()
+    assert await kept(rig) == ["Renew the lease"]
+    assert ["haiku" in call.text for call in rig.model.calls] == [True]
+
+
+async def test_no_agent_picks_up_a_card_that_may_have_been_done_since_the_backup(alone, tmp_path):
+    alone.settings["board"] = {"pick_up": ["To do"]}
+    async with alone.assembled():
+        await alone.control.act(tool="add_card", arguments=MAKING["add_card"])
+        assert await alone.store.board.up_for_grabs(OPERATOR)
+    command = Command(alone.home)
+    assert (
+        (await command("backup", tmp_path / "b.zip")).code == (await command("restore", tmp_path / "b.zip")).code == 0
+    )
+    async with alone.assembled():
+        assert await kept(alone) == ["Renew the lease"] and not await alone.store.board.up_for_grabs(OPERATOR)
+        await alone.control.act(tool="comment_on_card", arguments={"card": 1, "text": "Still to do."})
+        assert await alone.store.board.up_for_grabs(OPERATOR)
