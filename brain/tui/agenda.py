@@ -23,7 +23,7 @@ from brain.tui.dialogs import Field, Form, Page
 from brain.tui.keys import bindings
 from brain.tui.listing import Column, Listing
 from brain.tui.pane import Pane
-from brain.tui.text import NOTE, OWN, Piece, lines, said, text
+from brain.tui.text import NOTE, OWN, REVEALS, Piece, lines, said, text
 
 _EMPTY = (
     "Nothing is on the calendar in these weeks. Press a to add an event, or i to import an .ics file from Google, "
@@ -188,7 +188,7 @@ class AgendaPane(Pane):
     @on(Listing.Moved)
     def _draw(self) -> None:
         if row := self._list.chosen:
-            foot = "v reveals, and is audited" if row.view["title"] == HIDDEN else ""
+            foot = REVEALS if row.view["title"] == HIDDEN else ""
             self._detail.show(_described(row.view), title=f"Event {row.view['id']}", subtitle=foot)
         else:
             self._detail.hint("When and where an event is, how it repeats, and whom it wakes.", title="Details")

@@ -22,7 +22,7 @@ from brain.tui.dialogs import Field, Form, Page, Submit
 from brain.tui.keys import bindings
 from brain.tui.listing import Listing
 from brain.tui.pane import THROUGH, Pane
-from brain.tui.text import BAD, GOOD, NOTE, WARN, Piece, clock, lines, said, text, unmarked
+from brain.tui.text import BAD, GOOD, NOTE, REVEALS, WARN, Piece, clock, lines, said, text, unmarked
 
 _EMPTY = (
     "There are no cards yet. Press a to add one, or tell Brain in a thread to “make a card of this”.\n\n"
@@ -270,7 +270,7 @@ class BoardPane(Pane):
             card = await self.control.board_card(id=chosen["id"], reveal=revealed, refreshing=True)
             if revealed == self.revealed:
                 self._hidden = HIDDEN in (card["title"], *(each["text"] for each in card["comments"]))
-                foot = "v reveals, and is audited" if self._hidden else ""
+                foot = REVEALS if self._hidden else ""
                 self._detail.show(_described(card, latest_first=True), title=f"Card {card['id']}", subtitle=foot)
         return None
 

@@ -22,7 +22,7 @@ from brain.tui.dialogs import Field, Form
 from brain.tui.keys import bindings
 from brain.tui.listing import Column, Listing
 from brain.tui.pane import Pane
-from brain.tui.text import GOOD, NOTE, WARN, Piece, cited, heading, lines, said, text
+from brain.tui.text import GOOD, NOTE, REVEALS, WARN, Piece, cited, heading, lines, said, text
 
 _FACTS, _FACTS_FOUND, _HITS, _HITS_A_FACT = 30, 8, 20, 3
 _NO_FACTS = (
@@ -185,7 +185,7 @@ class MemoryPane(Pane):
         self._listed = asked
 
     def _foot(self, chosen: Found) -> str:
-        return "v reveals, and is audited" if chosen.text == HIDDEN else ""
+        return REVEALS if chosen.text == HIDDEN else ""
 
 
 def in_one_order(facts: list[Found], hits: list[Found]) -> list[Found]:

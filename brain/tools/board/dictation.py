@@ -9,12 +9,12 @@ from brain.store.board_cards import headline
 from brain.tools.action import Arguments
 from brain.tools.board.asking import MOST_DETAILS_CHARS, MOST_TITLE_CHARS
 from brain.tools.board.due import reads_as_due
+from brain.tools.schedules.phrases import COURTESY
 
 Dictated = tuple[str, Arguments]
 
 _FLAGS = re.IGNORECASE | re.DOTALL
 _MOST_CHARS = 2 * MOST_DETAILS_CHARS
-_POLITE = r"(?:(?:ok(?:ay)?|so|please|pls|now|just|(?:can|could|would|will) you|let's)\b[\s,]{1,3}){0,3}"
 _END = r"(?:,? (?:please|pls|thanks|thank you))?[\s.!?]{0,9}"
 _THIS = r"(?:this|that|it|the above)(?: (?:thread|message|one))?"
 _A_CARD = r"(?:an? )?(?:new )?(?:board )?card"
@@ -25,11 +25,11 @@ _OF_THIS = (
     rf"(?: (?:on|to) {_BOARD})?"
 )
 _OPENING = re.compile(
-    rf"{_POLITE}(?:(?P<this>{_OF_THIS})|(?:make|create|add|open|file|new) {_A_CARD}(?: (?:on|to) {_BOARD})?"
+    rf"{COURTESY}(?:(?P<this>{_OF_THIS})|(?:make|create|add|open|file|new) {_A_CARD}(?: (?:on|to) {_BOARD})?"
     rf"|add to {_BOARD})(?![\w'’-])",
     _FLAGS,
 )
-_CLOSING = re.compile(rf"(?:(?<=[.!?\n])|(?<= [—–-]))\s{{0,3}}(?={_POLITE}{_OF_THIS})", _FLAGS)
+_CLOSING = re.compile(rf"(?:(?<=[.!?\n])|(?<= [—–-]))\s{{0,3}}(?={COURTESY}{_OF_THIS})", _FLAGS)
 _TITLED = re.compile(
     r""",? (?:called|titled|named|with the title) (?:["“](?P<quoted>[^"”\n]+)["”]|(?P<bare>[^\n]+))""", _FLAGS
 )
@@ -44,7 +44,7 @@ _CARD = r"card #?(?P<card>\d{1,18})"
 _SHOW = r"(?:show|list|display|open|read)(?: me| us)?"
 _WHATS = r"what(?:['’]?s| is)"
 _CALLS = {
-    re.compile(rf"{_POLITE}(?:{pattern}){'' if '<text>' in pattern else _END}", _FLAGS): call
+    re.compile(rf"{COURTESY}(?:{pattern}){'' if '<text>' in pattern else _END}", _FLAGS): call
     for pattern, call in {
         rf"(?:{_SHOW}|{_WHATS} on) {_BOARD}|board|{_SHOW} (?:all )?(?:the |our )?cards": ("list_cards", {}),
         rf"(?:{_SHOW}|what are) my cards|my cards": ("list_cards", {"owner": "me"}),
@@ -73,7 +73,7 @@ _CALLS = {
     }.items()
 }
 # "Take card 3" is said to whoever is addressed.
-_TAKE = re.compile(rf"{_POLITE}(?:take|claim|pick up|work on) {_CARD}{_END}", _FLAGS)
+_TAKE = re.compile(rf"{COURTESY}(?:take|claim|pick up|work on) {_CARD}{_END}", _FLAGS)
 
 
 def call_in(request: str, columns: Collection[str], is_name: Callable[[str], bool]) -> Dictated | None:

@@ -3,6 +3,7 @@
 import re
 
 from brain.tools.action import Arguments
+from brain.tools.schedules.phrases import COURTESY
 
 _CHANGING = "edit|update|change|replace|fix|revise|rewrite|append|add"
 _NO_FILE = r"\b(?<!this )(?<!that )(?<!attached )(?<!google )(?<!word )(?:documents?|doc)\b"
@@ -14,7 +15,6 @@ CUE = re.compile(
 )
 
 _HEAD_CHARS = 400
-_POLITE = r"(?:(?:please|pls|can you|could you|would you)[ ,]+){0,3}"
 _DOC = r"(?:shared )?(?:document|doc)"
 _TITLE = r"""(?:["“](?P<quoted>[^"“”\n]{1,130})["”]|(?P<bare>[^\s:"“”][^:\n"“”]{0,129}?))"""
 _SCOPE = r"(?: (?:in|of|for) (?:the )?(?:whole )?(?P<scope>#[\w-]+|organi[sz]ation))?"
@@ -48,7 +48,7 @@ _ABOUT_ONE = (
     ("add_to_document", rf"""(?:add|append) ["“](?P<text>[^"“”]+)["”] to {{}}{_END}"""),
 )
 _FORMS = [
-    (tool, re.compile(_POLITE + form, re.IGNORECASE))
+    (tool, re.compile(COURTESY + form, re.IGNORECASE))
     for tool, form in (
         (
             "list_documents",

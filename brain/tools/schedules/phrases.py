@@ -65,7 +65,8 @@ _PHRASE = re.compile(
     "(?:" + "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _PHRASES.items()) + r")(?:(?![\w'’])|(?<=\dt))", re.I
 )
 BETWEEN = re.compile(r",? (?:and )?|,|(?<=\dt)", re.I)
-_POLITE = re.compile(r"(?:(?:hi|hey|ok|okay|please|pls|also|and|(?:can|could|would|will) you)\b[\s,]*){0,5}", re.I)
+COURTESY = r"(?:(?:hi|hey|ok|okay|so|now|just|please|pls|also|and|let's|(?:can|could|would|will) you)\b[\s,]{0,3}){0,5}"
+_POLITE = re.compile(COURTESY, re.I)
 
 
 def bare_request(request: str) -> str:
