@@ -78,9 +78,11 @@ class BoardRecords:
     async def write(self, number: int, kind: Words, text: str, by: Writer) -> None:
         """A title or details take the place of the last."""
         await self._db.write(
-            f"""INSERT INTO card_words (card, kind, text, author, user, source, at)
-                VALUES (?, ?, ?, ?, ?, {_KEPT_MESSAGE}, ?) ON CONFLICT DO UPDATE SET (text, author, user, source, at) =
-                (excluded.text, excluded.author, excluded.user, excluded.source, excluded.at)""",
+            f"""INSERT INTO card_words (card, kind, text, author, user, source, at, elsewhere)
+                VALUES (?1, ?2, ?3, ?4, ?5, {_KEPT_MESSAGE}, ?8, ?6 NOT IN (
+                    '', (SELECT channel FROM cards c CROSS JOIN messages a ON a.id = anchor WHERE c.id = ?1)))
+                ON CONFLICT DO UPDATE SET (text, author, user, source, at, elsewhere) =
+                (excluded.text, excluded.author, excluded.user, excluded.source, excluded.at, excluded.elsewhere)""",
             (number, kind, text, by.name, by.user, *(by.source or ("", "")), self._clock.now()),
         )
 
@@ -174,10 +176,6 @@ class BoardRecords:
             (channel, thread_ts),
         )
         return {MessageKey(*row) for row in rows}
-
-    async def drop_leads(self, card: BoardCard) -> None:
-        """Of turns that are over, as these repeat its title."""
-        await self._db.jot("UPDATE orders SET lead = '' WHERE job = ?", (card.subject,))
 
     async def link(self, card: BoardCard) -> str | None:
         """To its thread, if that is in Slack."""

@@ -38,6 +38,20 @@ class Provenance:
             {"turn": turn_id, "keys": json.dumps(list(sources))},
         )
 
+    async def record_brief(self, turn_id: int, sources: Collection[MessageKey]) -> None:
+        await self._db.write(
+            f"INSERT OR IGNORE INTO brief_sources SELECT :turn, id FROM messages WHERE (channel, ts) IN ({KEYS})",
+            {"turn": turn_id, "keys": json.dumps(list(sources))},
+        )
+        await self.record(turn_id, sources, ())
+
+    async def start_over(self, turn_id: int) -> None:
+        """From here on the turn rests only on what its brief was made of."""
+        await self.clear(turn_id)
+        sql = "SELECT channel, ts FROM brief_sources CROSS JOIN messages ON id = message WHERE turn = ?"
+        if sources := await self._db.peek(sql, (turn_id,)):
+            await self.record(turn_id, [MessageKey(*row) for row in sources], ())
+
     async def clear(self, turn_id: int) -> None:
         await self._db.write("DELETE FROM turn_reads WHERE turn = ?", (turn_id,))
 

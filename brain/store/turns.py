@@ -144,7 +144,7 @@ class Turns:
     async def call_off_orders(self, job: str) -> None:
         """A turn without its words is withdrawn."""
         async with self._db.transaction():
-            await self._db.write("UPDATE orders SET text = '' WHERE job = ?", (job,))
+            await self._db.write("UPDATE orders SET text = '', lead = '' WHERE job = ?", (job,))
             await self._db.write(
                 "UPDATE turns SET waiting = 0 WHERE waiting AND id IN (SELECT turn FROM orders WHERE job = ?)", (job,)
             )
@@ -217,7 +217,7 @@ class Turns:
     async def forget_reads(self, turn: Turn) -> None:
         async with self._db.transaction():
             await self._db.write("UPDATE turns SET reads = '[]', stale = 0, for_members = 0 WHERE id = ?", (turn.id,))
-            await self._provenance.clear(turn.id)
+            await self._provenance.start_over(turn.id)
 
     async def set_stale(self, turn: Turn, stale: bool) -> None:
         await self._db.write("UPDATE turns SET stale = ? WHERE id = ?", (stale, turn.id))

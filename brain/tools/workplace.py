@@ -40,6 +40,7 @@ class Summons:
     author: str  # their name
     brief: str
     lead: str = ""  # Markdown, above the answer
+    sources: tuple[MessageKey, ...] = ()  # the messages whose words the brief or the lead repeats
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,7 @@ class Workplace:
         if summons.agent:
             await store.wakes.save(turn, Wake(Cause.SCHEDULED, tried=(summons.agent,)))
             turn = await store.turns.give_to(turn, summons.agent)
-        await store.provenance.record(turn.id, [summons.anchor.message.key], ())
+        await store.provenance.record_brief(turn.id, [summons.anchor.message.key, *summons.sources])
         return turn
 
 
@@ -113,6 +114,8 @@ class SharedGroup:
 
     def __init__(self, place: Workplace) -> None:
         self.place = place
+        # "What's on my calendar?" is for the model where an app goes by that word, as `google_calendar` does.
+        self.takes_dictation = not any(self.name in re.findall("[a-z]+", app.lower()) for app in place.config.mcp)
         self.name = f"brain_{self.name}" if self.name in place.config.mcp else self.name
 
     def is_offered(self, caller: Caller) -> bool:

@@ -121,7 +121,7 @@ async def test_a_private_cards_brief_is_still_named_after_its_turn_has_started_o
     await rig.store.turns.set_stale((await rig.store.turns.open())[0], True)
     rig.model.gate.set()
     await until(rig.store.approvals.waiting)
-    assert (await rig.control.approvals(reveal=True))[0]["carries"] == ["#hiring (its brief)"]
+    assert (await rig.control.approvals(reveal=True))[0]["carries"] == ["#hiring (the board)"]
     assert await rig.control.pages(reveal=True) == []
 
 

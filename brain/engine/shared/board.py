@@ -75,6 +75,8 @@ class BoardKeeper:
             if state is TurnState.FAILED:
                 self._resting_until = self._place.clock.now() + _REST_SECONDS
             why = _NO_REPORT.get(state, "{} gave no report.").format(card.owner)
+            if state is TurnState.WITHDRAWN and not is_off:
+                await self._tell_asker(card, why)
             await self._take_back(card, why, halted=state in (TurnState.STOPPED, TurnState.WITHDRAWN))
         elif state and is_off:
             await self._take_back(card, f"Its room was turned off while {card.owner} had it.", halted=True)
@@ -127,11 +129,15 @@ class BoardKeeper:
             await self._board.save(card.id, await self._custody.call_off(card))
             return await self._record(card, f"The claim on card {card.id} has ended, and it stays in {card.column}.")
         why = f"{card.owner} went quiet, so its claim lapsed."
+        await self._tell_asker(card, why)
+        return await self._take_back(card, why, orphaned=card.now.turn is not None)
+
+    async def _tell_asker(self, card: BoardCard, why: str) -> None:
+        """Who would otherwise wait for a report."""
         if card.now.turn and card.now.asker not in ("", OPERATOR_ID):
             turn = await self._store.turns.get(card.now.turn)
             if turn.surface in self._surfaces.ready:
                 await self._surfaces.whisper(turn, card.now.asker, f"Card {card.id} is free again: {why}")
-        return await self._take_back(card, why, orphaned=card.now.turn is not None)
 
     async def _take_back(self, card: BoardCard, why: str, *, halted: bool = False, orphaned: bool = False) -> None:
         """No agent takes one that was `halted` until a person has touched it."""

@@ -41,7 +41,8 @@ CREATE TABLE card_words (
     author TEXT NOT NULL,
     user TEXT NOT NULL,  -- empty unless they are a person's own words
     source INTEGER REFERENCES messages (id) ON DELETE CASCADE,  -- the message that they were copied from
-    at REAL NOT NULL
+    at REAL NOT NULL,
+    elsewhere INTEGER NOT NULL  -- its source is in another room than the card
 );
 CREATE INDEX card_words_by_card ON card_words (card, kind);
 CREATE UNIQUE INDEX card_words_once ON card_words (card, kind) WHERE kind IN ('title', 'details');
@@ -50,11 +51,21 @@ CREATE INDEX card_words_by_source ON card_words (source) WHERE source NOT NULL;
 CREATE TRIGGER card_source_edited AFTER UPDATE OF text ON messages WHEN old.text != new.text BEGIN
     DELETE FROM card_words WHERE source = old.id AND NOT instr(new.text, rtrim(text, '…'));
     UPDATE cards SET quoted = NULL WHERE quoted = old.id AND new.text = '';
+    UPDATE orders SET text = '', lead = ''
+    WHERE job IN (SELECT 'card ' || id FROM cards WHERE quoted = old.id) AND NOT instr(new.text, old.text);
+    UPDATE turns SET waiting = 0
+    WHERE waiting AND id IN (SELECT turn FROM cards WHERE quoted = old.id) AND NOT instr(new.text, old.text);
 END;
 -- An agent's brief repeats the card's words, so it goes with any of them.
 CREATE TRIGGER card_words_removed AFTER DELETE ON card_words BEGIN
     UPDATE orders SET text = '', lead = '' WHERE job = 'card ' || old.card;
     UPDATE turns SET waiting = 0 WHERE waiting AND id = (SELECT turn FROM cards WHERE id = old.card);
+END;
+-- Whoever has read such words could not rest on their message, and rests on the card.
+CREATE TRIGGER card_words_from_elsewhere_removed AFTER DELETE ON card_words WHEN old.elsewhere BEGIN
+    UPDATE turns SET stale = 1 WHERE (created_at >= old.at OR state = 'open') AND id IN (
+        SELECT r.turn FROM cards c JOIN messages a ON a.id = c.anchor JOIN turn_reads r USING (channel, ts)
+        WHERE c.id = old.card);
 END;
 CREATE TRIGGER card_quote_removed AFTER UPDATE OF quoted ON cards WHEN new.quoted IS NULL BEGIN
     UPDATE orders SET text = '', lead = '' WHERE job = 'card ' || old.id;

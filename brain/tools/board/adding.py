@@ -90,6 +90,8 @@ class Adding(Asking):
         quoted = await self._meant_by(asked, is_titled="title" in arguments) if arguments.get("this") else None
         if "title" not in arguments and quoted is None:
             raise ToolError(_WHICH)
+        if arguments.keys() & {"title", "details"}:
+            await self._unless_opted_out(caller)
         return _Draft(
             channel,
             quoted.root_ts if quoted else asked.root_ts if asked else "",

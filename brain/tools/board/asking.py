@@ -79,6 +79,10 @@ class Asking:
             raise ToolError(f"{literal(person.name)} cannot read this card's room; choose someone who is in it.")
         return Owner(person.name, person.id)
 
+    async def _unless_opted_out(self, caller: Caller) -> None:
+        if caller.by_hand and caller.message and not await self._store.keeping.may_keep(caller.message):
+            raise ToolError("You have opted out, so I keep nothing that you say. `/brain optin` changes that.")
+
     def _writer(self, caller: Caller) -> Writer:
         if not caller.by_hand:
             return Writer(self._place.author(caller))

@@ -111,6 +111,7 @@ class Changing(Asking):
     async def comment(self, bench: Workbench, card: BoardCard, arguments: Arguments) -> tuple[Preview, Change]:
         if not (text := bounded("A comment", arguments["text"], MOST_COMMENT_CHARS)):
             raise ToolError("The comment is empty; say something in it.")
+        await self._unless_opted_out(bench.caller)
 
         async def change(card: BoardCard) -> tuple[BoardCard, str, str]:
             if card.comments >= MOST_COMMENTS:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from brain.core.audience import OPERATOR
+from brain.core.audience import OPERATOR, only
 from brain.core.text import literal
 from brain.core.values import MAIL, Person
 from brain.store.board import MOST_WAKES
@@ -105,7 +105,6 @@ class Custody:
     async def _end_turn(self, card: BoardCard) -> Standing:
         if card.now.turn:
             await self._store.turns.call_off_orders(card.subject)
-            await self._board.drop_leads(card)
         return replace(card.now, claimed=False, turn=None)
 
     async def _begin(self, card: BoardCard, owner: Owner, asker: Person, *, starts: bool) -> BoardCard:
@@ -125,10 +124,9 @@ class Custody:
         return await self._board.save(card.id, now)
 
     async def _summon(self, card: BoardCard, name: str, asker: Person) -> int:
-        store, agent = self._store, self._place.staff.agent(name)
-        audience = await store.directory.audience(card.channel, asker.id)
-        small = self.is_small(name)
-        comments = wording.briefed(await self._board.comments(audience, card), small=small)
+        """A brief is never checked again, so a report that drew on other rooms is left to the thread, which is."""
+        agent, small = self._place.staff.agent(name), self.is_small(name)
+        comments = wording.briefed(await self._board.comments(only(card.channel), card), small=small)
         summons = Summons(
             card.subject,
             card.anchor,
@@ -138,10 +136,9 @@ class Custody:
             asker.name,
             wording.brief(card, comments, small=small),
             wording.lead(card),
+            (*card.sources, *(each.source for each in comments if each.source)),
         )
-        turn = await self._place.summon(summons)
-        await store.provenance.record(turn.id, [*card.sources, *(c.source for c in comments if c.source)], ())
-        return turn.id
+        return (await self._place.summon(summons)).id
 
     async def as_it_is(self, card: BoardCard) -> BoardCard:
         if (fresh := await self._board.get(OPERATOR, card.id)) is None:
