@@ -89,6 +89,11 @@ class Directory:
         async with self._db.transaction():
             for table in _BY_CHANNEL.split():
                 await self._db.write(f"UPDATE OR IGNORE {table} SET channel = ? WHERE channel = ?", (new, old))
+            await self._db.write(
+                """UPDATE mails SET drawn_from = replace(drawn_from, ?1, ?2), cleared = replace(cleared, ?1, ?2)
+                   WHERE instr(drawn_from, ?1)""",
+                (json.dumps(old), json.dumps(new)),
+            )
             await self._db.write("UPDATE OR IGNORE rooms SET id = ? WHERE id = ?", (new, old))
             await self._db.write(
                 """DELETE FROM messages WHERE channel = :old

@@ -11,6 +11,8 @@ from brain.core.mail import SEND_MAIL, Letter, mail_room
 from brain.core.mailboxes import Mailbox, Mailboxes
 from brain.core.text import clean, literal, one_line, shorten
 from brain.core.values import Message
+from brain.memory.scopes import Scopes
+from brain.store.journal import Kind
 from brain.store.mail import Draft, Mail, rooms_of
 from brain.tools.action import Action, Arguments, Caller, Preview, Result, Risk, ToolError, Workbench, object_of, words
 from brain.tools.mail.composing import checked_body, new_letter, preview_of, reply_to
@@ -25,7 +27,7 @@ _SEND = re.compile(
     r"(?:and (?:the )?)?body: ?(?P<body>.+)",
     _I | re.DOTALL,
 )
-_LIST = re.compile(r"(?:please )?(?:list|show)(?: me)?(?: the)?(?: sent)? e?-?mails?[.!?]?", _I)
+_LIST = re.compile(r"(?:please )?(?:list|show)(?: me)?(?! the e?-?mail\b)(?: the)?(?: sent)? e?-?mails?[.!?]?", _I)
 _READ = re.compile(r"(?:please )?(?:read|show)(?: me)? e?-?mail #?(\d{1,9})[.!?]?", _I)
 
 
@@ -89,7 +91,7 @@ class MailGroup(SharedGroup):
     async def _send(self, bench: Workbench, arguments: Arguments) -> Result:
         store, caller = self._store, bench.caller
         composed = await self._composed(caller, arguments)
-        scope = await self.place.scope_for(bench, "" if caller.room or not caller.at_terminal else OPERATOR_SCOPE)
+        scope = caller.room.id if caller.room else await Scopes(store).room_for(OPERATOR_SCOPE)
         drawn_from = await store.provenance.rooms_of_turn(caller.turn_id or 0)
         cleared = list(filter((await store.directory.audience(composed.destination)).may_read, drawn_from))
         author = caller.agent or composed.box.settings.agent or self.place.config.name
@@ -139,7 +141,7 @@ class MailGroup(SharedGroup):
 
         mails = await bench.read(read)
         text = "\n".join(f"- {_heading(mail)}" for mail in mails) or "There is no mail that can be read from here."
-        return Result(text, read=await self._resting_on(mails))
+        return await self._shown(bench.caller, text, mails)
 
     async def _read(self, bench: Workbench, arguments: Arguments) -> Result:
         async def read(audience: Audience) -> tuple[list[Mail], set[str]]:
@@ -150,7 +152,14 @@ class MailGroup(SharedGroup):
         if not (mails := await bench.read(read)):
             raise ToolError(f"There is no mail {arguments['number']} that can be read from here.")
         text = "\n\n".join(f"{_heading(mail)}\n\n{literal(mail.text)}" for mail in mails)
-        return Result(text, read=await self._resting_on(mails))
+        return await self._shown(bench.caller, text, mails)
+
+    async def _shown(self, caller: Caller, text: str, mails: Sequence[Mail]) -> Result:
+        async def audit() -> None:
+            read = [mail.held_by.key for mail in mails]
+            await self._store.journal.record(Kind.AUDIT, "The operator read mail.", read=read)
+
+        return Result(text, read=await self._resting_on(mails), effect=audit if caller.at_terminal and mails else None)
 
     async def _resting_on(self, mails: Sequence[Mail]) -> tuple[Message, ...]:
         """Whoever reads a mail rests on all that its author's turn did."""
