@@ -123,6 +123,10 @@ class CalendarRecords:
     async def every(self, audience: Audience) -> list[CalendarEvent]:
         return await self._where(audience, "1")
 
+    async def has_any(self, audience: Audience) -> bool:
+        sql = f"{_EVENTS} AND {readable(audience, 'm.channel')} LIMIT 1"
+        return bool(await self._db.read(sql, {"rooms": readable_rooms(audience)}))
+
     async def versions(self) -> dict[int, float]:
         return dict(map(tuple, await self._db.read("SELECT id, changed_at FROM calendar_events WHERE NOT cancelled")))
 

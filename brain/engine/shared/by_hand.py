@@ -73,7 +73,7 @@ class ByHand:
     async def _dictated(self, message: Message) -> tuple[str, Arguments] | None:
         request = without_address(message.text, self._shop.config.name, self._store.agents.names)
         for group in self._groups:
-            if dictated := await group.dictated(request, message):
+            if group.takes_dictation and (dictated := await group.dictated(request, message)):
                 return dictated
         return None
 

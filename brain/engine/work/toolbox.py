@@ -123,9 +123,10 @@ class Toolbox:
     def menu(self, caller: Caller, request: str) -> str:
         """The groups that can be opened, in few tokens however many there are. None for a small model."""
         groups = [] if self._small else self.offered(caller)
-        full = "; ".join(f"{g.name} ({shorten(one_line(g.summary), _SUMMARY_CHARS)})" for g in groups)
-        if estimate_tokens(full) <= _MENU_TOKENS:
-            return full
+        full = {g.name: f"{g.name} ({shorten(one_line(g.summary), _SUMMARY_CHARS)})" for g in groups}
+        # Shared work is not counted, or it would leave an app no room for its summary.
+        if estimate_tokens("; ".join(full[g.name] for g in groups if not isinstance(g, SharedGroup))) <= _MENU_TOKENS:
+            return "; ".join(full.values())
         asked_for = [g for g in groups if calls_for(request, g.name, getattr(g, "known_actions", ()), is_app=True)]
         names = list(dict.fromkeys(group.name for group in (*asked_for, *groups)))
         while estimate_tokens(listed := ", ".join(names)) > _MENU_TOKENS:

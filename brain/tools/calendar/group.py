@@ -73,4 +73,9 @@ class CalendarGroup(SharedGroup):
         return [self._listing, *self._writes * caller.is_member, *self._files * caller.at_terminal]
 
     async def dictated(self, request: str, message: Message) -> tuple[str, Arguments] | None:
-        return call_in(request, in_thread=message.thread_ts is not None)
+        """Where there are no events, an agenda is something that memory may know of."""
+        call, store = call_in(request, in_thread=message.thread_ts is not None), self.place.store
+        if call and call[0] == "list_events" and not re.search("calendar|event", request, re.IGNORECASE):
+            audience = await store.directory.audience(message.channel, message.user)
+            return call if await store.calendar.has_any(audience) else None
+        return call

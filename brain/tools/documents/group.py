@@ -96,9 +96,12 @@ class DocumentsGroup(SharedGroup):
         """A title that no readable document has may be a file's, so that request is left to the model."""
         store = self.place.store
         for tool, arguments in calls_in(request):
-            if tool in ("list_documents", "write_document"):
+            if tool == "write_document":
                 return tool, arguments
             audience = await store.directory.audience(message.channel, message.user)
+            if tool == "list_documents":  # "There are none" would be untrue where there are only files
+                has_only_files = not await store.pages.listed(audience) and await store.documents.listed(audience)
+                return None if has_only_files else (tool, arguments)
             if await store.pages.titled(audience, arguments["title"]):
                 return tool, arguments
         return None
