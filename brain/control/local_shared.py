@@ -14,4 +14,6 @@ from brain.control.shared_api import ActView
 class LocalShared(LocalBoard, LocalCalendar, LocalPages, LocalMail, LocalOutside):
     async def act(self, *, tool: str, arguments: Mapping[str, Any]) -> ActView:
         call = await self._parts.engine.by_hand.at_terminal(tool, dict(arguments))
+        if tool.startswith("remove_") or tool == "import_events":  # with no service, nothing else would
+            await self._parts.store.erasures.write_down()
         return {"text": call.result, "data": dict(call.data)}

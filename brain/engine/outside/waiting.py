@@ -141,20 +141,22 @@ class Lobby:
                 return ""
             if await place.reach.bar(credential, await place.reach.audience(credential)):
                 return ""
-            async with store.transaction():
-                now = await self._credentials.get(credential.id)
-                if now is None or (found := await self._find(now)) != seen:
-                    return ""
-                await self._credentials.set_hand(now, found.turn.id if found.turn else None)
-                is_new = found.turn is not None and await self._hold(now, found.turn)
+            is_taken = False
             try:
+                async with store.transaction():  # it may commit though the call is cancelled meanwhile
+                    now = await self._credentials.get(credential.id)
+                    if now is None or (found := await self._find(now)) != seen:
+                        return ""
+                    await self._credentials.set_hand(now, found.turn.id if found.turn else None)
+                    is_new, is_taken = found.turn is not None and await self._hold(now, found.turn), True
                 work = await self._brief(now, found.turn, afresh=is_new) if found.turn else await self._list(now, found)
                 async with store.transaction():
                     for outcome in found.outcomes:
                         await self._handouts.told(outcome)
                     await self._credentials.set_cards(now, {*now.cards, *(card.id for card in found.cards)})
             except BaseException as error:
-                await asyncio.shield(self._credentials.set_hand(now, None))
+                if is_taken:
+                    await asyncio.shield(self._credentials.set_hand(credential, None))
                 if isinstance(error, Interrupted):
                     return ""
                 raise

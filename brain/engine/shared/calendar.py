@@ -1,9 +1,11 @@
 """Wakes agents for the events that are due. A waking and the next time commit together, so each happens once."""
 
 import asyncio
+import logging
 from dataclasses import replace
 
 from brain.core.audience import OPERATOR
+from brain.core.errors import StoreError
 from brain.core.text import literal, shorten
 from brain.core.values import OPERATOR_ID, MessageKey
 from brain.engine.jobs.firing import bar_to_firing, is_late, late_remark
@@ -16,6 +18,8 @@ from brain.tools.calendar.occurrences import next_after, with_words_of
 from brain.tools.calendar.wording import moment_named
 from brain.tools.calendar.zones import named_zone
 from brain.tools.workplace import Summons, Workplace, surface_of
+
+log = logging.getLogger(__name__)
 
 _LOOK_SECONDS = 20.0  # the box's clock may have been set, or another process may have added an event
 _RETRY_SECONDS = 2.0
@@ -42,10 +46,24 @@ class Waker:
                 held_up = True
                 continue
             await self._surfaces.unverified([channel], [channel])
-            async with self._store.transaction():
-                if await self._events.get(OPERATOR, event.id) == event and not await self._must_wait(event):
-                    await self._wake(event)
+            try:
+                async with self._store.transaction():
+                    if await self._events.get(OPERATOR, event.id) == event and not await self._must_wait(event):
+                        await self._wake(event)
+            except StoreError:
+                raise
+            except Exception as error:  # such as a time zone that this box lacks; it would hold up all later events
+                await self._give_up(event, error)
         return held_up
+
+    async def _give_up(self, event: CalendarEvent, error: Exception) -> None:
+        reason = f"Could not wake for {event.label} ({type(error).__name__}), and will not again; add it anew."
+        log.error("%s", reason)
+        async with self._store.transaction():
+            if await self._events.get(OPERATOR, event.id) == event:
+                await self._events.set_waking(event.id, replace(event.waking, at=None))
+                about = MessageKey(event.anchor.channel, "")
+                await self._store.journal.record(Kind.SYSTEM, reason, about, event=event.id)
 
     async def _must_wait(self, event: CalendarEvent) -> bool:
         return (

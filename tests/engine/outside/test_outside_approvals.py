@@ -135,6 +135,7 @@ async def test_an_events_brief_reaches_it_and_a_pass_posts_nothing(rig):
     await rig.control.act(tool="add_event", arguments=event | {"scope": "#eng"})
     before = len(rig.slack.called("chat.postMessage"))
     rig.clock.skipped += 601
+    rig.store.calendar.changed.ring()
     assert "Look at the backups" in await client.work()
     await client.does("pass_on")
     await rig.settled()
