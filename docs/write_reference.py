@@ -17,7 +17,10 @@ from brain.tui.keys import KEYS
 COMMANDS = """# Commands
 
 Written by `make docs`. With `--json` a command prints one JSON object a line on stdout, and nothing else there.
-A failure is a non-zero exit and one sentence on stderr. `status`, `ask`, `search`, `memory`, `retract`, `channels`,
+A failure exits 1, with one sentence on stderr; a wrong use exits 2, with the usage. In `agent run`, put `--` before
+COMMAND.
+
+`status`, `ask`, `search`, `memory`, `retract`, `channels`,
 `drafts`, `mark`, `why`, `approvals`, `tools`, `jobs`, `wakeups`, `turns`, `chat`, `skills`, `pause`, `resume`,
 `logs`, `board`, `calendar`, `docs`, `mail`, `agent credentials` and `models use` go through the service if it is
 running, and work without it if not.

@@ -71,7 +71,7 @@ def resume(context: typer.Context, name: Name, as_json: AsJson = False) -> None:
 
 @app.command()
 def remove(context: typer.Context, name: Name, as_json: AsJson = False) -> None:
-    """Remove one that is not in config.toml, with its notes, mail and credentials."""
+    """Remove one that is not in config.toml, with its notes, letters and credentials."""
     call(context, lambda control: control.remove_agent(name=name, through=THROUGH))
     print_json({"removed": name}) if as_json else print(f"Removed {name}.")
 

@@ -37,7 +37,7 @@ OfDemo = Annotated[bool, typer.Option("--demo", help="The demo's service, and no
 
 @app.command()
 def run(context: typer.Context, headless: Headless = False) -> None:
-    """Run the service: Slack if there are tokens, and the built-in chat."""
+    """Run the service: Slack if there are tokens, the built-in chat, and any mailboxes."""
     _serve(context.obj, demo=False, headless=headless)
 
 

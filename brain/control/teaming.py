@@ -69,7 +69,7 @@ class LocalTeam:
                         "expires_at": paper.at + kept,
                     }
                 )
-        await veil.audit("an agent's notes and mail", refreshing=refreshing)
+        await veil.audit("an agent's notes and letters", refreshing=refreshing)
         return views
 
     async def remove_paper(self, *, id: int) -> None:

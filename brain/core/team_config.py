@@ -58,7 +58,7 @@ class TeamConfig(Section):
     most_messages: Count = Field(
         MOST_MESSAGES, ge=1, le=MOST_MESSAGES, description="Agents' messages in a thread without a person's word."
     )
-    note_days: Amount = Field(14, gt=0, le=365, description="How long agents' notes and mail are kept.")
+    note_days: Amount = Field(14, gt=0, le=365, description="How long agents' notes and letters are kept.")
     nudges: bool = Field(True, description="Look at threads that have gone quiet, with or without agents.")
     quiet_minutes: Amount = Field(
         5, gt=0, lt=QUIET_AT_MOST_SECONDS / 60, description="How long a thread is quiet before the first look."

@@ -1,4 +1,4 @@
-"""Agents' notes and mail. Each is readable only where all that its turn had read is, and goes when any of that does."""
+"""Agents' notes and letters. Each is readable only where all that its turn had read is, and goes with any of it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

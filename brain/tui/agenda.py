@@ -27,7 +27,7 @@ from brain.tui.text import NOTE, OWN, REVEALS, Piece, lines, said, text
 
 _EMPTY = (
     "Nothing is on the calendar in these weeks. Press a to add an event, or i to import an .ics file from Google, "
-    "Outlook or Apple.\n\nIn chat, anyone can say “add Design review to the calendar on Friday at 15:00”."
+    "Outlook or Apple.\n\nIn chat, a member can say “add Design review to the calendar on Friday at 15:00”."
 )
 _COLUMNS = (Column("Day", 10), Column("Time", 13), Column("Event"), Column("Scope", 14, from_width=70))
 _DAYS = 28

@@ -1,4 +1,4 @@
-"""Who is awake and on what; each agent's notes and mail; holds, claims and nudges; and spend."""
+"""Who is awake and on what; each agent's notes and letters; holds, claims and nudges; and spend."""
 
 from typing import ClassVar
 
@@ -64,7 +64,7 @@ class TeamPane(Pane):
             empty="None in the last day.",
         )
         self._papers = Listing[PaperView](
-            "Notes and mail", lambda p: p["id"], _paper_cells, (Column(""),), empty="None."
+            "Notes and letters", lambda p: p["id"], _paper_cells, (Column(""),), empty="None."
         )
         self._spend = Detail("Today, by cause", id="spend")
         self._papers_of = ""
@@ -95,7 +95,7 @@ class TeamPane(Pane):
         name = self._agents.chosen["name"] if self._agents.chosen else ""
         again = self.revealed and self.is_looking_again()
         papers = await self.control.agent_papers(name=name, reveal=self.revealed, refreshing=again) if name else []
-        self._papers.border_title = text(f"{name}'s notes and mail" if name else "Notes and mail")
+        self._papers.border_title = text(f"{name}'s notes and letters" if name else "Notes and letters")
         self._papers.show(papers, afresh=name != self._papers_of)
         self._papers_of = name
 
@@ -156,7 +156,7 @@ class TeamPane(Pane):
         elif agent := self._agents.chosen:
             name, warning = (
                 agent["name"],
-                "Its notes, mail and credentials go with it, and its work goes to the next agent.",
+                "Its notes, letters and credentials go with it, and its work goes to the next agent.",
             )
             self.app.push_screen(
                 Form(f"Remove {name}?", warning, "Remove", lambda _: control.remove_agent(name=name, through=THROUGH))

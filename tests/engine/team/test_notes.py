@@ -42,7 +42,7 @@ async def test_the_operator_sees_a_private_note_only_on_record_and_can_remove_it
     assert [each["text"] for each in await rig.control.agent_papers(name="Ada")] == ["(private)"]
     (note,) = await rig.control.agent_papers(name="Ada", reveal=True)
     assert note["text"] == NOTE
-    assert any("notes and mail" in reason for reason in await rig.reasons())
+    assert any("notes and letters" in reason for reason in await rig.reasons())
     await rig.control.remove_paper(id=note["id"])
     assert not await is_shown(rig, "CHIRE")
 
