@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from typing import Any, Protocol, TypedDict
 
 from brain.core.errors import BrainError
+from brain.core.work_settings.bridge import LONGEST_WAIT_SECONDS as LONGEST_WAIT_SECONDS
 
 CREDENTIAL_VARIABLE = "BRAIN_CREDENTIAL"
 CREDENTIAL_PREFIX = "brain-agent-"
-LONGEST_WAIT_SECONDS = 300
 
 
 class BadCredential(BrainError):

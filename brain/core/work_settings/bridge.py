@@ -10,6 +10,7 @@ from brain.core.endpoints import Endpoint
 from brain.core.section import Count, Number, Section, as_list
 
 WAIT_SECONDS = 50  # Codex gives up on a tool after 60
+LONGEST_WAIT_SECONDS = 300
 
 
 def _name(value: str) -> str:
@@ -41,7 +42,9 @@ class BridgeConfig(Section):
     certificate_file: str = Field("", description="A PEM chain, for TLS. A relative path starts at the home.")
     key_file: str = Field("", description="Its private key, unless that is in the same file.")
     allow_plain_http: bool = Field(False, description="Listen beyond loopback with no TLS, credentials in the clear.")
-    wait_seconds: Number = Field(WAIT_SECONDS, ge=1, le=300, description="The longest wait for work over HTTP.")
+    wait_seconds: Number = Field(
+        WAIT_SECONDS, ge=1, le=LONGEST_WAIT_SECONDS, description="The longest wait for work over HTTP."
+    )
     folder: str = Field(
         "", description="Where `brain agent run` keeps agents' folders. Unset, `~/.local/share/brain-agents`."
     )

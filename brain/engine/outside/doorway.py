@@ -10,6 +10,7 @@ from typing import Any
 from brain.core.audience import UNCHECKED
 from brain.core.text import clean, one_line, shorten
 from brain.core.values import MessageKey
+from brain.core.work_settings.bridge import LONGEST_WAIT_SECONDS
 from brain.engine.outside import own_turns
 from brain.engine.outside.attending import Attendant
 from brain.engine.outside.briefing import brief, news
@@ -31,7 +32,7 @@ from brain.tools.action import Arguments, Caller, Risk, ToolError, Waiting, obje
 
 MAX_ARGUMENT_CHARS, MAX_REPLY_CHARS = 500_000, 12_000
 CALLS_A_MINUTE = 300
-LONGEST_WAIT_SECONDS, USUAL_WAIT_SECONDS = 300, 45  # some clients give a call up after a minute
+USUAL_WAIT_SECONDS = 45  # some clients give a call up after a minute
 
 _SECONDS = {"type": "number", "minimum": 0, "description": f"{USUAL_WAIT_SECONDS} if left out, and at most 300"}
 WAIT = Tool(
