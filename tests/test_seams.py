@@ -210,6 +210,15 @@ async def test_a_request_about_something_else_still_reaches_the_model(rig, post_
     assert rig.model.requests
 
 
+@pytest.mark.parametrize(
+    "question", ["which card do we use for travel?", "how do I book a call with HR?", "can we book a meeting room?"]
+)
+async def test_a_plain_question_costs_a_small_model_no_tools(rig, question):
+    rig.settings["models"]["main"]["small"] = True
+    await (await rig.start()).ask_in_slack("CENG", "UNOOR", question)
+    assert not rig.model.requests[0].tools
+
+
 @pytest.mark.parametrize("app", ["calendar", "google_calendar"])
 async def test_an_operators_own_calendar_app_keeps_the_requests_that_it_had(rig, tickets, app):
     tickets.name, rig.settings["mcp"] = app, {app: {"command": "true"}}

@@ -28,7 +28,7 @@ class BoardGroup(SharedGroup):
         r"\bcard #?\d{1,6}\b(?![ -]\d)|\b(?:kanban|task board)\b"
         r"|\b(?:on|to|onto|check|show|list) (?:me )?(?:the|our) board\b(?! (?:of|meeting|member|deck|room|call))"
         r"|\b(?:add|make|create|open|file|list|show|new|which|what|any) (?:(?:an?|the|me|my|new|open|two|three) ){0,3}"
-        r"cards?\b(?! (?:payment|reader|number|game|detail|statement|fee)|-)",
+        r"cards?\b(?! (?:payment|reader|number|game|detail|statement|fee)|-| (?:\w+ ){1,2}(?:use|accept|charge|pay)\b)",
         re.IGNORECASE,
     )
 

@@ -31,8 +31,8 @@ class CalendarGroup(SharedGroup):
     cue = re.compile(
         r"\b(?:(?:to|on|in|from|off) (?:the|my|our) (?:team |shared )?calendar\b(?! (?:app|service|api|server|page))"
         r"|calendar (?:event|entry|invite)|(?:check|look at) (?:the|my|our) calendar|event #?\d"
-        r"|(?:book|reschedule|(?:add|create) an?) (?:[\w-]+ ){0,3}"
-        r"(?:meeting|follow-up|call|appointment|event(?! \w+er)))",
+        r"|(?<!how do i )(?<!how to )(?:book|reschedule|(?:add|create) an?) (?:[\w-]+ ){0,3}"
+        r"(?:meeting(?! room)|follow-up|call|appointment|event(?! \w+er)))",
         re.IGNORECASE,
     )
 
