@@ -12,7 +12,7 @@ from aiohttp import web
 
 from brain.app import assemble
 from brain.control.local import LocalControl
-from brain.control.resting import BUILT_IN_GROUPS, resting_status
+from brain.control.resting import BUILT_IN_GROUPS, SHARED_GROUPS, resting_status
 from brain.core.config import Config
 from brain.ops.systemd import supervised
 from tests.support.loopback import Server, until
@@ -166,6 +166,7 @@ async def test_a_stopped_homes_quick_status_is_the_whole_engines(home, settings)
     skill.write_text("")
     async with assemble(home, config) as parts:
         whole = await LocalControl(parts).status()
-        assert settings or [group.name for group in parts.engine.shop.toolbox.groups] == [*BUILT_IN_GROUPS, "skills"]
+        names = sorted(group.name for group in parts.engine.shop.toolbox.groups)
+        assert settings or names == sorted([*BUILT_IN_GROUPS, *SHARED_GROUPS, "skills"])
     assert await resting_status(home, config, has_tokens=False) == whole
     assert whole["notes"] and bool(whole["faults"]) == bool(settings)
