@@ -48,7 +48,9 @@ class Waker:
             await self._surfaces.unverified([channel], [channel])
             try:
                 async with self._store.transaction():
-                    if await self._events.get(OPERATOR, event.id) == event and not await self._must_wait(event):
+                    if await self._must_wait(event):
+                        held_up = True
+                    elif await self._events.get(OPERATOR, event.id) == event:
                         await self._wake(event)
             except StoreError:
                 raise

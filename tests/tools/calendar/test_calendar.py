@@ -264,3 +264,18 @@ async def test_an_argument_in_another_encoding_is_refused_by_its_name(home):
     refused = await Command(home, PYTHONUTF8="1")("calendar", "add", os.fsdecode(b"Caf\xe9"), "tomorrow", "--json")
     assert (refused.code, refused.out) == (1, "")
     assert refused.err.startswith("The title is not UTF-8 text;")
+
+
+async def test_an_event_that_a_pause_overtakes_as_it_wakes_is_tried_again_soon(brain, monkeypatch):
+    await told(brain, WAKING)
+    waker, surfaces = brain.parts.engine.waker, brain.parts.engine.shop.surfaces
+    checking = surfaces.unverified
+
+    async def pausing_meanwhile(*rooms):
+        await brain.control.set_paused(paused=True)
+        return await checking(*rooms)
+
+    monkeypatch.setattr(surfaces, "unverified", pausing_meanwhile)
+    brain.clock.skipped += await brain.store.calendar.next_wake() - brain.clock.now()
+    assert await waker.wake_due()
+    assert woken(brain) == [] and len(await brain.store.calendar.due()) == 1
