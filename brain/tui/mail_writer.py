@@ -8,15 +8,14 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
-from textual.screen import ModalScreen
 from textual.widgets import Button, Input, Static, TextArea
 
 from brain.core.errors import BrainError
-from brain.tui.dialogs import Field, Submit
+from brain.tui.dialogs import Dialog, Field, Submit
 from brain.tui.text import BAD, WARN, text
 
 
-class MailWriter(ModalScreen[None]):
+class MailWriter(Dialog):
     DEFAULT_CSS = """
     MailWriter TextArea { height: 1fr; max-height: 30; margin-top: 1; }
     """

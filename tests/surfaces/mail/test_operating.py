@@ -46,3 +46,5 @@ async def test_the_screen_hides_a_thread_until_it_is_revealed_and_sends_what_is_
         app.screen.query_one(TextArea).text = "Kept."
         await pilot.press("ctrl+s")
         await shows(app, "is not a mail address", "Kept.")
+        await pilot.press("f1")
+        assert app.screen.query_one(TextArea).text == "Kept."
