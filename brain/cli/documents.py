@@ -14,7 +14,7 @@ from brain.cli.output import AsJson, complain, print_each, print_json
 from brain.cli.terminal import confirm
 from brain.control.api import Control
 from brain.control.pages_api import HELD, PageTextView, PageView, VersionView, signed
-from brain.core.diffs import CONFLICT, merged
+from brain.core.diffs import CONFLICT, is_unsettled, merged
 from brain.core.drafts import draft_of
 from brain.core.errors import BrainError
 from brain.core.text import plural, shorten
@@ -223,7 +223,7 @@ def _save_edited(
     if base is None and not text.strip():
         complain("The text is empty, so no document was started.")
         return True
-    if CONFLICT in text.split("\n") and CONFLICT not in (base["text"] if base else ""):
+    if is_unsettled(text, base["text"] if base else ""):
         raise BrainError(f"Nothing was written, as the text still has a line “{CONFLICT}”; settle that part.")
     try:
         _write(context, title, scope, base["id"] if base else None, base["version"] if base else None, text, as_json)

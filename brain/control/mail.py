@@ -7,7 +7,7 @@ from typing import cast
 
 from brain.control.base_api import HIDDEN
 from brain.control.mail_api import CheckView, MailboxView, MailView
-from brain.control.mail_faults import faults_of
+from brain.control.mail_faults import boxes_of, faults_of
 from brain.control.parts import Parts
 from brain.control.veil import Veil
 from brain.core.audience import OPERATOR
@@ -82,7 +82,7 @@ class LocalMail:
 
     @property
     def _boxes(self) -> Mailboxes:
-        return Mailboxes(self._parts.config)
+        return boxes_of(self._parts)
 
     def _mailbox_called(self, name: str | None) -> str:
         if name is not None and name.strip().lower() not in self._boxes.by_name:

@@ -7,8 +7,12 @@ from brain.core.mailboxes import Mailbox, Mailboxes
 from brain.core.text import plural
 
 
+def boxes_of(parts: Parts) -> Mailboxes:
+    return parts.mail.boxes if parts.mail else Mailboxes(parts.config)
+
+
 def mail_faults(parts: Parts) -> list[str]:
-    boxes = parts.mail.boxes if parts.mail else Mailboxes(parts.config)
+    boxes = boxes_of(parts)
     return [*boxes.faults, *(fault for box in boxes.all for fault in faults_of(parts, box))]
 
 

@@ -17,8 +17,6 @@ from brain.store.journal import Kind
 
 MOST_CREDENTIALS = 200
 
-_LARGEST_ID = 2**63
-
 
 class LocalOutside:
     _parts: Parts
@@ -53,7 +51,7 @@ class LocalOutside:
     async def revoke_credential(self, *, id: int, through: str = "control") -> None:
         store = self._parts.store
         async with store.transaction():
-            if (credential := await store.credentials.get(id) if 0 < id < _LARGEST_ID else None) is None:
+            if (credential := await store.credentials.get(id)) is None:
                 raise BrainError(f"There is no credential {id}; see `brain agent credentials list`.")
             await store.credentials.revoke(credential)
             await self._audit_credential(credential, "revoked", through)

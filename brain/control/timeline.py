@@ -5,9 +5,8 @@ from brain.control.deciding import standing_posts
 from brain.control.parts import Parts
 from brain.control.veil import Veil
 from brain.control.watch_api import StepView
-from brain.core.audience import only
 from brain.core.text import plural
-from brain.core.values import Message, MessageKey
+from brain.core.values import MessageKey
 from brain.store.journal import Entry, Kind
 from brain.store.store import Store
 from brain.store.traces import Step, StepKind
@@ -45,16 +44,10 @@ async def timeline(parts: Parts, veil: Veil, record: TurnRecord) -> tuple[list[S
         steps.append(_step(max(post.at, last), "post", "posted", (await veil.view(post))["text"]))
     steps.sort(key=lambda step: step["at"])
 
-    asked = await request_of(store, turn)
+    asked = await parts.engine.shop.question_of(turn)
     text = "" if asked is None else HIDDEN if await veil.hides(turn.question) else asked.text
     first = min([record.created_at, *(step["at"] for step in steps)])
     return [_step(first, "request", asked.author if asked else "not kept", text), *steps], hidden
-
-
-async def request_of(store: Store, turn: Turn) -> Message | None:
-    """None once its words are no longer kept."""
-    order = await store.turns.order_of(turn)
-    return order.message if order else await store.messages.get(only(turn.question.channel), turn.question)
 
 
 async def entries_of(store: Store, turn: Turn) -> list[Entry]:

@@ -7,7 +7,7 @@ from brain.control.deciding import standing_posts
 from brain.control.parts import Parts
 from brain.control.standpoints import bounded
 from brain.control.teaming import cause_of
-from brain.control.timeline import entries_of, request_of, timeline
+from brain.control.timeline import entries_of, timeline
 from brain.control.veil import Veil
 from brain.control.watch_api import TimelineView, TurnView
 from brain.core.errors import BrainError
@@ -110,7 +110,7 @@ async def _open(parts: Parts, id_: int) -> TurnRecord:
 async def _view(parts: Parts, veil: Veil, record: TurnRecord) -> TurnView:
     store, turn, limits = parts.store, record.turn, parts.config.turns
     ordered, is_open = await store.turns.is_ordered(turn), record.state is TurnState.OPEN
-    asked = await request_of(store, turn)
+    asked = await parts.engine.shop.question_of(turn)
     hidden = await veil.hides(turn.question)
     person = await store.directory.person(turn.user)
     now = parts.engine.tracer.activities.get(turn.id) if is_open else None

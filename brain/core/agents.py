@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from brain.core.config import ModelConfig
-from brain.core.section import Section
+from brain.core.section import Section, comma_separated
 from brain.core.team_config import Budget
 from brain.core.text import clean, one_line
 
@@ -43,16 +43,12 @@ def _icon(value: str) -> str:
     return f":{name}:"
 
 
-def _listed(value: object) -> object:
-    return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
-
-
 def _groups(value: object) -> object:
     return None if isinstance(value, str) and value.strip().lower() == "all" else value
 
 
 Line = Annotated[str, AfterValidator(lambda value: one_line(clean(value)))]
-Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+Names = Annotated[tuple[str, ...], BeforeValidator(comma_separated)]
 
 
 class AgentConfig(Section):

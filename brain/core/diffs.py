@@ -88,6 +88,11 @@ def merged(base: str, yours: str, theirs: str) -> str:
     return "".join(f"{line}\n" for line in (*result, *lines[at:]))
 
 
+def is_unsettled(text: str, base: str) -> bool:
+    """Whether it still has a mark of `merged`, unless the document had such words already."""
+    return CONFLICT in text.split("\n") and CONFLICT not in base
+
+
 def _applied(lines: list[str], at: int, end: int, changes: list[_Change]) -> list[str]:
     result: list[str] = []
     for change in changes:

@@ -25,6 +25,10 @@ def as_list(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
 
+def comma_separated(value: object) -> object:
+    return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
+
+
 def lowered(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 

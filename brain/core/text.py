@@ -91,3 +91,9 @@ def literal(text: str) -> str:
 def unescaped(markdown: str) -> str:
     """Undoes `literal`, for where Markdown is shown as it is."""
     return re.sub(r"(`[^`]+`)|\\([\\*\[\]<~_])", lambda match: match[1] or match[2], markdown)
+
+
+def code_block(text: str, language: str) -> str:
+    """Its fence is longer than any that the text holds."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{text}\n{fence}"

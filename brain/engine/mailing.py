@@ -25,7 +25,7 @@ from brain.store.journal import Kind
 from brain.store.mail import Draft, Mail, MailState
 from brain.store.outbox import Purpose, Queued, SendState
 from brain.store.store import Store
-from brain.store.turns import Turn
+from brain.store.turns import Turn, TurnState
 from brain.tools.mail.composing import preview_of, reply_to
 
 log = logging.getLogger(__name__)
@@ -76,7 +76,7 @@ class Mailing:
         store, channel = self._store, turn.question.channel
         room, asked = await store.directory.room(channel), await store.messages.get(only(channel), turn.question)
         received, box = await store.mail.received_as(asked) if asked else None, self._boxes.of_room(room)
-        if not await store.mail.is_answer(turn.id) or not text or text.startswith(_EXCUSES):
+        if await store.turns.state_of(turn) is not TurnState.ANSWERED or not text or text.startswith(_EXCUSES):
             return "the turn ended with no answer"
         if received is None or box is None or await store.turns.is_stale(turn):
             return "the mail, its mailbox or a source has gone"

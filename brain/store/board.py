@@ -12,7 +12,7 @@ from brain.core.values import SLACK, MessageKey
 from brain.core.work_settings.board import BoardConfig, column_key
 from brain.store.anchors import Anchors, Holding
 from brain.store.board_cards import BoardCard, Comment, Standing, Words, Writer, card_from, title_in
-from brain.store.database import Database, Row
+from brain.store.database import Database, Row, is_row_id
 from brain.store.messages import readable, readable_rooms
 from brain.store.provenance import Provenance
 from brain.store.state import State
@@ -87,7 +87,7 @@ class BoardRecords:
         )
 
     async def get(self, audience: Audience, number: int) -> BoardCard | None:
-        if not 0 < number < 2**63:
+        if not is_row_id(number):
             return None
         rows = await self._db.peek(*self._query(_CARDS, audience, "c.id = :id", id=number))
         return card_from(rows[0], self.settings) if rows else None

@@ -11,7 +11,7 @@ from brain.core.tasks import Bell
 from brain.core.timing import Timing
 from brain.core.values import MessageKey
 from brain.store.anchors import Anchor, Anchors, Holding
-from brain.store.database import Database, Row
+from brain.store.database import Database, Row, is_row_id
 from brain.store.messages import message_from, readable, readable_rooms
 
 ERASED_TITLE = "(erased)"
@@ -113,7 +113,7 @@ class CalendarRecords:
         )
 
     async def get(self, audience: Audience, number: int) -> CalendarEvent | None:
-        found = await self._where(audience, "e.id = :number", number=number) if 0 < number < 2**63 else []
+        found = await self._where(audience, "e.id = :number", number=number) if is_row_id(number) else []
         return next(iter(found), None)
 
     async def between(self, audience: Audience, since: float, until: float) -> list[CalendarEvent]:

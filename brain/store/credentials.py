@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from brain.core.clock import DAY, Clock
 from brain.core.values import Message, MessageKey
 from brain.store.anchors import Anchors, Holding
-from brain.store.database import Database, Row
+from brain.store.database import Database, Row, is_row_id
 from brain.store.handouts import Handouts
 from brain.store.messages import message_from
 
@@ -47,7 +47,7 @@ class Credentials:
         return next(iter(await self._select("digest = ?", _digest(secret))), None)
 
     async def get(self, id_: int) -> Credential | None:
-        return next(iter(await self._select("c.id = ?", id_)), None)
+        return next(iter(await self._select("c.id = ?", id_)), None) if is_row_id(id_) else None
 
     async def all(self) -> list[Credential]:
         return await self._select("1")

@@ -11,7 +11,7 @@ from brain.core.clock import Clock
 from brain.core.mail import Letter, Received, correspondent, mail_room
 from brain.core.values import Message
 from brain.store.anchors import Anchors, Holding
-from brain.store.database import Database, Row
+from brain.store.database import Database, Row, is_row_id
 from brain.store.mail_cursors import MailCursors
 from brain.store.messages import message_from, readable, readable_rooms
 
@@ -99,7 +99,7 @@ class MailRecords:
         await self._db.write("UPDATE mails SET state = ?, why = ? WHERE id = ?", (state, why, mail.id))
 
     async def get(self, audience: Audience, id_: int) -> Mail | None:
-        return next(iter(await self._select(audience, "l.id = :id", id=min(max(id_, 0), 1 << 62))), None)
+        return next(iter(await self._select(audience, "l.id = :id", id=id_)), None) if is_row_id(id_) else None
 
     async def received_as(self, message: Message) -> Mail | None:
         found = await self._select(OPERATOR, "message = :id AND body IS NULL", id=await self._id_of(message))
@@ -136,10 +136,6 @@ class MailRecords:
             (letter.sender, letter.box, at),
         )
         return int(theirs), int(its)
-
-    async def is_answer(self, turn_id: int) -> bool:
-        """Whether what the turn wrote answers its mail, and is no apology or word that it was stopped."""
-        return bool(await self._db.peek("SELECT 1 FROM turns WHERE id = ? AND state = 'answered'", (turn_id,)))
 
     async def gone_wrong_since(self, at: float) -> list[int]:
         sql = "SELECT id FROM mails WHERE at > ? AND state IN (?, ?, ?) ORDER BY at"

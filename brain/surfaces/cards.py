@@ -1,9 +1,7 @@
 """The words of a request for approval, which every surface shares."""
 
-import re
-
 from brain.core.cards import Card
-from brain.core.text import one_line, shorten
+from brain.core.text import code_block, one_line, shorten
 
 _LONGEST_ABOUT = 1500
 
@@ -22,10 +20,5 @@ def warning(card: Card) -> str:
 
 def card_text(card: Card, how: str) -> str:
     """As Markdown, where there are no buttons. `how` says how to decide."""
-    arguments = _fenced(card.arguments) if card.arguments else ""
+    arguments = code_block(card.arguments, "json") if card.arguments else ""
     return "\n\n".join(filter(None, (heading(card), about(card), arguments, warning(card), card.outcome or how)))
-
-
-def _fenced(text: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}json\n{text}\n{fence}"

@@ -1,7 +1,7 @@
 """What the board, the calendar, documents and mail share: scopes, authorship, the audit trail, and waking an agent."""
 
 import re
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Protocol
 
@@ -11,7 +11,7 @@ from brain.core.clock import Clock
 from brain.core.config import OPERATOR_SCOPE, ORGANISATION_SCOPE, Config
 from brain.core.metering import Cause
 from brain.core.text import clean, one_line, shorten
-from brain.core.values import LOCAL, SHELF, Message, MessageKey, Room
+from brain.core.values import LOCAL, SHELF, Message, MessageKey, Room, RoomKind
 from brain.memory.scopes import Scopes, UnknownScope, rooms_called
 from brain.store.anchors import Anchor
 from brain.store.journal import Kind
@@ -83,6 +83,14 @@ class Workplace:
         who = "The operator" if caller.at_terminal else "Someone" if caller.by_hand else self.author(caller)
         about = {"user": caller.person.id, "agent": caller.agent, "shared": True}
         await self.store.journal.record(Kind.AUDIT, f"{who} {deed}.", MessageKey(channel, ""), **about)
+
+    async def audit_reading(self, caller: Caller, anchors: Iterable[Anchor], reason: str) -> None:
+        """If it is the operator who is shown their words, and any are private."""
+        if caller.at_terminal:
+            keys = [anchor.message.key for anchor in anchors]
+            rooms = {channel: await self.store.directory.room(channel) for channel in {key.channel for key in keys}}
+            if read := [key for key in keys if rooms[key.channel].kind is not RoomKind.PUBLIC]:
+                await self.store.journal.record(Kind.AUDIT, reason, read=read)
 
     async def summon(self, summons: Summons) -> Turn:
         """Opens a turn, in the caller's transaction."""

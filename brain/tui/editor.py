@@ -14,7 +14,7 @@ from textual.widgets import Button, Input, Static, TextArea
 
 from brain.control.api import Control
 from brain.control.pages_api import HELD, PageTextView
-from brain.core.diffs import CONFLICT, diff, merged
+from brain.core.diffs import CONFLICT, diff, is_unsettled, merged
 from brain.core.drafts import draft_of
 from brain.core.errors import BrainError
 from brain.core.text import unescaped
@@ -97,7 +97,7 @@ class Editor(Dialog):
         named: dict[str, Any] = {"title": self._title.value, "scope": self._scope.value}
         named = {"id": base["id"], "version": base["version"]} if base else named
         try:
-            if CONFLICT in typed.split("\n") and CONFLICT not in (base["text"] if base else ""):
+            if is_unsettled(typed, base["text"] if base else ""):
                 raise BrainError(f"Settle the part that begins with “{CONFLICT}” first.")
             done = await self._control.act(tool="write_document", arguments={"text": typed, **named})
         except BrainError as error:

@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from brain.core.section import Number, Section
+from brain.core.section import Number, Section, comma_separated
 from brain.core.text import clean, one_line
 
 MOST_COLUMNS, MOST_COLUMN_CHARS = 8, 24
@@ -22,11 +22,7 @@ def _column(value: str) -> str:
     return name
 
 
-def _listed(value: object) -> object:
-    return [part for part in value.split(",") if part.strip()] if isinstance(value, str) else value
-
-
-Columns = Annotated[tuple[Annotated[str, AfterValidator(_column)], ...], BeforeValidator(_listed)]
+Columns = Annotated[tuple[Annotated[str, AfterValidator(_column)], ...], BeforeValidator(comma_separated)]
 
 
 class BoardConfig(Section):

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from brain.core.mail import address_in, domain_in
-from brain.core.section import Section
+from brain.core.section import Section, comma_separated
 
 
 def _server(protocol: str) -> AfterValidator:
@@ -42,12 +42,8 @@ def _variable(value: str) -> str:
     return value
 
 
-def _listed(value: object) -> object:
-    return [part for part in value.split(",") if part.strip()] if isinstance(value, str) else value
-
-
 Address = Annotated[str, AfterValidator(_address)]
-_Listed = BeforeValidator(_listed)
+_Listed = BeforeValidator(comma_separated)
 
 
 class MailboxConfig(Section):

@@ -105,7 +105,7 @@ class Speaker:
         rules = await self._restraint.rules(room)
         if rules.mode is Mode.SHADOW:
             return "nobody asked, and the room is in shadow mode"
-        spending = await self._store.investigations.spending(room.id, shadow=False)
+        spending = await self._restraint.spending(room.id, rules)
         why = bar_to_speaking(room, rules, spending, self._place.clock.now(), muted=False)
         return why and f"nobody asked; {why}"
 

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 
+from brain.core.audience import Audience
 from brain.core.text import one_line, plural
 from brain.engine.outside.attending import Attendant
 from brain.engine.outside.briefing import brief, told
@@ -108,7 +109,8 @@ class Lobby:
         store, member = self._store, self._place.member(credential)
         if member is None or member.paused or await store.pause.holds():
             return _Found()
-        if await self._place.reach.bar(credential, await self._place.reach.audience(credential, checked=False)):
+        audience = await self._place.reach.audience(credential, checked=False)
+        if await self._place.reach.bar(credential, audience):
             return _Found()
         for outcome in await self._handouts.abandoned(credential.id):
             await self._attendant.close(outcome)
@@ -117,16 +119,14 @@ class Lobby:
         outcomes = [each for each in await self._handouts.outcomes_for(credential.id) if each.state is not None]
         if offered := await self.offered(credential):
             return _Found(offered[0], outcomes)
-        cards = await self._up_for_grabs(credential)
+        cards = await self._up_for_grabs(credential, audience)
         if gone := credential.cards - {card.id for card in cards}:
             await self._credentials.set_cards(credential, credential.cards - gone)
         return _Found(None, outcomes, [card for card in cards if card.id not in credential.cards][:_MOST_CARDS])
 
-    async def _up_for_grabs(self, credential: Credential) -> list[BoardCard]:
+    async def _up_for_grabs(self, credential: Credential, audience: Audience) -> list[BoardCard]:
         place, room = self._place, self._store.directory.room
-        cards = await self._store.board.up_for_grabs(
-            await place.reach.audience(credential, checked=False), credential.agent
-        )
+        cards = await self._store.board.up_for_grabs(audience, credential.agent)
         if not cards or not any(group.name.endswith("board") for group in place.shop_for(credential).toolbox.groups):
             return []
         rooms = {c for c in {card.channel for card in cards} if await place.works_in(credential, await room(c))}

@@ -10,7 +10,6 @@ from brain.core.text import clean, literal, one_line, shorten
 from brain.core.values import Message, MessageKey, RoomKind, Standing
 from brain.core.work_settings.board import BoardConfig
 from brain.store.board_cards import BoardCard, Writer
-from brain.store.journal import Kind
 from brain.tools.action import Caller, ToolError, Workbench
 from brain.tools.board.custody import Custody, Owner, missing
 from brain.tools.board.due import Due, due_of
@@ -42,11 +41,7 @@ class Asking:
         return tuple(filter(None, [await self._store.messages.get(only(key.channel), key) for key in keys]))
 
     async def _audit_reading(self, caller: Caller, cards: Iterable[BoardCard]) -> None:
-        if caller.at_terminal:
-            room = self._store.directory.room
-            private = [c.anchor.message.key for c in cards if (await room(c.channel)).kind is not RoomKind.PUBLIC]
-            if private:
-                await self._store.journal.record(Kind.AUDIT, "The operator read private cards.", read=private)
+        await self._place.audit_reading(caller, (card.anchor for card in cards), "The operator read private cards.")
 
     def _column(self, name: str) -> str:
         return column_called(self._settings, name)

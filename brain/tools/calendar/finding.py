@@ -8,10 +8,8 @@ from functools import partial
 from brain.core.audience import Audience
 from brain.core.clock import DAY
 from brain.core.text import literal, one_line, shorten
-from brain.core.values import RoomKind
 from brain.memory.terms import stems
 from brain.store.calendar import CalendarEvent, Entry, Waking
-from brain.store.journal import Kind
 from brain.tools.action import Arguments, Caller, Result, ToolError, Workbench
 from brain.tools.calendar.occurrences import DUSK, Booked, agenda, nearest
 from brain.tools.calendar.times import MOST_DAYS, period_of, span_of
@@ -81,13 +79,8 @@ class Finder:
 
     async def audit_reading(self, caller: Caller, events: Sequence[CalendarEvent]) -> None:
         """For an effect whose result shows their words."""
-        store = self._place.store
-        if caller.at_terminal:
-            rooms = {channel: await store.directory.room(channel) for channel in {e.anchor.channel for e in events}}
-            if read := [e.anchor.message.key for e in events if rooms[e.anchor.channel].kind is not RoomKind.PUBLIC]:
-                await store.journal.record(
-                    Kind.AUDIT, "The operator read private text through the calendar.", read=read
-                )
+        reason = "The operator read private text through the calendar."
+        await self._place.audit_reading(caller, (event.anchor for event in events), reason)
 
     async def _booked(
         self, bench: Workbench, about: str, since: float, until: float, zone: str, most: int

@@ -7,7 +7,7 @@ from functools import partial
 from brain.core.audience import Audience
 from brain.core.citations import day
 from brain.core.diffs import Diff, diff
-from brain.core.text import literal, plural
+from brain.core.text import code_block, literal, plural
 from brain.store.pages import Page, Version
 from brain.tools.action import Arguments, Caller, Result, ToolError, Workbench
 from brain.tools.documents.finding import Reader, described, existing, quoted, scope_name
@@ -19,8 +19,7 @@ _LISTED, _VERSIONS_TOLD, _VERSIONS_BESIDE_A_DIFF = 40, 20, 5
 
 
 def fenced(change: Diff) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", change.text))])
-    return f"{fence}diff\n{change.text}\n{fence}" if change.text else "No line differs."
+    return code_block(change.text, "diff") if change.text else "No line differs."
 
 
 def signed(version: Version) -> str:
